@@ -1,0 +1,1 @@
+"""One adapter a library, reached through the `harness.adapters` entry points."""

@@ -1,0 +1,1 @@
+"""Data only: the catalog of named corpora, and the model-written sample."""

@@ -1,0 +1,1 @@
+"""Flags to job to renderer. The only code that prints or exits."""

@@ -1,0 +1,1 @@
+"""Text to measure: fetched, read and split."""

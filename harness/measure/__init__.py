@@ -1,0 +1,1 @@
+"""Tallies that add up across shards, and the figures made from them."""

@@ -1,0 +1,1 @@
+"""Where work runs: this process, spawned workers or a cluster."""

@@ -1,0 +1,34 @@
+"""Outside data for tests. What cannot be had skips the test, or fails it in CI."""
+
+import functools
+import os
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def missing(reason):
+    if os.environ.get("CI"):
+        pytest.fail(f"outside data is required in CI: {reason}")
+    pytest.skip(reason)
+
+
+def shared(*parts):
+    path = SHARED.joinpath(*parts)
+    if not path.exists():
+        missing(f"{path} is not here")
+    return path
+
+
+@functools.cache
+def corpus_texts(name, language=None):
+    """The documents of a named corpus."""
+    from harness.corpus.named import named_documents
+    from harness.errors import UnavailableError
+
+    try:
+        return [d.text for d in named_documents(name, [language] if language else None)]
+    except UnavailableError as error:
+        missing(str(error))
