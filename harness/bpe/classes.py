@@ -1,0 +1,41 @@
+"""Character classes as tiktoken sees them. Python's own differ with its Unicode version."""
+
+from bisect import bisect_right
+from functools import cache
+from pathlib import Path
+
+TABLE = Path(__file__).with_name("classes.tsv")
+CODE_POINTS = 0x110000
+
+# One bit each, so that a set of classes is a mask.
+UPPER, LOWER, CASELESS, MARK, NUMBER, SPACE, OTHER = (1 << bit for bit in range(7))
+LETTER = UPPER | LOWER | CASELESS
+
+_BY_NAME = {
+    "upper": UPPER,
+    "lower": LOWER,
+    "caseless": CASELESS,
+    "mark": MARK,
+    "number": NUMBER,
+    "space": SPACE,
+    "other": OTHER,
+}
+
+
+@cache
+def class_ranges() -> tuple[list[int], list[int]]:
+    """The code point at which each range starts, and the class of each range."""
+    rows = [line.split("\t") for line in TABLE.read_text("ascii").splitlines()[1:]]
+    return [int(start, 16) for start, _ in rows], [_BY_NAME[name] for _, name in rows]
+
+
+def class_of(character: str) -> int:
+    starts, classes = class_ranges()
+    return classes[bisect_right(starts, ord(character)) - 1]
+
+
+@cache
+def whitespace() -> str:
+    starts, classes = class_ranges()
+    spaces = (range(starts[i], starts[i + 1]) for i, kind in enumerate(classes) if kind == SPACE)
+    return "".join(chr(point) for points in spaces for point in points)

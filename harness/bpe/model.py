@@ -1,0 +1,164 @@
+"""A trained local BPE. Everything about it follows from its settings, alphabet and merges."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+from harness.bpe.classes import whitespace
+from harness.bpe.settings import ALPHABETS, PATTERNS, TIE_BREAKS, Settings, utf8
+from harness.errors import InputError, SizeError
+
+__all__ = ["ALPHABETS", "MAX_TABLE_BYTES", "PATTERNS", "TIE_BREAKS", "Model", "Pair", "Settings"]
+
+Pair = tuple[int, int]
+
+# Each merge can double a token's length, so forty lines of a file could ask for a terabyte.
+MAX_TABLE_BYTES = 512 << 20
+# SentencePiece's mark. The letters of "<unk>" would pass for characters that came back.
+_UNKNOWN_DECODES_AS = "⁇"
+
+
+@dataclass(frozen=True)
+class Model:
+    """Ids: the special tokens; 256 bytes, or <unk>, </w> and the characters; the merges."""
+
+    settings: Settings
+    merges: tuple[Pair, ...]
+    characters: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        self._check_characters()
+        self._check_merges()
+
+    @property
+    def unk_id(self) -> int | None:
+        return len(self.settings.special) if self.settings.alphabet == "chars" else None
+
+    @property
+    def first_symbol(self) -> int:
+        """The lowest id that a merge can use: that of byte 0, or of </w>."""
+        return len(self.settings.special) + (self.unk_id is not None)
+
+    @property
+    def base_size(self) -> int:
+        return self.first_symbol + (256 if self.unk_id is None else 1 + len(self.characters))
+
+    @property
+    def vocab_size(self) -> int:
+        return self.base_size + len(self.merges)
+
+    @cached_property
+    def tokens(self) -> tuple[bytes, ...]:
+        """The bytes of every token, by id."""
+        self.check_table_size()
+        tokens = self._base_tokens()
+        for left, right in self.merges:
+            tokens.append(tokens[left] + tokens[right])
+        return tuple(tokens)
+
+    def token_bytes(self, id: int) -> bytes:
+        tokens = self.tokens
+        if not 0 <= id < len(tokens):
+            raise InputError(f"The id {id} is out of range: ids run from 0 to {len(tokens) - 1}.")
+        return tokens[id]
+
+    def token_label(self, id: int) -> str:
+        """The token for people to read: `est</w>`, `<unk>`, `<0xE7><0x8C>`."""
+        if id == self.unk_id:
+            return "<unk>"
+        label = readable(self.token_bytes(id))
+        return label.replace(" ", "</w>") if self._may_end_word(id) else label
+
+    def decode(self, ids: Iterable[int]) -> str:
+        ids = ids if isinstance(ids, list) else list(ids)
+        if not ids:
+            return ""
+        tokens = self.tokens
+        self.token_bytes(min(ids))
+        self.token_bytes(max(ids))
+        text = b"".join([tokens[id] for id in ids]).decode(errors="replace")
+        return text.removesuffix(" ") if self._may_end_word(ids[-1]) else text
+
+    def cut(self, vocab_size: int) -> "Model":
+        """The model that training would have given at a smaller size."""
+        return replace(self, merges=self.merges[: self.merges_within(vocab_size)])
+
+    def merges_within(self, vocab_size: int) -> int:
+        """How many merges a vocabulary of this size has room for."""
+        if vocab_size < self.base_size:
+            raise SizeError(
+                f"The vocabulary size {vocab_size:,} is below the minimum, {self.base_size:,}: "
+                f"{self.base_parts()}."
+            )
+        return vocab_size - self.base_size
+
+    def base_parts(self) -> str:
+        """What the base size is made of, as a sum in words."""
+        parts = ["256 bytes"]
+        if self.unk_id is not None:
+            parts = [_counted(len(self.characters), "distinct character"), "<unk>", "</w>"]
+        if self.settings.special:
+            parts.append(_counted(len(self.settings.special), "special token"))
+        return " + ".join(parts)
+
+    def check_table_size(self) -> None:
+        """Refuse, from lengths alone, tokens that are too long to spell out."""
+        lengths = [len(token) for token in self._base_tokens()]
+        total = sum(lengths)
+        for left, right in self.merges:
+            length = lengths[left] + lengths[right]
+            total += length
+            if total > MAX_TABLE_BYTES:
+                raise SizeError(
+                    f"The merges would expand to more than {MAX_TABLE_BYTES >> 20} MiB of tokens. "
+                    f"The largest vocabulary size that fits is {len(lengths):,}."
+                )
+            lengths.append(length)
+
+    def _base_tokens(self) -> list[bytes]:
+        special = [token.encode() for token in self.settings.special]
+        if self.unk_id is None:
+            return special + [bytes([byte]) for byte in range(256)]
+        return special + [text.encode() for text in (_UNKNOWN_DECODES_AS, " ", *self.characters)]
+
+    def _may_end_word(self, id: int) -> bool:
+        return self.unk_id is not None and id >= self.first_symbol
+
+    def _check_characters(self) -> None:
+        if not self.characters:
+            return
+        if self.unk_id is None:
+            raise InputError("A list of characters needs alphabet=chars.")
+        spaces = whitespace()
+        if any(len(character) != 1 or character in spaces for character in self.characters):
+            raise InputError("Each entry of the alphabet must be one character, not whitespace.")
+        if any(a >= b for a, b in pairwise(self.characters)):
+            raise InputError("The characters of the alphabet must be sorted and distinct.")
+        utf8("".join(self.characters))
+
+    def _check_merges(self) -> None:
+        # The compiled engine checks no bounds, and relies on this.
+        lowest, base_size = self.first_symbol, self.base_size
+        for id, (left, right) in enumerate(self.merges, base_size):
+            if not (lowest <= left < id and lowest <= right < id):
+                raise InputError(
+                    f"Merge {id - base_size + 1:,} joins the ids {left} and {right}, but only "
+                    f"{lowest} to {id - 1} exist for it to join."
+                )
+        if len(set(self.merges)) < len(self.merges):
+            raise InputError("The same pair is merged twice.")
+
+
+def readable(token: bytes) -> str:
+    """Whole, visible characters as themselves, and all else as bytes: `é<0xE7><0x0A>`."""
+    return "".join(
+        character
+        if character.isprintable() and character != "\ufffd"
+        else "".join(f"<0x{byte:02X}>" for byte in character.encode(errors="surrogateescape"))
+        for character in token.decode(errors="surrogateescape")
+    )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
