@@ -1,0 +1,108 @@
+"""What all readers share: checking and normalising text, and keeping the log."""
+
+import re
+import unicodedata
+from typing import Literal, cast
+
+from harness.corpus.document import ReadLog
+from harness.corpus.read.encoding import Encoding
+from harness.corpus.read.find import FoundFile
+from harness.corpus.read.language import guess_language
+from harness.corpus.read.options import ReadOptions
+from harness.corpus.read.stream import WHOLE, Span, TextStream
+from harness.errors import InputError
+
+NEWLINES_NOTE = "CRLF and CR line ends were read as LF; --keep-newlines keeps them"
+DECOMPOSED_NOTE = (
+    "Warning: decomposed text (Hangul as separate jamo, or accents apart from their letters) "
+    "is counted as it is, and can cost ten times the tokens; --normalize nfc composes it"
+)
+EMPTY_NOTE = "Empty texts are not counted as documents"
+BAD_RECORDS_NOTE = "Bad records were skipped"
+SKIP_BAD_HINT = " --skip-bad goes on without such records, and counts them."
+
+# Accents, Arabic hamza, Hangul vowels and finals, and the voicing marks of kana.
+_COMBINING = re.compile("[\u0300-\u036f\u0653-\u0655\u1161-\u1175\u11a8-\u11c2\u3099\u309a]")
+_NormalForm = Literal["NFC", "NFD", "NFKC", "NFKD"]
+
+
+class BadRecordError(Exception):
+    """A record that cannot be read. The message is a clause; its reader knows the place."""
+
+
+class Reading:
+    """One pass over one file, or over a span of it."""
+
+    def __init__(
+        self, file: FoundFile, options: ReadOptions, log: ReadLog, span: Span = WHOLE
+    ) -> None:
+        self.file, self.options, self.log, self.span = file, options, log, span
+        self.counts_in = "line"
+        self._form = cast(_NormalForm | None, options.normalize and options.normalize.upper())
+        self._noted: set[str] = set()
+
+    def stream(self, encoding: Encoding, of_records: bool = False) -> TextStream:
+        return TextStream(
+            self.file,
+            encoding,
+            self.span,
+            keep_newlines=self.options.keep_newlines,
+            mark_bad_bytes=of_records and self.options.skip_bad,
+            way_out=SKIP_BAD_HINT if of_records and not self.options.skip_bad else "",
+        )
+
+    def finished(self, text: str) -> str:
+        """`text` as it is measured."""
+        if text.isascii():
+            return text
+        try:
+            # Far quicker than a search: the high bytes tell which blocks of Unicode are used.
+            blocks = text.encode("utf-16-le")[1::2]
+        except UnicodeEncodeError as error:
+            raise BadRecordError(
+                f"the text holds a lone surrogate (U+{ord(text[error.start]):04X}), "
+                "which is half of a character and cannot be tokenized"
+            ) from None
+        if self._form:
+            normal = unicodedata.normalize(self._form, text)
+            if normal != text:
+                self.note(f"--normalize {self.options.normalize} changed the text")
+            return normal
+        if (
+            (0x11 in blocks or 3 in blocks or 6 in blocks or "\u3099" in text or "\u309a" in text)
+            and DECOMPOSED_NOTE not in self._noted
+            and _COMBINING.search(text)
+            and len(unicodedata.normalize("NFC", text)) < len(text)
+        ):
+            self.note(DECOMPOSED_NOTE)
+        return text
+
+    def language(self, text: str, stated: str | None = None) -> tuple[str, bool]:
+        """The language, and whether it is a guess."""
+        known = self.file.language or stated
+        return (known, False) if known else (guess_language(text), True)
+
+    def note(self, message: str) -> None:
+        """Say something of this file, once."""
+        if message in self._noted:
+            return
+        self._noted.add(message)
+        if self.span.is_whole:
+            self.log.note(message, self.file.name)
+        else:
+            # A span cannot know whether another has said it too, so it names the file but
+            # counts nothing, under a wording of its own that spoils no other total.
+            self.log.note(f"{message}. Seen in a large file", self.file.name, count=0)
+
+    def note_at(self, message: str, line: int) -> None:
+        """Say something of one record, and count it."""
+        self.log.note(message, f"{self.file.name}:{line}")
+
+    def refusal(self, line: int, cause: object, way_out: str = "") -> InputError:
+        return InputError(f"{self.file.name}, {self.counts_in} {line}: {cause}.{way_out}")
+
+    def bad_record(self, line: int, cause: object) -> None:
+        if not self.options.skip_bad:
+            raise self.refusal(line, cause, SKIP_BAD_HINT) from None
+        self.log.bad_records += 1
+        self.note_at(BAD_RECORDS_NOTE, line)

@@ -1,0 +1,113 @@
+"""What kind of file this is, by its name and by its first bytes."""
+
+import csv
+import os
+import re
+
+from harness.corpus.read import compression
+from harness.corpus.read.context import BadRecordError
+from harness.corpus.read.fields import TEXT_FIELDS
+from harness.corpus.read.json_values import SPACE, parse_record
+from harness.corpus.read.stream import split_lines
+
+_FORMATS = {
+    ".jsonl": "jsonl", ".ndjson": "jsonl", ".jsonlines": "jsonl", ".ldjson": "jsonl",
+    ".jl": "", ".json": "json", ".csv": "csv", ".tsv": "tsv", ".tab": "tsv",
+    ".parquet": "parquet", ".pq": "parquet",
+    # These say nothing of what is inside.
+    "": "", ".dat": "", ".data": "", ".bak": "", ".tmp": "", ".part": "",
+}  # fmt: skip
+FORMAT_NAMES = {"jsonl": "JSON Lines", "json": "JSON", "csv": "CSV", "tsv": "TSV"}
+
+_SAVE_AS_TEXT = "save it as plain text first"
+_OFFICE = {
+    ".doc": "Word", ".docx": "Word", ".odt": "word-processor", ".hwp": "Hangul word-processor",
+    ".hwpx": "Hangul word-processor", ".ppt": "PowerPoint", ".pptx": "PowerPoint",
+    ".xls": "Excel", ".xlsx": "Excel", ".ods": "spreadsheet", ".epub": "EPUB",
+}  # fmt: skip
+_CONTAINER = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")
+_NOT_TEXT = (
+    (rb"%PDF-\d", f"a PDF file: {_SAVE_AS_TEXT}"),
+    (rb"\{\\rtf1", f"a Word (RTF) file: {_SAVE_AS_TEXT}"),
+    (rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar[\0 ]", "an archive: unpack it first"),
+    (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a(?s:.{0,8})\0", "binary: an image"),
+    (rb"ARROW1\0", "binary: an Arrow file; save it as Parquet or JSON Lines"),
+    (rb"version https://git-lfs\.", "a Git LFS pointer, not the file: run git lfs pull"),
+)
+_NOT_TEXT_PATTERNS = [(re.compile(magic), reason) for magic, reason in _NOT_TEXT]
+_JSON_START = re.compile(
+    r'(?:\[\s*)*\{\s*"(?:[^"\\\n]|\\.)*"\s*:|\[\s*"(?:[^"\\\n]|\\.)*"\s*(?:,\s*"|\]\s*\Z)'
+)
+_LINES_SEEN = 20
+
+
+def extension(name: str) -> str:
+    """In lower case, and under any compression's: "a.JSONL.gz" gives ".jsonl"."""
+    stem, last = os.path.splitext(name.lower())
+    return os.path.splitext(stem)[1] if last in compression.EXTENSIONS else last
+
+
+def format_by_name(name: str) -> str:
+    """One of the input formats, or "" if only the content can tell."""
+    suffix = extension(name)
+    return "" if suffix[1:].isdigit() else _FORMATS.get(suffix, "text")
+
+
+def is_parquet(head: bytes) -> bool:
+    return head.startswith((b"PAR1\x15", b"PAR1\0")) or (head[:4] == b"PAR1" and b"\0" in head)
+
+
+def why_not_text(head: bytes, name: str) -> str | None:
+    """The reason to leave out a file of a well-known kind."""
+    if head.startswith(_CONTAINER) and (kind := _OFFICE.get(extension(name))):
+        way_out = "save it as CSV first" if kind in ("Excel", "spreadsheet") else _SAVE_AS_TEXT
+        return f"{'an' if kind[0] == 'E' else 'a'} {kind} file: {way_out}"
+    return next((reason for magic, reason in _NOT_TEXT_PATTERNS if magic.match(head)), None)
+
+
+def format_by_content(start: str, field: str | None) -> str:
+    """The format that a text which starts with `start` plainly has."""
+    if _JSON_START.match(start.lstrip(SPACE)):
+        return "jsonl"
+    names = {field.lower()} if field else TEXT_FIELDS
+    lines = split_lines(start[:4096])[:_LINES_SEEN]
+    for delimiter in "\t,;":
+        if sum(delimiter in line for line in lines) < 2:
+            continue
+        rows = list(csv.reader(lines, delimiter=delimiter))
+        for header, following in zip(rows[:4], rows[1:], strict=False):
+            named = any(cell.strip().lower() in names for cell in header)
+            is_short = all(len(cell.split()) <= 3 for cell in header)
+            if named and is_short and len(header) == len(following) > 1:
+                return "tsv" if delimiter == "\t" else "csv"
+    return "csv" if field and lines and lines[0].strip(' "').lower() in names else "text"
+
+
+def has_record_lines(start: str, expected: bool) -> bool:
+    """Whether JSON that starts with `start` is JSON Lines, whatever its extension says."""
+    start = start.lstrip(SPACE)
+    lines = [line for line in split_lines(start) if line.strip(SPACE)][:_LINES_SEEN]
+    if len(lines) < 2:
+        # One value on one line may be an array, or an object around one, of any size.
+        return expected and not start.startswith(("[", "{"))
+    if _is_record(lines[0]):
+        return True
+    if start.startswith("["):
+        return False
+    # The first line is either a bad record, or the start of one that is laid out on many.
+    unindented = (line for line in lines[1:] if line.startswith(("{", '"')))
+    if start.startswith("{"):
+        return (
+            lines[0].strip() != "{"
+            and not lines[0].rstrip().endswith("[")
+            and (any(map(_is_record, unindented)))
+        )
+    return expected
+
+
+def _is_record(line: str) -> bool:
+    try:
+        parse_record(line)
+    except BadRecordError:
+        return False
+    return True

@@ -1,0 +1,89 @@
+"""Parsing one JSON record within the limits, and without losing a repeated key."""
+
+import itertools
+import json
+import re
+from typing import Any
+
+from harness.corpus.read import limits
+from harness.corpus.read.context import BadRecordError
+
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_BRACKET = re.compile(r"[][{}]")
+_DEPTH_CHANGE = {"[": 1, "{": 1, "]": -1, "}": -1}
+SPACE = " \t\r\n\ufeff"
+"""What may stand between records. Files that were joined leave byte-order marks there."""
+
+
+class Repeated:
+    """Stands for the values of a key that an object has twice, where json would keep the last."""
+
+
+def object_of(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        seen = set()
+        for key, _ in pairs:
+            if key in seen:
+                members[key] = Repeated()
+            seen.add(key)
+    return members
+
+
+DECODER = json.JSONDecoder(object_pairs_hook=object_of)
+
+
+def too_deep() -> BadRecordError:
+    return BadRecordError(f"the record is nested deeper than the limit of {limits.DEPTH} levels")
+
+
+def not_json(error: ValueError) -> BadRecordError:
+    cause = error.msg if isinstance(error, json.JSONDecodeError) else "a number is too long"
+    cause = cause.removesuffix(" at").removesuffix(" starting")
+    return BadRecordError(f"this is not valid JSON ({cause[0].lower()}{cause[1:]})")
+
+
+def check_value_count(source: str) -> None:
+    """Before parsing, which is when the memory would go."""
+    if len(source) > limits.VALUES and source.count(",") > limits.VALUES:
+        # Each string goes by itself, as one substitution would list them all first.
+        commas, done = 0, 0
+        for string in _STRING.finditer(source):
+            commas += source.count(",", done, string.start())
+            done = string.end()
+            if commas > limits.VALUES:
+                break
+        if commas + source.count(",", done) > limits.VALUES:
+            raise too_many_values()
+
+
+def too_many_values() -> BadRecordError:
+    return BadRecordError(f"the record holds more than the limit of {limits.VALUES:,} values")
+
+
+def check_depth(source: str) -> None:
+    """Python's own limit moves with its version and its stack; this one does not."""
+    if source.count("[") + source.count("{") > limits.DEPTH:
+        brackets = _BRACKET.findall(_STRING.sub("", source))
+        depths = itertools.accumulate(map(_DEPTH_CHANGE.__getitem__, brackets))
+        if max(depths, default=0) > limits.DEPTH:
+            raise too_deep()
+
+
+def parse_record(source: str) -> Any:
+    """The one JSON value that is `source`."""
+    source = source.strip(SPACE)
+    is_long = len(source) > 2 * limits.DEPTH
+    if is_long:
+        check_value_count(source)
+    try:
+        value, end = DECODER.raw_decode(source)
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError as error:
+        raise not_json(error) from None
+    if end < len(source):
+        raise BadRecordError("this is not valid JSON Lines (more follows the record on its line)")
+    if is_long:
+        check_depth(source)
+    return value
