@@ -1,32 +1,21 @@
-"""The engine's interface, for now run by the textbook version."""
+"""The fast engine: the merges and ids of the textbook version, from compiled kernels."""
 
 from collections.abc import Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
-from harness.bpe import reference
+from harness.bpe.encoder import Encoder
 from harness.bpe.model import Model, Settings
 from harness.bpe.words import untrained
 
-train = reference.train
+__all__ = ["Encoder", "base_size", "train"]
+
+
+def train(texts: Sequence[str], vocab_size: int, settings: Settings) -> Model:
+    """Stops short of `vocab_size` when no pair is left that occurs `min_frequency` times."""
+    from harness.bpe import trainer
+
+    return trainer.train(texts, vocab_size, settings)
 
 
 def base_size(texts: Sequence[str], settings: Settings) -> int:
+    """The smallest vocabulary size for these texts."""
     return untrained(texts, settings).base_size
-
-
-class Encoder:
-    def __init__(self, model: Model) -> None:
-        self.model = model
-
-    def encode(self, text: str, allow_special: bool = False) -> list[int]:
-        return reference.encode(self.model, text)
-
-    def encode_batch(self, texts: Sequence[str]) -> list[list[int]]:
-        return [self.encode(text) for text in texts]
-
-    def encode_flat(self, texts: Sequence[str]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-        lists = self.encode_batch(texts)
-        flat = [id for ids in lists for id in ids]
-        return np.array(flat, np.int32), np.array([len(ids) for ids in lists], np.int64)

@@ -1,0 +1,181 @@
+"""Fast encoding: split, then look each pre-token up among recent ones, or merge it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.bpe.alphabet import Alphabet, alphabet_of, spell
+from harness.bpe.chunks import Chunk, as_utf8, capacity_for, map_chunks
+from harness.bpe.merging import MergeTable, Scratch, apply_merges, merge_table, scratch_for
+from harness.bpe.model import Model
+from harness.bpe.native import Bytes, Int32s, Int64s, Kernel
+from harness.bpe.settings import utf8
+from harness.bpe.word_counts import MULTIPLIER, first_bytes
+from harness.bpe.words import split_at_special
+
+# A line of the memo is 64 bytes: a pre-token and its length in 24, then a count and nine ids.
+_MEMO_LINES = 1 << 15
+_LONGEST_REMEMBERED = 23
+_COUNT_AT = 6
+_MOST_IDS = 9
+
+_SMALLEST_WORKSPACE = 1 << 16
+_LARGEST_KEPT = 1 << 22
+
+
+class Encoder:
+    """Safe to share between threads."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._alphabet = alphabet_of(model)
+        self._table = merge_table(model)
+        self._idle: list[_Workspace] = []
+
+    def __reduce__(self) -> tuple[type["Encoder"], tuple[Model]]:
+        return Encoder, (self.model,)
+
+    def encode(self, text: str, allow_special: bool = False) -> list[int]:
+        if not allow_special:
+            return self.encode_batch([text])[0]
+        utf8(text)
+        parts = split_at_special(text, self.model.settings)
+        ids, *rest = self.encode_batch(parts[0::2])
+        for special, following in zip(parts[1::2], rest, strict=True):
+            ids += [self.model.settings.special.index(special), *following]
+        return ids
+
+    def encode_batch(self, texts: Sequence[str]) -> list[list[int]]:
+        return [ids for lists in map_chunks(self._encode_to_lists, texts) for ids in lists]
+
+    def encode_flat(self, texts: Sequence[str]) -> tuple[Int32s, Int64s]:
+        """The ids of all the texts in one array, and how many belong to each."""
+        chunks = list(map_chunks(self._encode_chunk, texts))
+        lengths = [np.diff(ends, prepend=0) for _, ends in chunks]
+        return np.concatenate([ids for ids, _ in chunks]), np.concatenate(lengths, dtype=np.int64)
+
+    def merge_counts(self, texts: Sequence[str]) -> Int64s:
+        """How often each merge fires in encoding `texts`. Each firing saves one token."""
+        model, base_size = self.model, self.model.base_size
+        final = np.zeros(model.vocab_size, np.int64)
+        for ids, _ in map_chunks(self._encode_chunk, texts):
+            np.add.at(final, ids, 1)
+        # A token was made once for each time that it is left, or went into a later one.
+        made = final.tolist()
+        for id in reversed(range(base_size, model.vocab_size)):
+            for part in model.merges[id - base_size]:
+                made[part] += made[id]
+        return np.array(made[base_size:], np.int64)
+
+    @cached_property
+    def _python_ints(self) -> NDArray[Any]:
+        return np.arange(self.model.vocab_size).astype(object)
+
+    def _encode_to_lists(self, texts: Sequence[str]) -> list[list[int]]:
+        ids, ends = self._encode_chunk(texts)
+        if len(texts) == 1 and len(ids) < _SMALLEST_WORKSPACE:
+            return [ids.tolist()]
+        # Sharing one int object for each id is quicker, and smaller, than making one a token.
+        objects = self._python_ints.take(ids)
+        stops = ends.tolist()
+        return [objects[a:b].tolist() for a, b in zip([0, *stops], stops, strict=False)]
+
+    def _encode_chunk(self, texts: Sequence[str]) -> tuple[Int32s, Int32s]:
+        documents = as_utf8(texts)
+        needed = capacity_for(documents)
+        try:
+            workspace = self._idle.pop()
+        except IndexError:
+            workspace = None
+        if workspace is None or workspace.capacity < needed:
+            capacity = max(2 * needed, _SMALLEST_WORKSPACE) if needed < _LARGEST_KEPT else needed
+            workspace = _Workspace(self.model, self._alphabet, self._table, capacity)
+        result = workspace.encode(documents)
+        if needed < _LARGEST_KEPT:
+            self._idle.append(workspace)
+        return result
+
+
+class _Encoding(NamedTuple):
+    utf8: Bytes
+    document_ends: Int32s
+    bounds: Int32s
+    alphabet: Alphabet
+    table: MergeTable
+    scratch: Scratch
+    memo_keys: Int64s
+    memo_ids: Int32s
+    """The same memory as `memo_keys`."""
+    ids: Int32s
+    id_ends: Int32s
+
+
+class _Workspace:
+    """The buffers of one thread."""
+
+    def __init__(self, model: Model, alphabet: Alphabet, table: MergeTable, capacity: int) -> None:
+        self.capacity = capacity
+        self._chunk = chunk = Chunk(model.settings, capacity)
+        # With </w>, a one-letter document has two ids.
+        self._ids = np.empty(2 * capacity + _MOST_IDS, np.int32)
+        self._id_ends = np.empty(capacity, np.int32)
+        memo = np.zeros(8 * (_MEMO_LINES + 1), np.int64)
+        memo = memo[-memo.ctypes.data % 64 // 8 :]
+        job = _Encoding(
+            utf8=chunk.utf8,
+            document_ends=chunk.document_ends,
+            bounds=chunk.bounds,
+            alphabet=alphabet,
+            table=table,
+            scratch=scratch_for(model, capacity + 1),
+            memo_keys=memo,
+            memo_ids=memo.view(np.int32),
+            ids=self._ids,
+            id_ends=self._id_ends,
+        )
+        self._encode_pieces = encode_pieces.bind(job)
+
+    def encode(self, documents: Sequence[bytes]) -> tuple[Int32s, Int32s]:
+        """All the ids, and where those of each document end."""
+        self._chunk.split(documents)
+        count = self._encode_pieces(len(documents), 0)
+        return self._ids[:count].copy(), self._id_ends[: len(documents)].copy()
+
+
+@Kernel
+def encode_pieces(job: _Encoding, documents: int, _: int) -> int:
+    """Gives the number of ids."""
+    keys, memo, ids = job.memo_keys, job.memo_ids, job.ids
+    piece = count = 0
+    for document in range(documents):
+        while job.bounds[piece] < job.document_ends[document]:
+            start, end = job.bounds[piece], job.bounds[piece + 1]
+            piece += 1
+            length = end - start
+            low = first_bytes(job.utf8, start, min(length, 8))
+            middle = first_bytes(job.utf8, start + 8, min(max(length - 8, 0), 8))
+            high = first_bytes(job.utf8, start + 16, min(max(length - 16, 0), 7))
+            high |= min(length, _LONGEST_REMEMBERED + 1) << 56
+            hash = ((high * MULTIPLIER ^ middle) * MULTIPLIER ^ low) * MULTIPLIER
+            line = hash >> 49 & _MEMO_LINES - 1
+            key, value = 8 * line, 16 * line + _COUNT_AT
+            short = length <= _LONGEST_REMEMBERED
+            if short and (keys[key] == low) & (keys[key + 1] == middle) & (keys[key + 2] == high):
+                # Copying all of them is quicker than a loop whose length cannot be foreseen.
+                for offset in range(_MOST_IDS):
+                    ids[count + offset] = memo[value + 1 + offset]
+                count += memo[value]
+                continue
+            stop = spell(job.alphabet, job.utf8, start, end, ids, count)
+            stop = apply_merges(job.table, job.scratch, ids, count, stop)
+            if short and stop - count <= _MOST_IDS:
+                keys[key], keys[key + 1], keys[key + 2] = low, middle, high
+                memo[value] = stop - count
+                for offset in range(_MOST_IDS):
+                    memo[value + 1 + offset] = ids[count + offset]
+            count = stop
+        job.id_ends[document] = count
+    return count

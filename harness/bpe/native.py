@@ -1,0 +1,101 @@
+"""Kernels: Python functions that numba compiles once, and that later run without it.
+
+Importing numba and waking its cache takes longer than training on a few megabytes. So a kernel
+is compiled to an object file that needs nothing else, and a later process only loads that.
+
+A kernel takes a NamedTuple of arrays and integers, and two more integers. It sees each array as a
+bare pointer: no lengths, slices or bounds checks. It cannot allocate or raise. It holds no GIL.
+Avoid := in kernel code: numba mistypes it.
+"""
+
+import ctypes
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.bpe import object_cache
+
+Bytes = NDArray[np.uint8]
+Int8s = NDArray[np.int8]
+Int32s = NDArray[np.int32]
+Int64s = NDArray[np.int64]
+
+State = TypeVar("State", bound=tuple[Any, ...])
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+INLINED: list[Callable[..., Any]] = []
+
+_C_FUNCTION = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)
+_loading = threading.Lock()
+
+
+def inlined(function: Function) -> Function:
+    """Let kernels call `function`."""
+    INLINED.append(function)
+    return function
+
+
+class Kernel(Generic[State]):
+    def __init__(self, function: Callable[[State, int, int], int]) -> None:
+        self.function = inlined(function)
+        self._loaded: dict[str, Callable[[int, int, int], int]] = {}
+
+    def __call__(self, state: State, first: int = 0, second: int = 0) -> int:
+        return self.bind(state)(first, second)
+
+    def bind(self, state: State) -> Callable[[int, int], int]:
+        """The kernel with its arrays fixed, which is cheaper to call many times."""
+        fields = list(_fields(state))
+        words = (f.ctypes.data if isinstance(f, np.ndarray) else f for f in fields)
+        frame = (ctypes.c_int64 * len(fields))(*words)
+        layout = "".join(f.dtype.char if isinstance(f, np.ndarray) else "-" for f in fields)
+        run = self._loaded.get(layout) or self._load(state, layout)
+        return _Bound(run, frame, state)
+
+    def _load(self, state: State, layout: str) -> Callable[[int, int, int], int]:
+        with _loading:
+            if layout not in self._loaded:
+                address = object_cache.address_of(self.function, state, layout)
+                self._loaded[layout] = _C_FUNCTION(address)
+        return self._loaded[layout]
+
+
+class _Bound:
+    def __init__(self, run: Callable[..., int], frame: object, state: object) -> None:
+        self._run = run
+        self._frame = frame
+        self._keep_alive = state
+
+    def __call__(self, first: int, second: int) -> int:
+        return self._run(self._frame, first, second)
+
+
+def _fields(state: tuple[Any, ...]) -> Iterator[NDArray[Any] | int]:
+    for field in state:
+        if isinstance(field, tuple):
+            yield from _fields(field)
+        else:
+            yield field
+
+
+def grown(array: NDArray[Any], size: int, used: int) -> NDArray[Any]:
+    """`array` if it holds `size` items; else a larger one with its first `used` items."""
+    if size <= len(array):
+        return array
+    larger = np.empty(max(size, 2 * len(array)), array.dtype)
+    larger[:used] = array[:used]
+    return larger
+
+
+# Single machine instructions, which compiler.py puts in the place of these bodies.
+
+
+def prefetch(array: NDArray[Any], index: int) -> None:
+    """Start fetching `array[index]` from memory. Harmless when out of bounds."""
+
+
+def eight_bytes(text: Bytes, at: int) -> int:
+    return int.from_bytes(text[at : at + 8].tobytes(), "little", signed=True)
