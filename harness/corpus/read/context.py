@@ -41,6 +41,10 @@ class Reading:
         self._form = cast(_NormalForm | None, options.normalize and options.normalize.upper())
         self._noted: set[str] = set()
 
+    def unlogged(self) -> "Reading":
+        """For a look ahead, whose findings the real pass will make again."""
+        return Reading(self.file, self.options, ReadLog(), self.span)
+
     def stream(self, encoding: Encoding, of_records: bool = False) -> TextStream:
         return TextStream(
             self.file,
@@ -101,8 +105,9 @@ class Reading:
     def refusal(self, line: int, cause: object, way_out: str = "") -> InputError:
         return InputError(f"{self.file.name}, {self.counts_in} {line}: {cause}.{way_out}")
 
-    def bad_record(self, line: int, cause: object) -> None:
+    def bad_record(self, line: int, cause: object, last_line: int = 0) -> None:
         if not self.options.skip_bad:
             raise self.refusal(line, cause, SKIP_BAD_HINT) from None
         self.log.bad_records += 1
-        self.note_at(BAD_RECORDS_NOTE, line)
+        lines = f"{line}-{last_line}" if last_line > line else line
+        self.log.note(BAD_RECORDS_NOTE, f"{self.file.name}:{lines}")

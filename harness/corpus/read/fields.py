@@ -166,8 +166,16 @@ def _listing(fields: list[_Field]) -> str:
 
 
 def _example(fields: list[_Field]) -> str:
-    plain = (f.name for f in fields if re.fullmatch(r"[\w.-]{1,60}", f.name))
-    return next((f", as in --field {name}" for name in plain), "")
+    names = [f.name for f in fields]
+    if len(fields) > 1 and {len(f.path) for f in fields} == {2}:
+        # Records under keys of their own, or pandas' columns: one name would give one text.
+        outer, inner = fields[0].path
+        if {f.path[1] for f in fields} == {inner}:
+            names.insert(0, f"*.{inner}")
+        elif inner.isdigit():
+            names.insert(0, f"{outer}.*")
+    name = next((name for name in names if re.fullmatch(r"[\w.*-]{1,60}", name)), None)
+    return f", as in --field {repr(name) if '*' in name else name}" if name else ""
 
 
 def _names(fields: list[_Field]) -> str:

@@ -1,6 +1,7 @@
 """What kind of file this is, by its name and by its first bytes."""
 
 import csv
+import itertools
 import os
 import re
 
@@ -75,7 +76,7 @@ def format_by_content(start: str, field: str | None) -> str:
         if sum(delimiter in line for line in lines) < 2:
             continue
         rows = list(csv.reader(lines, delimiter=delimiter))
-        for header, following in zip(rows[:4], rows[1:], strict=False):
+        for header, following in itertools.pairwise(row for row in rows[:6] if row):
             named = any(cell.strip().lower() in names for cell in header)
             is_short = all(len(cell.split()) <= 3 for cell in header)
             if named and is_short and len(header) == len(following) > 1:
@@ -85,24 +86,25 @@ def format_by_content(start: str, field: str | None) -> str:
 
 def has_record_lines(start: str, expected: bool) -> bool:
     """Whether JSON that starts with `start` is JSON Lines, whatever its extension says."""
-    start = start.lstrip(SPACE)
-    lines = [line for line in split_lines(start) if line.strip(SPACE)][:_LINES_SEEN]
-    if len(lines) < 2:
-        # One value on one line may be an array, or an object around one, of any size.
-        return expected and not start.startswith(("[", "{"))
-    if _is_record(lines[0]):
+    filled = (line for line in split_lines(start.lstrip(SPACE)) if line.strip(SPACE))
+    lines = list(itertools.islice(filled, _LINES_SEEN))
+    if not lines:
+        return expected
+    first = lines[0].rstrip()
+    if len(lines) == 1:
+        # A lone array, or an object around one, may be larger than any line is allowed to be.
+        return expected and not first.startswith("[") and _is_flat(first)
+    if _is_record(first):
         return True
-    if start.startswith("["):
-        return False
-    # The first line is either a bad record, or the start of one that is laid out on many.
-    unindented = (line for line in lines[1:] if line.startswith(("{", '"')))
-    if start.startswith("{"):
-        return (
-            lines[0].strip() != "{"
-            and not lines[0].rstrip().endswith("[")
-            and (any(map(_is_record, unindented)))
-        )
-    return expected
+    if not first.startswith(("[", "{")):
+        return expected
+    # The first line is a bad record, or else it opens a value that is laid out on many lines.
+    is_opening = first.startswith("[") or first.endswith(("{", "["))
+    return not is_opening and any(line[0] == "{" and _is_record(line) for line in lines[1:])
+
+
+def _is_flat(start_of_record: str) -> bool:
+    return not re.search(r'"\s*:\s*\[\s*[{"]', start_of_record[:4096])
 
 
 def _is_record(line: str) -> bool:

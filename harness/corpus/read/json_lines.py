@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from harness.corpus.document import Document, ReadLog
+from harness.corpus.document import Document
 from harness.corpus.read import limits
 from harness.corpus.read.context import BadRecordError, Reading
 from harness.corpus.read.encoding import Encoding
@@ -31,7 +31,7 @@ class JsonLinesReader:
 
 def plan_json_lines(reading: Reading, encoding: Encoding) -> JsonLinesReader | None:
     """A reader for the file, or None if it has no record."""
-    stream = Reading(reading.file, reading.options, ReadLog()).stream(encoding, of_records=True)
+    stream = reading.stream(encoding, of_records=True)
     records, first_fault, seen = [], None, 0
     for line, source in _filled_lines(stream):
         try:

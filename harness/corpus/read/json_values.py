@@ -11,6 +11,11 @@ from harness.corpus.read.context import BadRecordError
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _BRACKET = re.compile(r"[][{}]")
 _DEPTH_CHANGE = {"[": 1, "{": 1, "]": -1, "}": -1}
+_HABITS = (
+    ("```", "a Markdown code fence"),
+    (("//", "/*", "#"), "a comment"),
+    ("'", "single quotes, as Python prints them"),
+)
 SPACE = " \t\r\n\ufeff"
 """What may stand between records. Files that were joined leave byte-order marks there."""
 
@@ -38,8 +43,13 @@ def too_deep() -> BadRecordError:
 
 
 def not_json(error: ValueError) -> BadRecordError:
-    cause = error.msg if isinstance(error, json.JSONDecodeError) else "a number is too long"
-    cause = cause.removesuffix(" at").removesuffix(" starting")
+    cause = "a number is too long"
+    if isinstance(error, json.JSONDecodeError):
+        cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        found = error.doc[error.pos : error.pos + 3]
+        cause = next((why for start, why in _HABITS if found.startswith(start)), cause)
+        if found[:1] in ("]", "}") and error.doc[: error.pos].rstrip().endswith(","):
+            cause = "a comma comes before a closing bracket"
     return BadRecordError(f"this is not valid JSON ({cause[0].lower()}{cause[1:]})")
 
 

@@ -23,6 +23,7 @@ _LATIN, _HANGUL, _HAN, _KANA = (_MARKS[code] for code in ("Latn", "Hang", "Hani"
 
 _ASCII_LETTER = re.compile("[A-Za-z]")
 _CJK_RUN = re.compile("[\u1100-\u11ff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3]+")
+_CJK_PHRASE = re.compile(f"{_CJK_RUN.pattern}[^A-Za-z]*")
 # Technical text borrows nouns and commands. It does not borrow these.
 _ENGLISH_GRAMMAR = re.compile(r"\b(?:[Tt]he|is|are|was|were|of|and|to|that|which|means|or)\b")
 _TAG = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*")
@@ -100,10 +101,11 @@ def _carries_the_text(text: str, share: float) -> bool:
         return True
     if share < 0.06:
         return False
-    runs, grammar = len(_CJK_RUN.findall(text)), len(_ENGLISH_GRAMMAR.findall(text))
+    words, grammar = len(_CJK_RUN.findall(text)), len(_ENGLISH_GRAMMAR.findall(text))
     if share >= 0.25:
-        return runs > grammar or runs > 2
-    return runs >= 2 and runs > grammar
+        return words > grammar or words > 2
+    is_one_short_phrase = words < 5 and len(_CJK_PHRASE.findall(text)) < 2
+    return words > grammar and not is_one_short_phrase
 
 
 @functools.lru_cache(maxsize=1024)

@@ -3,6 +3,7 @@
 import codecs
 from contextlib import closing
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from harness.corpus.document import ReadLog
 from harness.corpus.read import formats, limits
@@ -10,16 +11,20 @@ from harness.corpus.read.compression import compression_of, read_chunks
 from harness.corpus.read.context import Reading
 from harness.corpus.read.encoding import UTF8, Encoding, detect_encoding
 from harness.corpus.read.find import FoundFile, unreadable
+from harness.corpus.read.json_array import plan_json
 from harness.corpus.read.json_lines import JsonLinesReader, plan_json_lines
 from harness.corpus.read.language import guess_language
 from harness.corpus.read.options import ReadOptions
+from harness.corpus.read.parquet import plan_parquet
 from harness.corpus.read.shards import Part, Reader
 from harness.corpus.read.spans import cut_into_spans
 from harness.corpus.read.stream import BOM
+from harness.corpus.read.table import plan_table
 from harness.corpus.read.text import PIECES_NOTE, TextReader
 
 _USUAL_COMPRESSION = 4
 _START_BYTES = 1 << 16
+_AnyReader = TypeVar("_AnyReader", bound=Reader)
 
 
 class LeftOutError(Exception):
@@ -45,12 +50,11 @@ def survey(file: FoundFile, options: ReadOptions, log: ReadLog) -> list[Part]:
     head = read_head(file)
     reading = Reading(file, options, log)
     kind = options.input_format or formats.format_by_name(file.name)
-    if formats.is_parquet(head.data) or (kind == "parquet" and not head.data.isascii()):
-        raise LeftOutError("Parquet is not read yet")
+    if _is_parquet(reading, head, kind):
+        parquet = _or_left_out(plan_parquet(reading))
+        return [Part(file, parquet, parquet.size)]
     encoding = text_encoding(reading, head)
-    reader = _reader(reading, head, encoding, kind)
-    if reader is None:
-        raise LeftOutError("empty: it has no records")
+    reader = _or_left_out(_reader(reading, head, encoding, kind))
     if (
         isinstance(reader, TextReader | JsonLinesReader)
         and file.size > limits.WHOLE_BYTES
@@ -59,6 +63,20 @@ def survey(file: FoundFile, options: ReadOptions, log: ReadLog) -> list[Part]:
     ):
         return _in_spans(reading, reader)
     return [Part(file, reader, head.size)]
+
+
+def _is_parquet(reading: Reading, head: Head, kind: str) -> bool:
+    if formats.is_parquet(head.data):
+        return reading.options.input_format in (None, "parquet")
+    # For anything else of that name, pyarrow will say what is wrong with it.
+    is_known = not head.data or formats.why_not_text(head.data, reading.file.name)
+    return kind == "parquet" and not is_known
+
+
+def _or_left_out(reader: _AnyReader | None) -> _AnyReader:
+    if reader is None:
+        raise LeftOutError("empty: it has no records")
+    return reader
 
 
 def read_head(file: FoundFile) -> Head:
@@ -108,11 +126,17 @@ def text_encoding(reading: Reading, head: Head) -> Encoding:
 
 def _reader(reading: Reading, head: Head, encoding: Encoding, kind: str) -> Reader | None:
     options = reading.options
-    if kind in ("", "text", "parquet") and not options.input_format:
+    if kind in ("", "text") and not options.input_format:
         kind = _format_by_content(reading, head.text(encoding), kind)
     if kind == "text":
         return TextReader(encoding)
-    return plan_json_lines(reading, encoding)
+    if kind in ("csv", "tsv"):
+        return plan_table(reading, encoding, kind)
+    # Either kind of JSON is found under either extension, and the content leaves no doubt.
+    start = head.text(encoding, limits.SAMPLE_BYTES)
+    if formats.has_record_lines(start, expected=kind == "jsonl"):
+        return plan_json_lines(reading, encoding)
+    return plan_json(reading, encoding)
 
 
 def _format_by_content(reading: Reading, start: str, by_name: str) -> str:

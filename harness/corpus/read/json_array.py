@@ -1,0 +1,156 @@
+"""JSON that is not one record a line: an array, an object around one, or objects in a row."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from harness.corpus.document import Document
+from harness.corpus.read import limits
+from harness.corpus.read.chat import is_conversation
+from harness.corpus.read.context import Reading
+from harness.corpus.read.encoding import Encoding
+from harness.corpus.read.fields import TEXT_FIELDS, UnclearError, choose_layout, is_prose, listed
+from harness.corpus.read.json_cursor import BrokenJsonError, JsonCursor
+from harness.corpus.read.records import Extractor, Layout
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    """An object whose only purpose is to hold the array of records."""
+
+    key: str
+    is_chosen: bool = False
+    """Whether --field names the key, so that other arrays are left out on purpose."""
+
+
+@dataclass(frozen=True)
+class JsonReader:
+    encoding: Encoding
+    layout: Layout
+    wrapper: Wrapper | None = None
+
+    def documents(self, reading: Reading) -> Iterator[Document]:
+        extract = Extractor(reading, self.layout).documents
+        for line, record in _records(reading, JsonCursor(reading, self.encoding), self.wrapper):
+            yield from extract(record, line)
+
+
+def plan_json(reading: Reading, encoding: Encoding) -> JsonReader | None:
+    """A reader for the file, or None if it has no record."""
+    wanted = reading.options.field
+    try:
+        cursor = JsonCursor(reading, encoding)
+        is_object = cursor.peek() == "{"
+        wrapper = _find_wrapper(cursor, wanted) if is_object else None
+        records, cursor = [], JsonCursor(reading, encoding)
+        for _, record in _records(reading.unlogged(), cursor, wrapper):
+            records.append(record)
+            if cursor.offset > limits.SAMPLE_BYTES or len(records) >= limits.SAMPLE_RECORDS:
+                break
+    except BrokenJsonError as error:
+        raise UnclearError(str(error)) from None
+    if not records:
+        return None
+    if wrapper and wrapper.is_chosen and wanted:
+        wanted = wanted[len(wrapper.key) + 1 :].removeprefix("*.") or None
+    # A lone object is more often settings than a text.
+    is_lone = is_object and not wrapper and len(records) == 1
+    layout, note = choose_layout(records, reading.file.name, wanted, by_name_only=is_lone)
+    if note:
+        reading.note(note)
+    if wrapper and not wrapper.is_chosen:
+        reading.note(f"The records were taken from the array {wrapper.key[:60]!r}")
+    return JsonReader(encoding, layout, wrapper)
+
+
+def _records(
+    reading: Reading, cursor: JsonCursor, wrapper: Wrapper | None
+) -> Iterator[tuple[int, Any]]:
+    while start := cursor.peek():
+        if start == "[":
+            yield from cursor.items()
+        elif start == "{" and wrapper:
+            yield from _wrapped_records(reading, cursor, wrapper)
+        else:
+            yield cursor.line, cursor.value()
+
+
+def _wrapped_records(
+    reading: Reading, cursor: JsonCursor, wrapper: Wrapper
+) -> Iterator[tuple[int, Any]]:
+    times_found = 0
+    for key in cursor.members():
+        if key == wrapper.key:
+            times_found += 1
+            if times_found > 1 or cursor.peek() != "[":
+                raise reading.refusal(cursor.line, f"{key!r} is given twice, or is no array")
+            yield from cursor.items()
+        elif cursor.peek() != "[":
+            cursor.value()
+        else:
+            for line, item in cursor.items():
+                if not wrapper.is_chosen and _is_record(item):
+                    both = listed([wrapper.key, key])
+                    way_out = " Name one with --field, as in --field ARRAY.FIELD."
+                    raise reading.refusal(line, f"there are two arrays of records, {both}", way_out)
+    if not times_found:
+        reading.bad_record(cursor.line, f"the object has no array {wrapper.key!r}")
+
+
+def _is_record(item: Any) -> bool:
+    return isinstance(item, dict) or (isinstance(item, str) and is_prose(item))
+
+
+@dataclass
+class _Outline:
+    """The members of an object, as far as they were seen."""
+
+    keys: list[str] = field(default_factory=list)
+    arrays: dict[str, int] = field(default_factory=dict)
+    """Those that hold records, with their length in characters."""
+    has_own_text: bool = False
+    is_alone: bool = True
+
+
+def _outline(cursor: JsonCursor) -> _Outline:
+    outline = _Outline()
+    for key in cursor.members():
+        outline.keys.append(key)
+        if cursor.peek() != "[":
+            value = cursor.value()
+            outline.has_own_text |= isinstance(value, str) and key.lower() in TEXT_FIELDS
+        else:
+            start, first_items = cursor.offset, list[Any]()
+            for _, item in cursor.items():
+                if len(first_items) < limits.SAMPLE_RECORDS:
+                    first_items.append(item)
+                if cursor.offset - start > limits.WHOLE_BYTES:
+                    break
+            if is_conversation(first_items, key):
+                outline.has_own_text = True
+            elif any(map(_is_record, first_items)):
+                outline.arrays[key] = cursor.offset - start
+        if cursor.offset > limits.WHOLE_BYTES:
+            return outline
+    outline.is_alone = not cursor.peek()
+    return outline
+
+
+def _find_wrapper(cursor: JsonCursor, wanted: str | None) -> Wrapper | None:
+    outline = _outline(cursor)
+    if not outline.is_alone:
+        return None
+    if wanted:
+        steps = f"{wanted.lower()}."
+        for key in outline.keys:
+            if steps.startswith(f"{key.lower()}."):
+                picks_one_item = steps[len(key) + 1 :].partition(".")[0].isdecimal()
+                is_array = key in outline.arrays and not picks_one_item
+                return Wrapper(key, is_chosen=True) if is_array else None
+        if steps.startswith("*."):
+            return None
+    if len(outline.arrays) != 1 or (outline.has_own_text and not wanted):
+        return None
+    ((key, length),) = outline.arrays.items()
+    # Settings, such as a tokenizer's, may have a small array of objects among much else.
+    return Wrapper(key) if length * 3 > cursor.offset else None
