@@ -1,6 +1,6 @@
 """Fast encoding: split, then look each pre-token up among recent ones, or merge it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -8,16 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.bpe.alphabet import Alphabet, alphabet_of, spell
-from harness.bpe.chunks import Chunk, as_utf8, capacity_for, map_chunks
-from harness.bpe.merging import MergeTable, Scratch, apply_merges, merge_table, scratch_for
+from harness.bpe.chunks import Chunk, Result, as_utf8, capacity_for, map_chunks
+from harness.bpe.merge_table import MergeTable, merge_table
+from harness.bpe.merging import Scratch, apply_merges, scratch_for
 from harness.bpe.model import Model
-from harness.bpe.native import Bytes, Int32s, Int64s, Kernel
+from harness.bpe.native import HASH_MULTIPLIER, Bytes, Int32s, Int64s, Kernel, first_bytes
 from harness.bpe.settings import utf8
-from harness.bpe.word_counts import MULTIPLIER, first_bytes
 from harness.bpe.words import split_at_special
 
 # A line of the memo is 64 bytes: a pre-token and its length in 24, then a count and nine ids.
-_MEMO_LINES = 1 << 15
+_MEMO_BITS = 15
+_MEMO_LINES = 1 << _MEMO_BITS
 _LONGEST_REMEMBERED = 23
 _COUNT_AT = 6
 _MOST_IDS = 9
@@ -49,11 +50,11 @@ class Encoder:
         return ids
 
     def encode_batch(self, texts: Sequence[str]) -> list[list[int]]:
-        return [ids for lists in map_chunks(self._encode_to_lists, texts) for ids in lists]
+        return [ids for lists in self._map(self._encode_to_lists, texts) for ids in lists]
 
     def encode_flat(self, texts: Sequence[str]) -> tuple[Int32s, Int64s]:
         """The ids of all the texts in one array, and how many belong to each."""
-        chunks = list(map_chunks(self._encode_chunk, texts))
+        chunks = list(self._map(self._encode_chunk, texts))
         lengths = [np.diff(ends, prepend=0) for _, ends in chunks]
         return np.concatenate([ids for ids, _ in chunks]), np.concatenate(lengths, dtype=np.int64)
 
@@ -61,7 +62,7 @@ class Encoder:
         """How often each merge fires in encoding `texts`. Each firing saves one token."""
         model, base_size = self.model, self.model.base_size
         final = np.zeros(model.vocab_size, np.int64)
-        for ids, _ in map_chunks(self._encode_chunk, texts):
+        for ids, _ in self._map(self._encode_chunk, texts):
             np.add.at(final, ids, 1)
         # A token was made once for each time that it is left, or went into a later one.
         made = final.tolist()
@@ -69,6 +70,13 @@ class Encoder:
             for part in model.merges[id - base_size]:
                 made[part] += made[id]
         return np.array(made[base_size:], np.int64)
+
+    def _map(
+        self, work: Callable[[Sequence[str]], Result], texts: Sequence[str]
+    ) -> Iterator[Result]:
+        if not self._idle:
+            self._encode_chunk([])  # Any compiling is done on this thread, where Ctrl-C stops it.
+        return map_chunks(work, texts)
 
     @cached_property
     def _python_ints(self) -> NDArray[Any]:
@@ -159,8 +167,8 @@ def encode_pieces(job: _Encoding, documents: int, _: int) -> int:
             middle = first_bytes(job.utf8, start + 8, min(max(length - 8, 0), 8))
             high = first_bytes(job.utf8, start + 16, min(max(length - 16, 0), 7))
             high |= min(length, _LONGEST_REMEMBERED + 1) << 56
-            hash = ((high * MULTIPLIER ^ middle) * MULTIPLIER ^ low) * MULTIPLIER
-            line = hash >> 49 & _MEMO_LINES - 1
+            hash = (high * HASH_MULTIPLIER ^ middle) * HASH_MULTIPLIER ^ low
+            line = hash * HASH_MULTIPLIER >> 64 - _MEMO_BITS & _MEMO_LINES - 1
             key, value = 8 * line, 16 * line + _COUNT_AT
             short = length <= _LONGEST_REMEMBERED
             if short and (keys[key] == low) & (keys[key + 1] == middle) & (keys[key + 2] == high):

@@ -1,88 +1,45 @@
 """Applying learnt merges to one pre-token, lowest id first, in kernel code."""
 
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from harness.bpe.merge_table import NO_MERGE, MergeTable, merge_of
 from harness.bpe.model import Model
-from harness.bpe.native import Int32s, Int64s, inlined
-from harness.bpe.word_counts import MULTIPLIER
-
-NO_MERGE = 2**31 - 1
-_EMPTY = -1
+from harness.bpe.native import Int32s, columns, inlined, least_of_32
 
 # The short way packs a merge's id and its position into 31 bits.
 _POSITION_BITS = 7
 _SHORT = 1 << _POSITION_BITS
 _POSITION_MASK = _SHORT - 1
-
-
-class MergeTable(NamedTuple):
-    """An open hash table from a pair to the id of its merge."""
-
-    slots: Int64s
-    """Two numbers a slot: the pair, the id."""
-    slot_mask: int
-    longest_short: int
+_NOWHERE = 2 * _SHORT
 
 
 class Scratch(NamedTuple):
+    longest_short: int
     following: Int32s
     preceding: Int32s
     candidates: Int32s
     """By position: the merge of the token there with the next."""
-    nodes: Int32s
-    """Lists of positions, two numbers a node: the position, the next node or 0."""
+    node_position: Int32s
+    next_node: Int32s
+    """Linked lists of positions. Node 0 ends a list."""
     first_node: Int32s
     """By merge id. All 0 between pre-tokens."""
     waiting: Int32s
     """A heap of the merge ids that have a list."""
 
 
-def merge_table(model: Model) -> MergeTable:
-    merges = np.fromiter(chain.from_iterable(model.merges), np.int64, 2 * len(model.merges))
-    keys = merges[0::2] << 32 | merges[1::2]
-    ids = np.arange(model.base_size, model.vocab_size)
-    mask = (4 << len(keys).bit_length()) - 1
-    slots = np.empty((mask + 1, 2), np.int64)
-    slots[:] = _EMPTY, NO_MERGE
-    at = _home_slot(keys, mask)
-    while len(keys):
-        # Of several that want a slot the last write wins: the earliest, most used merge.
-        free = np.flatnonzero(slots[at, 0] == _EMPTY)[::-1]
-        slots[at[free], 0] = keys[free]
-        placed = slots[at, 0] == keys
-        slots[at[placed], 1] = ids[placed]
-        keys, ids, at = keys[~placed], ids[~placed], (at[~placed] + 1) & mask
-    fits = model.vocab_size < NO_MERGE >> _POSITION_BITS
-    return MergeTable(slots.ravel(), mask, _SHORT if fits else 0)
-
-
 def scratch_for(model: Model, symbols: int) -> Scratch:
     return Scratch(
+        longest_short=_SHORT if model.vocab_size < NO_MERGE >> _POSITION_BITS else 0,
         following=np.empty(symbols + 1, np.int32),
         preceding=np.empty(symbols + 1, np.int32),
-        candidates=np.empty(symbols + _SHORT, np.int32),
-        nodes=np.empty(6 * symbols + 2, np.int32),
+        candidates=np.empty(symbols + _NOWHERE + 1, np.int32),
+        **columns(3 * symbols + 1, node_position=np.int32, next_node=np.int32),
         first_node=np.zeros(model.vocab_size, np.int32),
         waiting=np.empty(model.vocab_size, np.int32),
     )
-
-
-@inlined
-def _home_slot(key: Any, mask: int) -> Any:
-    return (key ^ key >> 17) * MULTIPLIER >> 32 & mask
-
-
-@inlined
-def _merge_of(table: MergeTable, left: int, right: int) -> int:
-    key = left << 32 | right
-    slot = _home_slot(key, table.slot_mask)
-    while (table.slots[2 * slot] != key) & (table.slots[2 * slot] != _EMPTY):
-        slot = (slot + 1) & table.slot_mask
-    id: int = table.slots[2 * slot + 1]
-    return id
 
 
 @inlined
@@ -92,7 +49,7 @@ def apply_merges(table: MergeTable, scratch: Scratch, ids: Int32s, start: int, s
     for at in range(length):
         scratch.following[at] = at + 1
         scratch.preceding[at] = at - 1
-    if length <= table.longest_short:
+    if length <= scratch.longest_short:
         _merge_short(table, scratch, ids, start, length)
     else:
         _merge_long(table, scratch, ids, start, length)
@@ -119,21 +76,35 @@ def _merge_short(table: MergeTable, scratch: Scratch, ids: Int32s, start: int, l
     """Scan for the best merge each time: quadratic, but the quickest way for a word."""
     candidates = scratch.candidates
     for at in range(length - 1):
-        candidates[at] = _packed(_merge_of(table, ids[start + at], ids[start + at + 1]), at)
-    while True:
-        best = np.int32(NO_MERGE)
-        for at in range(length - 1):
-            best = min(best, np.int32(candidates[at]))
-        if best == NO_MERGE:
-            return
-        id, at = int(best >> _POSITION_BITS), int(best & _POSITION_MASK)
+        candidates[at] = _packed(merge_of(table, ids[start + at], ids[start + at + 1]), at)
+    for at in range(32):
+        candidates[max(length - 1, 0) + at] = NO_MERGE
+    best = _least(candidates, length)
+    while best != NO_MERGE:
+        id, at = best >> _POSITION_BITS, best & _POSITION_MASK
         ids[start + at] = id
         before, after = _join(scratch, at)
-        candidates[at] = NO_MERGE
-        if after < length:
-            candidates[at] = _packed(_merge_of(table, id, ids[start + after]), at)
-        if before >= 0:
-            candidates[before] = _packed(_merge_of(table, ids[start + before], id), before)
+        # At either end of the word, look up a pair that is no merge: a branch there costs more.
+        left = ids[start + max(before, 0)] | before >> 63
+        right = ids[start + after] | (length - 1 - after) >> 63
+        before = before if before >= 0 else _NOWHERE
+        # The scan leaves the two new pairs out, so that it need not wait for their look-ups.
+        candidates[before] = candidates[at] = NO_MERGE
+        best = _least(candidates, length)
+        with_left = _packed(merge_of(table, left, id), before)
+        with_right = _packed(merge_of(table, id, right), at)
+        candidates[before], candidates[at] = with_left, with_right
+        best = min(best, with_left, with_right)
+
+
+@inlined
+def _least(candidates: Int32s, length: int) -> int:
+    least = least_of_32(candidates, 0)
+    at = 32
+    while at < length:
+        least = min(least, least_of_32(candidates, at))
+        at += 32
+    return least
 
 
 @inlined
@@ -147,7 +118,7 @@ def _merge_long(table: MergeTable, scratch: Scratch, ids: Int32s, start: int, le
     candidates = scratch.candidates
     used = (1, 0)
     for at in range(length - 1):
-        id = _merge_of(table, ids[start + at], ids[start + at + 1])
+        id = merge_of(table, ids[start + at], ids[start + at + 1])
         used = _note(scratch, at, id, used)
     candidates[length - 1] = NO_MERGE
     while used[1]:
@@ -155,7 +126,7 @@ def _merge_long(table: MergeTable, scratch: Scratch, ids: Int32s, start: int, le
         used = used[0], used[1] - 1
         node, scratch.first_node[id] = scratch.first_node[id], 0
         while node:
-            at, node = scratch.nodes[2 * node], scratch.nodes[2 * node + 1]
+            at, node = scratch.node_position[node], scratch.next_node[node]
             # Lists are in no order, which matters only in a run like "aaa": start from its left.
             while candidates[at] == id and at and candidates[scratch.preceding[at]] == id:
                 at = scratch.preceding[at]
@@ -164,9 +135,9 @@ def _merge_long(table: MergeTable, scratch: Scratch, ids: Int32s, start: int, le
                 before, after = _join(scratch, at)
                 candidates[at] = NO_MERGE
                 if before >= 0:
-                    used = _note(scratch, before, _merge_of(table, ids[start + before], id), used)
+                    used = _note(scratch, before, merge_of(table, ids[start + before], id), used)
                 if after < length and candidates[after] != id:
-                    used = _note(scratch, at, _merge_of(table, id, ids[start + after]), used)
+                    used = _note(scratch, at, merge_of(table, id, ids[start + after]), used)
                 at = after
 
 
@@ -180,7 +151,7 @@ def _note(scratch: Scratch, at: int, id: int, used: tuple[int, int]) -> tuple[in
     if not scratch.first_node[id]:
         _sift_up(scratch.waiting, waiting, id)
         waiting += 1
-    scratch.nodes[2 * node], scratch.nodes[2 * node + 1] = at, scratch.first_node[id]
+    scratch.node_position[node], scratch.next_node[node] = at, scratch.first_node[id]
     scratch.first_node[id] = node
     return node + 1, waiting
 

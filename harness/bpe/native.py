@@ -26,6 +26,7 @@ Int64s = NDArray[np.int64]
 State = TypeVar("State", bound=tuple[Any, ...])
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 INLINED: list[Callable[..., Any]] = []
 
 _C_FUNCTION = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)
@@ -51,7 +52,7 @@ class Kernel(Generic[State]):
         fields = list(_fields(state))
         words = (f.ctypes.data if isinstance(f, np.ndarray) else f for f in fields)
         frame = (ctypes.c_int64 * len(fields))(*words)
-        layout = "".join(f.dtype.char if isinstance(f, np.ndarray) else "-" for f in fields)
+        layout = "".join(f"{f.dtype.char}{step_of(f)}" for f in fields if isinstance(f, np.ndarray))
         run = self._loaded.get(layout) or self._load(state, layout)
         return _Bound(run, frame, state)
 
@@ -81,6 +82,17 @@ def _fields(state: tuple[Any, ...]) -> Iterator[NDArray[Any] | int]:
             yield field
 
 
+def step_of(array: NDArray[Any]) -> int:
+    """The distance between neighbours, in items: more than 1 for a column of records."""
+    return max(array.strides[0] // array.itemsize, 1)
+
+
+def columns(size: int, **kinds: type) -> dict[str, NDArray[Any]]:
+    """Arrays of zeros whose items lie side by side, so that one fetch brings a whole row."""
+    rows = np.zeros(size, np.dtype(list(kinds.items()), align=True))
+    return {name: rows[name] for name in kinds}
+
+
 def grown(array: NDArray[Any], size: int, used: int) -> NDArray[Any]:
     """`array` if it holds `size` items; else a larger one with its first `used` items."""
     if size <= len(array):
@@ -90,11 +102,22 @@ def grown(array: NDArray[Any], size: int, used: int) -> NDArray[Any]:
     return larger
 
 
-# Single machine instructions, which compiler.py puts in the place of these bodies.
+@inlined
+def first_bytes(utf8: Bytes, at: int, count: int) -> int:
+    """From 0 to 8 bytes as one integer."""
+    # Two shifts, because one of 64 bits is undefined.
+    return eight_bytes(utf8, at) & ~(-1 << 4 * count << 4 * count)
+
+
+# Machine instructions, which compiler.py puts in the place of these bodies.
 
 
 def prefetch(array: NDArray[Any], index: int) -> None:
     """Start fetching `array[index]` from memory. Harmless when out of bounds."""
+
+
+def least_of_32(array: Int32s, at: int) -> int:
+    return int(array[at : at + 32].min())
 
 
 def eight_bytes(text: Bytes, at: int) -> int:

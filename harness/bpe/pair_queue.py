@@ -52,7 +52,7 @@ def merge_pairs(job: Training, vocab_size: int, steps: int) -> int:
             return FINISHED
         pair = counters[OFFERED]
         while pair < board.used[PAIRS] and (
-            pairs.count[pair] < counters[FLOOR] or pairs.right[pair] == END
+            pairs.frequency[pair] < counters[FLOOR] or pairs.right[pair] == END
         ):
             pair += 1
         if pair < board.used[PAIRS]:
@@ -70,7 +70,7 @@ def merge_pairs(job: Training, vocab_size: int, steps: int) -> int:
             continue
 
         count, _, pair = _entry_at(job.heap, 0)
-        if count == pairs.count[pair]:
+        if count == pairs.frequency[pair]:
             places = pairs.tail[pair] - pairs.head[pair]
             if board.used[PAIRS] + 2 * min(places, token + 2) > job.pair_capacity:
                 return NEEDS_ROOM
@@ -78,7 +78,7 @@ def merge_pairs(job: Training, vocab_size: int, steps: int) -> int:
             job.merges[token - job.ties.base_size] = pair
             counters[TOKENS] += 1
             steps -= places
-        if pairs.count[pair] >= counters[FLOOR]:
+        if pairs.frequency[pair] >= counters[FLOOR]:
             entry = _entry_for(job, pair)
         else:
             counters[SIZE] -= 1
@@ -97,7 +97,7 @@ def _entry_for(job: Training, pair: int) -> Entry:
         tie |= ties.order[right] if right < ties.base_size else right
     elif ties.rule != GREATEST:
         tie = first_place(job.board, pair) * (1 if ties.rule == FIRST else -1)
-    return pairs.count[pair], tie, pair
+    return pairs.frequency[pair], tie, pair
 
 
 @inlined

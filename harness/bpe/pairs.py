@@ -8,14 +8,14 @@ negative, and the last of them is minus its width, which leads back to the first
 from typing import NamedTuple
 
 from harness.bpe.alphabet import Alphabet, spell
-from harness.bpe.native import Int32s, Int64s, Kernel, inlined, prefetch
-from harness.bpe.word_counts import MULTIPLIER, Words
+from harness.bpe.native import HASH_MULTIPLIER, Int32s, Int64s, Kernel, inlined, prefetch
+from harness.bpe.word_counts import Words
 
 END = -1
 """Stands right of a word's last token, in a pair that is never merged."""
 
 PAIRS, CELLS, PLACES = range(3)
-_LOOK_AHEAD = 16
+_LOOK_AHEAD = 8
 
 
 class Pairs(NamedTuple):
@@ -23,7 +23,7 @@ class Pairs(NamedTuple):
 
     left: Int32s
     right: Int32s
-    count: Int64s
+    frequency: Int64s
     head: Int32s
     tail: Int32s
     """The pair is, or once was, at the cells places[head:tail], which are in order."""
@@ -42,12 +42,14 @@ class Tokens(NamedTuple):
 
 class Board(NamedTuple):
     cells: Int32s
-    """Two numbers a cell, side by side so that one fetch brings both: pair, word's weight."""
+    weights: Int32s
+    """By cell: how often its word occurs."""
     places: Int32s
     pairs: Pairs
     tokens: Tokens
-    log: Int32s
-    """The cell and the pair of each occurrence that the current merge has made."""
+    logged_cell: Int32s
+    logged_pair: Int32s
+    """Each occurrence that the current merge has made."""
     used: Int64s
     """How many PAIRS, CELLS and PLACES are in use."""
 
@@ -75,16 +77,16 @@ def lay_out(job: Layout, first_word: int, stop_word: int) -> int:
         job.symbols[stop] = END
         for cell in range(at, stop):
             left, right = job.symbols[cell], job.symbols[cell + 1]
-            slot = (left << 24 ^ right) * MULTIPLIER >> 32 & job.slot_mask
+            slot = (left << 24 ^ right) * HASH_MULTIPLIER >> 32 & job.slot_mask
             pair = job.slots[slot]
             while pair and (pairs.left[pair] != left) | (pairs.right[pair] != right):
                 slot = (slot + 1) & job.slot_mask
                 pair = job.slots[slot]
             if not pair:
                 job.slots[slot] = pair = _new_pair(board, left, right)
-            board.cells[2 * cell] = pair
-            board.cells[2 * cell + 1] = weight
-            pairs.count[pair] += weight
+            board.cells[cell] = pair
+            board.weights[cell] = weight
+            pairs.frequency[pair] += weight
             pairs.tail[pair] += 1
         at = stop
     board.used[CELLS] = at
@@ -95,7 +97,7 @@ def lay_out(job: Layout, first_word: int, stop_word: int) -> int:
 def list_places(board: Board, first_cell: int, stop_cell: int) -> int:
     """Append each cell to the places of its pair."""
     for cell in range(first_cell, stop_cell):
-        _append_place(board, board.cells[2 * cell], cell)
+        _append_place(board, board.cells[cell], cell)
     return 0
 
 
@@ -103,7 +105,7 @@ def list_places(board: Board, first_cell: int, stop_cell: int) -> int:
 def first_place(board: Board, pair: int) -> int:
     """The first cell that still holds `pair`. There must be one."""
     head = board.pairs.head[pair]
-    while board.cells[2 * board.places[head]] != pair:
+    while board.cells[board.places[head]] != pair:
         head += 1
     board.pairs.head[pair] = head
     place: int = board.places[head]
@@ -122,30 +124,34 @@ def merge(board: Board, pair: int, token: int) -> None:
     head, tail = pairs.head[pair], pairs.tail[pair]
     logged = 0
     for index in range(head, tail):
-        prefetch(cells, 2 * board.places[min(index + _LOOK_AHEAD, tail - 1)])
+        # Fetch ahead in two stages: the cells, then the pairs that those name.
+        prefetch(cells, board.places[min(index + 2 * _LOOK_AHEAD, tail - 1)])
+        soon = board.places[min(index + _LOOK_AHEAD, tail - 1)]
+        prefetch(pairs.left, cells[soon + min(cells[soon - 1], -1)])
+        prefetch(pairs.left, cells[soon + left_width])
         at = board.places[index]
-        if cells[2 * at] != pair:
+        if cells[at] != pair:
             continue
-        weight = cells[2 * at + 1]
+        weight = board.weights[at]
 
-        before = at + min(cells[2 * at - 2], -1)
-        old = cells[2 * before]
+        before = at + min(cells[at - 1], -1)
+        old = cells[before]
         if pairs.right[old] != END:
-            pairs.count[old] -= weight
+            pairs.frequency[old] -= weight
             neighbour = pairs.left[old]
             if tokens.pair_as_left[neighbour] < first_new:
                 tokens.pair_as_left[neighbour] = _new_pair(board, neighbour, token)
             logged = _put(board, before, tokens.pair_as_left[neighbour], logged)
 
-        old = cells[2 * (at + left_width)]
-        pairs.count[old] -= weight
+        old = cells[at + left_width]
+        pairs.frequency[old] -= weight
         neighbour = pairs.right[old]
-        cells[2 * (at + left_width)] = -1
-        cells[2 * (at + width - 1)] = -width
+        cells[at + left_width] = -1
+        cells[at + width - 1] = -width
         if tokens.pair_as_right[neighbour + 1] < first_new:
             tokens.pair_as_right[neighbour + 1] = _new_pair(board, token, neighbour)
         logged = _put(board, at, tokens.pair_as_right[neighbour + 1], logged)
-    pairs.count[pair] = 0
+    pairs.frequency[pair] = 0
     _list_new_places(board, first_new, logged, head, tail)
 
 
@@ -155,19 +161,19 @@ def _new_pair(board: Board, left: int, right: int) -> int:
     pair: int = board.used[PAIRS]
     board.used[PAIRS] += 1
     pairs.left[pair], pairs.right[pair] = left, right
-    pairs.count[pair] = pairs.tail[pair] = 0
+    pairs.frequency[pair] = pairs.tail[pair] = 0
     return pair
 
 
 @inlined
 def _put(board: Board, cell: int, pair: int, logged: int) -> int:
     """Put a new pair in a cell. Until the merge is over, `tail` counts its places."""
-    board.cells[2 * cell] = pair
-    board.pairs.count[pair] += board.cells[2 * cell + 1]
-    board.log[logged], board.log[logged + 1] = cell, pair
+    board.cells[cell] = pair
+    board.pairs.frequency[pair] += board.weights[cell]
+    board.logged_cell[logged], board.logged_pair[logged] = cell, pair
     listed: int = board.pairs.right[pair] != END
     board.pairs.tail[pair] += listed
-    return logged + 2 * listed
+    return logged + listed
 
 
 @inlined
@@ -182,8 +188,8 @@ def _list_new_places(board: Board, first_new: int, logged: int, free: int, free_
         else:
             pairs.head[pair] = pairs.tail[pair] = board.used[PLACES]
             board.used[PLACES] += size
-    for entry in range(logged >> 1):
-        _append_place(board, board.log[2 * entry + 1], board.log[2 * entry])
+    for entry in range(logged):
+        _append_place(board, board.logged_pair[entry], board.logged_cell[entry])
 
 
 @inlined

@@ -168,10 +168,8 @@ def _end_of_cl100k_or_o200k(text: Text, start: int, end: int, rule: int) -> int:
                 at = after if kind == NUMBER else at
         return at
     in_word = LETTER if rule == CL100K else LETTER | MARK
-    if kind & in_word:
-        word = start
-    else:  # [^\r\n\p{L}\p{N}]?
-        word = end if _is_newline(utf8[start]) else second
+    has_prefix = not kind & in_word and not _is_newline(utf8[start])  # [^\r\n\p{L}\p{N}]?
+    word = second if has_prefix else start
     if rule == CL100K:
         at = _end_of_run(text, word, end, LETTER)
     else:

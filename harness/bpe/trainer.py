@@ -12,7 +12,7 @@ from harness.bpe import pair_queue
 from harness.bpe.alphabet import alphabet_of
 from harness.bpe.chunks import MAX_BYTES
 from harness.bpe.model import Model, Pair
-from harness.bpe.native import Int32s, grown
+from harness.bpe.native import Int32s, columns, grown
 from harness.bpe.pair_queue import FINISHED, NEEDS_ROOM, SIZE, TOKENS, Ties, Training
 from harness.bpe.pairs import (
     CELLS,
@@ -76,25 +76,18 @@ def _set_up(words: Words, base: Model, cells: int, wanted: int) -> tuple[Board, 
     stop = int(board.used[CELLS])
     for start in range(base_size, stop, _CELLS_A_CALL):
         list_places(board, start, min(start + _CELLS_A_CALL, stop))
-    board = board._replace(log=np.empty(4 * int((tail - head).max()) + 2, np.int32))
     return board, symbols
 
 
 def _empty_board(base_size: int, pairs: int, cells: int, tokens: int) -> Board:
     """The first cells stand for the base symbols, in no word, so that those too have a spelling."""
     board = Board(
-        cells=np.zeros(2 * cells, np.int32),
+        **columns(cells, cells=np.int32, weights=np.int32),
         # A replacement takes away a token and lists at most two places.
         places=np.empty(3 * cells, np.int32),
-        pairs=Pairs(
-            left=np.zeros(pairs, np.int32),
-            right=np.zeros(pairs, np.int32),
-            count=np.zeros(pairs, np.int64),
-            head=np.zeros(pairs, np.int32),
-            tail=np.zeros(pairs, np.int32),
-        ),
+        pairs=_empty_pairs(pairs),
         tokens=Tokens(*(np.zeros(tokens + 1, np.int32) for _ in Tokens._fields)),
-        log=np.empty(0, np.int32),
+        **columns(2 * cells, logged_cell=np.int32, logged_pair=np.int32),
         used=np.zeros(3, np.int64),
     )
     board.pairs.right[0] = END
@@ -103,9 +96,14 @@ def _empty_board(base_size: int, pairs: int, cells: int, tokens: int) -> Board:
     return board
 
 
+def _empty_pairs(size: int) -> Pairs:
+    small = dict.fromkeys(("left", "right", "head", "tail"), np.int32)
+    return Pairs(**columns(size, frequency=np.int64, **small))
+
+
 def _merge(board: Board, symbols: Int32s, base: Model, wanted: int) -> tuple[Pair, ...]:
     settings, base_size = base.settings, base.base_size
-    highest = int(board.pairs.count[: board.used[PAIRS]].max())
+    highest = int(board.pairs.frequency[: board.used[PAIRS]].max())
     if highest < settings.min_frequency:
         return ()
     job = Training(
@@ -133,7 +131,9 @@ def _base_order(base: Model) -> Int32s:
 
 def _with_more_room(job: Training) -> Training:
     capacity, used = 2 * job.pair_capacity, int(job.board.used[PAIRS])
-    pairs = Pairs(*(grown(column, capacity, used) for column in job.board.pairs))
+    pairs = _empty_pairs(capacity)
+    for name in Pairs._fields:
+        getattr(pairs, name)[:used] = getattr(job.board.pairs, name)[:used]
     return job._replace(
         board=job.board._replace(pairs=pairs),
         heap=grown(job.heap, 3 * capacity, 3 * int(job.counters[SIZE])),

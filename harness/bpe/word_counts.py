@@ -6,11 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.bpe.chunks import MAX_BYTES, Chunk, as_utf8, capacity_for, map_chunks
-from harness.bpe.native import Bytes, Int32s, Int64s, Kernel, eight_bytes, grown, inlined, prefetch
+from harness.bpe.native import (
+    HASH_MULTIPLIER,
+    Bytes,
+    Int32s,
+    Int64s,
+    Kernel,
+    eight_bytes,
+    first_bytes,
+    grown,
+    inlined,
+    prefetch,
+)
 from harness.bpe.settings import Settings
 from harness.errors import InputError
 
-MULTIPLIER = 0x2545F4914F6CDD1D
 _PIECES_A_CALL = 1 << 18
 _LOOK_AHEAD = 12
 
@@ -42,6 +52,7 @@ def count_words(texts: Sequence[str], settings: Settings) -> Words:
         chunk = Chunk(settings, capacity_for(documents))
         return chunk, chunk.split(documents)
 
+    split([])  # Any compiling is done on this thread, where Ctrl-C stops it.
     counter = _Counter()
     for chunk, pieces in map_chunks(split, texts):
         for start in range(0, pieces, _PIECES_A_CALL):
@@ -123,20 +134,14 @@ def count_pieces(job: _Counting, pieces: int, _: int) -> int:
 
 
 @inlined
-def first_bytes(utf8: Bytes, at: int, count: int) -> int:
-    """From 0 to 8 bytes as one integer."""
-    # Two shifts, because one of 64 bits is undefined.
-    return eight_bytes(utf8, at) & ~(-1 << 4 * count << 4 * count)
-
-
-@inlined
 def _hash(utf8: Bytes, at: int, end: int) -> int:
     hash = end - at
     while end - at > 8:
-        hash = (hash ^ eight_bytes(utf8, at)) * MULTIPLIER
+        hash = (hash ^ eight_bytes(utf8, at)) * HASH_MULTIPLIER
         hash ^= hash >> 29 & 0x7FFFFFFFF
         at += 8
-    return (hash * MULTIPLIER ^ first_bytes(utf8, at, end - at)) * MULTIPLIER >> 33 & 0x7FFFFFFF
+    hash = hash * HASH_MULTIPLIER ^ first_bytes(utf8, at, end - at)
+    return hash * HASH_MULTIPLIER >> 33 & 0x7FFFFFFF
 
 
 @inlined
