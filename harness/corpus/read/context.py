@@ -1,10 +1,10 @@
 """What all readers share: checking and normalising text, and keeping the log."""
 
-import re
 import unicodedata
 from typing import Literal, cast
 
 from harness.corpus.document import ReadLog
+from harness.corpus.read.decomposed import high_bytes, is_decomposed, may_be_decomposed
 from harness.corpus.read.encoding import Encoding
 from harness.corpus.read.find import FoundFile
 from harness.corpus.read.language import guess_language
@@ -21,8 +21,6 @@ EMPTY_NOTE = "Empty texts are not counted as documents"
 BAD_RECORDS_NOTE = "Bad records were skipped"
 SKIP_BAD_HINT = " --skip-bad goes on without such records, and counts them."
 
-# Accents, Arabic hamza, Hangul vowels and finals, and the voicing marks of kana.
-_COMBINING = re.compile("[\u0300-\u036f\u0653-\u0655\u1161-\u1175\u11a8-\u11c2\u3099\u309a]")
 _NormalForm = Literal["NFC", "NFD", "NFKC", "NFKD"]
 
 
@@ -60,8 +58,7 @@ class Reading:
         if text.isascii():
             return text
         try:
-            # Far quicker than a search: the high bytes tell which blocks of Unicode are used.
-            blocks = text.encode("utf-16-le")[1::2]
+            blocks = high_bytes(text)
         except UnicodeEncodeError as error:
             raise BadRecordError(
                 f"the text holds a lone surrogate (U+{ord(text[error.start]):04X}), "
@@ -73,10 +70,9 @@ class Reading:
                 self.note(f"--normalize {self.options.normalize} changed the text")
             return normal
         if (
-            (0x11 in blocks or 3 in blocks or 6 in blocks or "\u3099" in text or "\u309a" in text)
+            may_be_decomposed(text, blocks)
             and DECOMPOSED_NOTE not in self._noted
-            and _COMBINING.search(text)
-            and len(unicodedata.normalize("NFC", text)) < len(text)
+            and is_decomposed(text)
         ):
             self.note(DECOMPOSED_NOTE)
         return text

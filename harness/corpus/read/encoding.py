@@ -62,8 +62,10 @@ def detect_encoding(head: bytes, name: str, given: str | None, named: bool) -> E
                 why = f"as its byte-order mark says, not as {given}"
                 return Encoding(codec, f"Read as {_label(codec)}, {why}")
             return UTF8 if codec == "utf-8" else Encoding(codec, f"Read as {_label(codec)}")
-    if given:
-        return _as_given(head, given, named)
+    return _as_given(head, name, given, named) if given else _unmarked(head, name)
+
+
+def _unmarked(head: bytes, name: str) -> Encoding | None:
     valid, invalid = _utf8_characters(head)
     has_controls = bool(head[:_EVIDENCE_BYTES].translate(None, _TEXT_BYTES))
     if has_controls and (wide := _likeliest_wide(head, _WIDE)):
@@ -85,23 +87,34 @@ def _detected(codec: str) -> Encoding:
     return Encoding(codec, note, is_guessed_legacy=codec in _LEGACY)
 
 
-def _as_given(head: bytes, codec: str, named: bool) -> Encoding | None:
+def _as_given(head: bytes, name: str, codec: str, named: bool) -> Encoding | None:
+    """One flag covers a whole folder, where not every file need be of that kind."""
     if codec in ("utf-16", "utf-32"):
         codec = _likeliest_wide(head, (f"{codec}-le", f"{codec}-be")) or f"{codec}-le"
-    valid, invalid = _utf8_characters(head)
-    if codec in _WIDE:
-        # One flag covers a whole folder, where not every file need be of that kind.
-        if named or _likeliest_wide(head, (codec,)):
-            return Encoding(codec)
-    elif not named and (wide := b"\0" in head and _likeliest_wide(head, _WIDE)):
-        return _detected(wide)
-    if _is_binary(head, is_utf8=not invalid):
-        return None
-    if codec == "utf-8" or invalid or not (valid or codec in _WIDE):
+    try:
+        seen = _unmarked(head, name)
+    except InputError:
         return Encoding(codec)
-    if named:
-        return Encoding(codec, f"Read as {codec}, as --encoding says, though it is valid UTF-8")
-    return Encoding("utf-8", f"Read as UTF-8, which it is, not as {codec}")
+    if seen is None:
+        return Encoding(codec) if named and codec in _WIDE else None
+    # A line of ASCII reads alike in most encodings, and damaged UTF-8 is no evidence.
+    is_certain = seen.codec != "utf-8" or not _utf8_characters(head)[1]
+    if not is_certain or _reads_alike(head, codec, seen.codec):
+        return Encoding(codec)
+    if head.isascii() and codec not in _WIDE and seen == UTF8:
+        return Encoding(codec)  # Such as UTF-7, which is written in ASCII.
+    if named or seen.is_guessed_legacy:
+        looks = f"though it looks like {seen.label}"
+        return Encoding(codec, f"Warning: read as {_label(codec)}, as --encoding says, {looks}")
+    return Encoding(seen.codec, f"Read as {seen.label}, which it is, not as {_label(codec)}")
+
+
+def _reads_alike(head: bytes, codec: str, other: str) -> bool:
+    """But for a few symbols, on which Big5 and Shift-JIS differ from their supersets."""
+    one, two = (codecs.getincrementaldecoder(c)("replace").decode(head) for c in (codec, other))
+    if one == two or "utf-8" in (codec, other):
+        return one == two
+    return all(a == b for a, b in zip(one, two, strict=False) if a.isalpha() or b.isalpha())
 
 
 def _utf8_characters(head: bytes) -> tuple[int, int]:

@@ -4,6 +4,7 @@ import csv
 import itertools
 import os
 import re
+from collections.abc import Container
 
 from harness.corpus.read import compression
 from harness.corpus.read.context import BadRecordError
@@ -73,15 +74,21 @@ def format_by_content(start: str, field: str | None) -> str:
     names = {field.lower()} if field else TEXT_FIELDS
     lines = split_lines(start[:4096])[:_LINES_SEEN]
     for delimiter in "\t,;":
-        if sum(delimiter in line for line in lines) < 2:
-            continue
-        rows = list(csv.reader(lines, delimiter=delimiter))
-        for header, following in itertools.pairwise(row for row in rows[:6] if row):
-            named = any(cell.strip().lower() in names for cell in header)
-            is_short = all(len(cell.split()) <= 3 for cell in header)
-            if named and is_short and len(header) == len(following) > 1:
+        if sum(delimiter in line for line in lines) >= 2:
+            rows = [row for row in csv.reader(lines, delimiter=delimiter) if row]
+            if any(_heads(row, rows[n + 1 :], names) for n, row in enumerate(rows[:4])):
                 return "tsv" if delimiter == "\t" else "csv"
     return "csv" if field and lines and lines[0].strip(' "').lower() in names else "text"
+
+
+def _heads(row: list[str], below: list[list[str]], names: Container[str]) -> bool:
+    """Strict, since prose has commas too: no space may stand beside the name."""
+    return (
+        len(row) > 1
+        and any(cell.lower() in names for cell in row)
+        and all(len(cell.split()) <= 3 and not cell.startswith(" ") for cell in row)
+        and sum(len(other) == len(row) for other in below) * 2 > len(below)
+    )
 
 
 def has_record_lines(start: str, expected: bool) -> bool:
@@ -99,8 +106,12 @@ def has_record_lines(start: str, expected: bool) -> bool:
     if not first.startswith(("[", "{")):
         return expected
     # The first line is a bad record, or else it opens a value that is laid out on many lines.
-    is_opening = first.startswith("[") or first.endswith(("{", "["))
-    return not is_opening and any(line[0] == "{" and _is_record(line) for line in lines[1:])
+    later = lines[1:]
+    if first.startswith("[") and first.endswith(("[", ",")):
+        return False
+    if any(line.lstrip().startswith(("]", "}", ",")) for line in later):
+        return False
+    return sum(map(_is_record, later)) * 2 >= len(later)
 
 
 def _is_flat(start_of_record: str) -> bool:

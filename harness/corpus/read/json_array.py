@@ -42,10 +42,11 @@ def plan_json(reading: Reading, encoding: Encoding) -> JsonReader | None:
         cursor = JsonCursor(reading, encoding)
         is_object = cursor.peek() == "{"
         wrapper = _find_wrapper(cursor, wanted) if is_object else None
-        records, cursor = [], JsonCursor(reading, encoding)
+        records, cursor, start = [], JsonCursor(reading, encoding), 0
         for _, record in _records(reading.unlogged(), cursor, wrapper):
             records.append(record)
-            if cursor.offset > limits.SAMPLE_BYTES or len(records) >= limits.SAMPLE_RECORDS:
+            start = start or cursor.offset
+            if cursor.offset - start > limits.SAMPLE_BYTES or len(records) >= limits.SAMPLE_RECORDS:
                 break
     except BrokenJsonError as error:
         raise UnclearError(str(error)) from None
@@ -112,42 +113,48 @@ class _Outline:
     is_alone: bool = True
 
 
-def _outline(cursor: JsonCursor) -> _Outline:
+def _outline(cursor: JsonCursor, wanted: str | None) -> _Outline:
     outline = _Outline()
+    # A dotted --field may start with a key that comes late in a large file.
+    is_seeking = "." in (wanted or "")
     for key in cursor.members():
         outline.keys.append(key)
+        is_seeking = is_seeking and not _starts_with(wanted or "", key)
         if cursor.peek() != "[":
             value = cursor.value()
             outline.has_own_text |= isinstance(value, str) and key.lower() in TEXT_FIELDS
         else:
             start, first_items = cursor.offset, list[Any]()
             for _, item in cursor.items():
-                if len(first_items) < limits.SAMPLE_RECORDS:
+                if cursor.offset - start < limits.SAMPLE_BYTES or not first_items:
                     first_items.append(item)
-                if cursor.offset - start > limits.WHOLE_BYTES:
+                if cursor.offset - start > limits.WHOLE_BYTES and not is_seeking:
                     break
             if is_conversation(first_items, key):
                 outline.has_own_text = True
             elif any(map(_is_record, first_items)):
-                outline.arrays[key] = cursor.offset - start
-        if cursor.offset > limits.WHOLE_BYTES:
+                outline.arrays[key] = outline.arrays.get(key, 0) + cursor.offset - start
+        if cursor.offset > limits.WHOLE_BYTES and not is_seeking:
             return outline
     outline.is_alone = not cursor.peek()
     return outline
 
 
+def _starts_with(path: str, key: str) -> bool:
+    return f"{path.lower()}.".startswith(f"{key.lower()}.")
+
+
 def _find_wrapper(cursor: JsonCursor, wanted: str | None) -> Wrapper | None:
-    outline = _outline(cursor)
+    outline = _outline(cursor, wanted)
     if not outline.is_alone:
         return None
     if wanted:
-        steps = f"{wanted.lower()}."
         for key in outline.keys:
-            if steps.startswith(f"{key.lower()}."):
-                picks_one_item = steps[len(key) + 1 :].partition(".")[0].isdecimal()
+            if _starts_with(wanted, key):
+                picks_one_item = wanted[len(key) + 1 :].partition(".")[0].isdecimal()
                 is_array = key in outline.arrays and not picks_one_item
                 return Wrapper(key, is_chosen=True) if is_array else None
-        if steps.startswith("*."):
+        if wanted.startswith("*."):
             return None
     if len(outline.arrays) != 1 or (outline.has_own_text and not wanted):
         return None

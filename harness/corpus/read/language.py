@@ -20,7 +20,13 @@ _SCRIPT_CODES = {
 _MARKS = {code: chr(65 + n) for n, code in enumerate(dict.fromkeys(_SCRIPT_CODES.values()))}
 _TAGS = {mark: f"und-{code}" for code, mark in _MARKS.items()}
 _LATIN, _HANGUL, _HAN, _KANA = (_MARKS[code] for code in ("Latn", "Hang", "Hani", "Kana"))
+_CJK = _HANGUL + _HAN + _KANA
+_BLOCK_MARKS = bytes(
+    ord("h" if 0x4E <= block <= 0x9F else "k" if 0xAC <= block <= 0xD7 else " ")
+    for block in range(256)
+)
 
+_KANA_LETTER = re.compile("[\u3041-\u30fa]")
 _ASCII_LETTER = re.compile("[A-Za-z]")
 _CJK_RUN = re.compile("[\u1100-\u11ff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3]+")
 _CJK_PHRASE = re.compile(f"{_CJK_RUN.pattern}[^A-Za-z]*")
@@ -28,7 +34,7 @@ _CJK_PHRASE = re.compile(f"{_CJK_RUN.pattern}[^A-Za-z]*")
 _ENGLISH_GRAMMAR = re.compile(r"\b(?:[Tt]he|is|are|was|were|of|and|to|that|which|means|or)\b")
 _TAG = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*")
 
-_GLANCE = 24
+_GLANCE = 32
 _WINDOWS, _WINDOW = 32, 64
 _LONGEST_LABEL = 40
 
@@ -61,18 +67,22 @@ def guess_language(text: str) -> str:
 
 
 def _at_a_glance(text: str) -> str | None:
-    """The answer when a few letters, spread over the text, leave no doubt."""
-    marks = text[:: len(text) // _GLANCE + 1].translate(_SCRIPT_MARKS)
+    """The answer when a few characters, spread over the text, leave no doubt."""
+    few = text[:: len(text) // _GLANCE + 1]
+    # Hangul and Han fill whole blocks, so their high bytes tell them without any look-up.
+    blocks = few.encode("utf-16-le", "surrogatepass")[1::2].translate(_BLOCK_MARKS)
+    hangul = blocks.count(b"k")
+    if hangul * 5 > len(few) * 2:
+        return "ko"
+    if blocks.count(b"h") * 3 > len(few) * 2:
+        may_be_japanese = "の" in text or "は" in text or _KANA_LETTER.search(few)
+        return None if hangul or may_be_japanese else "zh"
+    marks = few.translate(_SCRIPT_MARKS)
     if len(marks) < 6:
         return None
-    if marks.count(_HANGUL) * 2 > len(marks):
-        return "ko"
     if marks.count(_KANA) * 3 > len(marks):
         return "ja"
-    if marks.count(_HAN) * 4 > len(marks) * 3:
-        japanese = _KANA in marks or "の" in text or "は" in text or "に" in text
-        return None if japanese or _HANGUL in marks else "zh"
-    if marks.count(marks[0]) == len(marks) and not _CJK_RUN.search(text):
+    if marks.count(marks[0]) == len(marks) and marks[0] not in _CJK and not _CJK_RUN.search(text):
         return _TAGS[marks[0]]
     return None
 
@@ -89,7 +99,7 @@ def _by_counting(text: str) -> str:
             return "ko"
         return "ja" if kana * 8 >= cjk else "zh"
     counts = Counter(marks)
-    for mark in (_HANGUL, _HAN, _KANA):
+    for mark in _CJK:
         del counts[mark]
     # Every script borrows Latin words, so a Latin letter says less than another.
     return _TAGS[max(counts, key=lambda mark: counts[mark] * (1 if mark == _LATIN else 2))]

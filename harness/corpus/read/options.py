@@ -56,7 +56,7 @@ class ReadOptions:
 def _check_encoding(name: str) -> None:
     try:
         # Encoding a string also refuses codecs that are not for text, such as base64.
-        "a".encode(name)
+        "a".encode(name, "replace")
         codecs.getincrementaldecoder(name)
     except (LookupError, ValueError):
         raise InputError(

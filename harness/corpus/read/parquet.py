@@ -100,7 +100,7 @@ def _records(reading: Reading, table: Any, columns: tuple[str, ...]) -> Iterator
     for number, size in enumerate(_sizes(table, columns)):
         rows = table.metadata.row_group(number).num_rows
         if size > rows * limits.LINE_BYTES > 0:
-            raise _too_long(reading, row + 1)
+            raise _too_long(reading, row + 1, f"a record among the next {rows:,}")
         for batch in _batches(table, number, columns, size // max(rows, 1)):
             if batch.nbytes > limits.LINE_BYTES:
                 for index in range(batch.num_rows):
@@ -123,7 +123,7 @@ def _batches(table: Any, group: int, columns: tuple[str, ...], stored_row: int) 
     yield from of(max(1, min(_MOST_ROWS, limits.SHARD_BYTES // row_size)))
 
 
-def _too_long(reading: Reading, row: int) -> InputError:
+def _too_long(reading: Reading, row: int, which: str = "the record") -> InputError:
     limit = limits.in_megabytes(limits.LINE_BYTES)
-    cause = f"the record is longer than the limit of {limit}"
+    cause = f"{which} is longer than the limit of {limit}"
     return reading.refusal(row, cause, " Break it into shorter ones.")

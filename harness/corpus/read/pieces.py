@@ -11,7 +11,7 @@ from harness.corpus.read import limits
 from harness.corpus.read.stream import count_line_ends
 
 # After a lone newline. Spaces on either side would join it, and so would o200k's "/".
-_LONE_NEWLINE = re.compile(r"""(?<=\S)\n(?=[\w"#(*<\[{-])""")
+_LONE_NEWLINE = re.compile(r"""\n(?<=\S\n)(?=[\w"#(*<\[{-])""")
 _LONE_CRLF = re.compile(r"""(?<=\S)(?:\r\n?|\n)(?=[\w"#(*<\[{-])""")
 # In ".\n\nA" no place is safe: cl100k wants both newlines with the stop, and GPT-2 parts them
 # only if it sees the "A". But a word ends in all three at a space or at any punctuation except

@@ -41,14 +41,20 @@ _JAPANESE = "".join(map(chr, [*range(0x3041, 0x3094), *range(0x30A1, 0x30F5)])) 
 )
 _PUNCTUATION = "\u3000，。、：；？！（）「」『』《》“”‘’·・…—～"
 
-# By encoding: the frequent characters and their share of real text; then the standard, and the
+# By language: the frequent characters and their share of real text; then the standard, and the
 # range of its codes, that hold nearly all the rest.
 _MODELS = {
-    "cp949": (_KOREAN, 0.82, "euc_kr", b"\xb0\xa1", b"\xc8\xfe"),
-    "gb18030": (_SHARED_HAN + _SIMPLIFIED, 0.62, "gb2312", b"\xb0\xa1", b"\xd7\xf9"),
-    "cp950": (_SHARED_HAN + _TRADITIONAL, 0.62, "big5", b"\xa4\x40", b"\xc6\x7e"),
-    "cp932": (_JAPANESE, 0.72, "euc_jp", b"\xb0\xa1", b"\xcf\xd3"),
-    "euc_jp": (_JAPANESE, 0.72, "euc_jp", b"\xb0\xa1", b"\xcf\xd3"),
+    "ko": (_KOREAN, 0.82, "euc_kr", b"\xb0\xa1", b"\xc8\xfe"),
+    "zh-Hans": (_SHARED_HAN + _SIMPLIFIED, 0.62, "gb2312", b"\xb0\xa1", b"\xd7\xf9"),
+    "zh-Hant": (_SHARED_HAN + _TRADITIONAL, 0.62, "big5", b"\xa4\x40", b"\xc6\x7e"),
+    "ja": (_JAPANESE, 0.72, "euc_jp", b"\xb0\xa1", b"\xcf\xd3"),
+}
+_LANGUAGES = {
+    "cp949": ("ko",),
+    "gb18030": ("zh-Hans", "zh-Hant"),
+    "cp950": ("zh-Hant",),
+    "cp932": ("ja",),
+    "euc_jp": ("ja",),
 }
 _CHANCE = 1 / 7000
 _COMMON_CHARACTERS = 3500
@@ -60,7 +66,10 @@ _LEAST_MEAN = 0.4
 def legacy_score(text: str, codec: str) -> float:
     """The evidence that `text`, as `codec` decoded it, is real."""
     counts = {char: n for char, n in Counter(text).items() if not char.isascii()}
-    return _total({char: _weight(char, codec) for char in counts}, counts)
+    return max(
+        _total({char: _weight(char, language) for char in counts}, counts)
+        for language in _LANGUAGES[codec]
+    )
 
 
 def wide_score(text: str) -> float:
@@ -77,8 +86,8 @@ def _total(weights: dict[str, float], counts: dict[str, int]) -> float:
 
 
 @functools.lru_cache(maxsize=1 << 16)
-def _weight(char: str, codec: str) -> float:
-    frequent, share, standard, first, last = _MODELS[codec]
+def _weight(char: str, language: str) -> float:
+    frequent, share, standard, first, last = _MODELS[language]
     if char in frequent or char in _PUNCTUATION:
         return math.log(share / (len(frequent) + len(_PUNCTUATION)) / _CHANCE)
     if char == "\ufffd" or unicodedata.category(char) in ("Cc", "Cn", "Co"):
@@ -98,6 +107,6 @@ def _wide_weight(char: str) -> float:
     if char == "\ufffd" or unicodedata.category(char) in ("Cc", "Cn", "Co"):
         return _IMPOSSIBLE * 2
     # The alphabets, and emoji.
-    if char < "\u1200" or "\U0001f300" <= char <= "\U0001faff":
+    if char < "\u1a00" or "\u1e00" <= char <= "\u2027" or "\U0001f300" <= char <= "\U0001faff":
         return 0.5
-    return max(_weight(char, codec) for codec in _MODELS)
+    return max(_weight(char, language) for language in _MODELS)

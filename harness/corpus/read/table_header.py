@@ -56,7 +56,9 @@ class Table:
         cells = self.column(index)
         if is_label(name) and name not in cells and not any(map(is_label, cells)):
             return True
-        return bool(name and cells) and all(_NUMBER.fullmatch(cell) for cell in cells)
+        # pandas leaves its index, which counts from 0, without a name.
+        is_titled = bool(name) or cells[:1] == ["0"]
+        return is_titled and bool(cells) and all(_NUMBER.fullmatch(cell) for cell in cells)
 
 
 def find_table(start: str, usual_delimiter: str, wanted: str | None) -> Table | None:
