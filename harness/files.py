@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -68,3 +68,15 @@ def scratch_folder(inside: Path | None = None) -> Iterator[Path]:
         yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def replace_files(folder: Path, files: Mapping[str, bytes], stale: Iterable[str] = ()) -> None:
+    """Write files that belong together. None is replaced until all have been written."""
+    with scratch_folder(folder) as staging, writing(folder):
+        for number, content in enumerate(files.values()):
+            (staging / str(number)).write_bytes(content)
+        for number, name in enumerate(files):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (staging / str(number)).replace(folder / name)
+        for name in set(stale) - set(files):
+            (folder / name).unlink(missing_ok=True)

@@ -1,0 +1,17 @@
+"""The printable stand-ins that ByteLevel tokenizers write for bytes."""
+
+_PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+_OTHERS = [byte for byte in range(256) if byte not in _PRINTABLE]
+_STAND_IN = {byte: byte for byte in _PRINTABLE} | {b: 256 + n for n, b in enumerate(_OTHERS)}
+_BYTE = {chr(point): byte for byte, point in _STAND_IN.items()}
+
+
+def to_stand_ins(data: bytes) -> str:
+    return data.decode("latin-1").translate(_STAND_IN)
+
+
+def from_stand_ins(token: str) -> bytes:
+    try:
+        return bytes([_BYTE[character] for character in token])
+    except KeyError:
+        return token.encode()

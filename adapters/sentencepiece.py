@@ -1,0 +1,143 @@
+"""SentencePiece: lossless settings by default, or the library's own with preset=library."""
+
+import io
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar, cast
+
+import sentencepiece
+
+from harness.errors import InputError, RunError
+from harness.protocol import Adapter, Limits, Options, Tokenizer
+from harness.spec import Spec
+
+from .common import files_like, one_file, read_file, too_small, wrong_file
+from .sentencepiece_tokenizer import SentencePieceTokenizer
+
+LOSSLESS = {
+    "normalization_rule_name": "identity",
+    "remove_extra_whitespaces": False,
+    "add_dummy_prefix": False,
+    "byte_fallback": True,
+    "character_coverage": 1.0,
+    "allow_whitespace_only_pieces": True,
+}
+_CONTROL = ("<unk>", "<s>", "</s>")
+_LONGEST_PIECE = 16
+_LARGEST_QUICK_REQUEST = 50_000_000
+_MINIMUM_IN_MESSAGE = re.compile(r"smaller than required_chars\. \d+ vs (\d+)")
+_EXPECTED = "a SentencePiece model"
+
+
+class SentencePieceAdapter(Adapter):
+    summary = "SentencePiece BPE with lossless settings; loads a .model file"
+    libraries = ("sentencepiece",)
+    train_options: ClassVar[Options] = {
+        "preset": ("lossless", "library"),
+        "model_type": ("bpe", "unigram"),
+    }
+    precedence = 40
+
+    def recognises(self, path: Path) -> bool:
+        return bool(files_like(path, "sentencepiece"))
+
+    def remark(self, spec: Spec) -> str | None:
+        if _lossless(spec):
+            return None
+        return "keeps the library's defaults, which normalise text and have no byte fallback."
+
+    def load(self, spec: Spec) -> SentencePieceTokenizer:
+        path = one_file(str(spec.source), "sentencepiece", _EXPECTED)
+        try:
+            tokenizer = SentencePieceTokenizer(spec.text, read_file(path))
+        except (RuntimeError, OSError) as error:
+            raise wrong_file(path, _EXPECTED, "sentencepiece", "it does not parse") from error
+        # A file cut between two pieces still parses. The normaliser comes after them all.
+        if not tokenizer.definition().HasField("normalizer_spec"):
+            raise wrong_file(path, _EXPECTED, "sentencepiece", "its settings are missing")
+        return tokenizer
+
+    def limits(self, spec: Spec, texts: Sequence[str], special: Sequence[str]) -> Limits:
+        # Only its complaint about too small a size tells the library's minimum.
+        minimum = _run_trainer(spec, texts, len(_CONTROL), special)
+        if not isinstance(minimum, int):
+            raise RunError(f"{spec.text} found no characters to keep. Give it more text.")
+        return _limits(spec, texts, special, minimum)
+
+    def train(
+        self, spec: Spec, texts: Sequence[str], vocab_size: int, special: Sequence[str]
+    ) -> SentencePieceTokenizer:
+        # The trainer's time grows with the size asked for, even where the text cannot fill it.
+        reachable = 1000 + len(special) + _LONGEST_PIECE * sum(map(len, texts))
+        size = max(min(vocab_size, reachable, _LARGEST_QUICK_REQUEST), len(_CONTROL))
+        model = _run_trainer(spec, texts, size, special)
+        if isinstance(model, int):
+            raise too_small(spec, vocab_size, _limits(spec, texts, special, model))
+        return SentencePieceTokenizer(spec.text, model)
+
+    def can_cut(self, spec: Spec) -> bool:
+        return spec.options.get("model_type", "bpe") == "bpe"
+
+    def cut(self, trained: Tokenizer, vocab_size: int) -> SentencePieceTokenizer:
+        return cast(SentencePieceTokenizer, trained).cut(vocab_size)
+
+
+def _lossless(spec: Spec) -> bool:
+    return spec.options.get("preset") != "library"
+
+
+def _run_trainer(
+    spec: Spec, texts: Sequence[str], size: int, special: Sequence[str]
+) -> bytes | int:
+    """The model, or the minimum size if `size` is below it."""
+    if "<unk>" in special:
+        raise InputError(f"{spec.text} already has <unk>. Leave it out of --special.")
+    settings: dict[str, Any] = dict(LOSSLESS) if _lossless(spec) else {}
+    if special:
+        settings["control_symbols"] = list(special)
+    model = io.BytesIO()
+    try:
+        sentencepiece.SentencePieceTrainer.train(
+            # The trainer silently drops a document that is long or holds U+2585.
+            sentence_iterator=(part for text in texts for part in text.split("\u2585") if part),
+            max_sentence_length=1 << 30,
+            model_writer=model,
+            model_type=spec.options.get("model_type", "bpe"),
+            vocab_size=size,
+            hard_vocab_limit=False,
+            minloglevel=2,
+            **settings,
+        )
+    except RuntimeError as error:
+        if minimum := _MINIMUM_IN_MESSAGE.search(str(error)):
+            return int(minimum[1])
+        if "empty()" in str(error):
+            raise InputError(
+                f"{spec.text} finds nothing but line ends and spaces to train on. Give it text."
+            ) from error
+        raise RunError(f"{spec.text} could not train: {error}") from error
+    return model.getvalue()
+
+
+def _limits(spec: Spec, texts: Sequence[str], special: Sequence[str], minimum: int) -> Limits:
+    characters: set[str] = set()
+    for text in texts:
+        characters.update(text)
+    return Limits(
+        minimum=minimum,
+        parts={
+            "distinct characters": len(characters),
+            "bytes": 256 if _lossless(spec) else 0,
+            "control tokens": len(_CONTROL),
+            "special": len(set(special) - set(_CONTROL)),
+        },
+        below="raises an error",
+        above="raises an error",
+        discrepancy=(
+            "the library leaves out NUL, U+2585 and line ends that close a document, "
+            "and counts U+2581 as a space"
+            if _lossless(spec)
+            else "the library normalises the text, and keeps the characters that cover 99.95% of it"
+        ),
+    )

@@ -1,0 +1,54 @@
+"""Checking text on the way in, and making it safe to show on the way out."""
+
+import re
+import unicodedata
+
+from harness.errors import InputError
+
+_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_UNSEEN = {"Cc", "Cf", "Cs", "Zl", "Zp"}
+_NOT_PLAIN = re.compile(r"[^ -~]")
+
+
+def require_unicode(text: str) -> None:
+    """Libraries replace a lone surrogate or crash on it."""
+    if not isinstance(text, str):
+        raise InputError(f"Text must be a str, not {type(text).__name__}.")
+    try:
+        if not text.isascii():
+            text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"The text has a lone surrogate, U+{ord(text[error.start]):04X}, at character "
+            f"{error.start + 1}. It is not valid Unicode: remove it, or give the text as UTF-8."
+        ) from None
+
+
+def visible(text: str) -> str:
+    r"""Control and format characters spelled out: `"a\n\x1b"` gives `a\n<U+001B>`."""
+    return text if text.isprintable() else _NOT_PLAIN.sub(_spell_out, text)
+
+
+def _spell_out(match: re.Match[str]) -> str:
+    character = match[0]
+    if unicodedata.category(character) not in _UNSEEN:
+        return character
+    return _ESCAPES.get(character, f"<U+{ord(character):04X}>")
+
+
+def show_bytes(data: bytes) -> str:
+    """Whole characters as themselves, and a piece of one as its bytes: `a<0xE7>`."""
+    text = data.decode(errors="surrogateescape")
+    return re.sub("[\udc80-\udcff]", lambda byte: f"<0x{ord(byte[0]) - 0xDC00:02X}>", text)
+
+
+def is_whole(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
