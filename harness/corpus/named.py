@@ -34,7 +34,7 @@ class NamedShard:
 
 def named_shards(name: str, languages: Sequence[str] | None = None) -> list[NamedShard]:
     """Fetches what is missing, so that workers find it in the cache."""
-    shards = []
+    shards: list[NamedShard] = []
     for entry in catalog()[name].parts:
         for language in entry.choose_languages(languages):
             for source in entry.sources:

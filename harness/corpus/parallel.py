@@ -1,0 +1,120 @@
+"""Aligned text: the same lines in several languages."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from harness.corpus.catalog import catalog
+from harness.corpus.document import Document, ReadLog, Shard
+from harness.corpus.named import named_shards
+from harness.corpus.read.options import ReadOptions, Source
+from harness.corpus.read.plan import read_lines
+from harness.errors import InputError, did_you_mean
+from harness.text import counted
+
+
+@dataclass(frozen=True)
+class HeldShard:
+    """Documents that are already in memory."""
+
+    held: tuple[Document, ...]
+
+    @property
+    def size(self) -> int:
+        return 2 * sum(len(document.text) for document in self.held)
+
+    def documents(self, log: ReadLog) -> Iterator[Document]:
+        return iter(self.held)
+
+
+@dataclass(frozen=True)
+class Parallel:
+    name: str
+    reference: str
+    shards: Mapping[str, Shard]
+    """By language, the reference first. Each yields one document a line."""
+    credits: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    files: Mapping[str, str] = field(default_factory=dict)
+    """The language of each of the user's files, by its real path."""
+
+    def lines(self) -> Iterator[list[str]]:
+        for shard in self.shards.values():
+            yield [document.text for document in shard.documents(ReadLog())]
+
+
+def parse_source(argument: str) -> Source:
+    """`PATH` or `LANG=PATH`. A file that has `=` in its name wins."""
+    language, equals, path = argument.partition("=")
+    if not (equals and language and path) or "/" in language or os.path.lexists(argument):
+        return Source(argument)
+    return Source(path, language)
+
+
+def open_parallel(
+    arguments: Sequence[str],
+    languages: Sequence[str] | None,
+    reference: str,
+    options: ReadOptions,
+    scratch: Path,
+) -> Parallel:
+    aligned = [name for name, entry in catalog().items() if entry.aligned]
+    if len(arguments) == 1 and arguments[0] in aligned:
+        entry = catalog()[arguments[0]]
+        (reference,) = entry.choose_languages([reference])
+        wanted = dict.fromkeys([reference, *entry.choose_languages(languages)])
+        shards = {shard.language: shard for shard in named_shards(entry.name, list(wanted))}
+        name = "the model-written sample" if entry.form == "sample" else entry.name
+        return Parallel(name, reference, shards, entry.credits)
+    sources = [parse_source(argument) for argument in arguments]
+    for argument, source in zip(arguments, sources, strict=True):
+        if not source.language:
+            raise InputError(
+                f"--parallel {argument} is not aligned text.{did_you_mean(argument, aligned)} "
+                f"Give one of {', '.join(aligned)} or none, or LANG=PATH once for each language."
+            )
+    paths = {str(source.language): source.path for source in sources}
+    if len(paths) < max(len(sources), 2):
+        raise InputError("--parallel needs two languages or more, with one file for each.")
+    if reference not in paths:
+        raise InputError(
+            f"The premium is measured against {reference}, and --parallel gives only "
+            f"{', '.join(paths)}. Add {reference}=PATH, or choose one with --reference."
+        )
+    return _read_aligned({reference: paths[reference], **paths}, options, scratch)
+
+
+def _read_aligned(paths: Mapping[str, str], options: ReadOptions, scratch: Path) -> Parallel:
+    log = ReadLog()
+    lines: dict[str, list[str]] = {}
+    for language, path in paths.items():
+        lines[language], file_log = read_lines(path, options, scratch)
+        log.add(file_log)
+    if len({len(texts) for texts in lines.values()}) > 1:
+        counts = (f"{paths[tag]} has {counted(len(texts), 'line')}" for tag, texts in lines.items())
+        raise InputError(
+            f"The aligned files differ in length: {', '.join(counts)}. "
+            "Each line must be the same sentence in every file."
+        )
+    reference = next(iter(paths))
+    filled = np.all([[bool(text.strip()) for text in texts] for texts in lines.values()], axis=0)
+    kept = np.flatnonzero(filled).tolist()
+    if not kept:
+        raise InputError(f"No line has text in all of {', '.join(paths.values())}. Check them.")
+    notes = log.notes()
+    if blank := len(filled) - len(kept):
+        notes.append(
+            f"Left out of the aligned text, being blank in some file: {counted(blank, 'line')}, "
+            f"first line {int(filled.argmin()) + 1}."
+        )
+    shards = {
+        language: HeldShard(
+            tuple(Document(texts[at], language, path, at + 1, lines[reference][at]) for at in kept)
+        )
+        for (language, path), texts in zip(paths.items(), lines.values(), strict=True)
+    }
+    files = {os.path.realpath(os.path.expanduser(path)): tag for tag, path in paths.items()}
+    return Parallel(", ".join(paths.values()), reference, shards, notes=notes, files=files)

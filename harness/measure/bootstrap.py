@@ -1,0 +1,59 @@
+"""Seeded 95% intervals, from resampling the buckets that groups of documents fall in."""
+
+import math
+from functools import lru_cache
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.hashing import scrambled
+from harness.measure.tally import Counts
+
+RESAMPLES = 2000
+FEWEST_GROUPS = 5
+
+
+@lru_cache(maxsize=2)
+def _draws(groups: int, seed: int) -> NDArray[np.float64]:
+    """How often each resample draws each group. NumPy's generators may change; a hash does not."""
+    draws = np.empty((RESAMPLES, groups))
+    for resample in range(0, RESAMPLES, 100):
+        counters = np.arange(resample * groups, (resample + 100) * groups, dtype=np.uint64)
+        picks = (scrambled(counters, seed) % np.uint64(groups)).astype(np.intp)
+        cells = picks + np.repeat(np.arange(100) * groups, groups)
+        draws[resample : resample + 100] = np.bincount(cells, None, 100 * groups).reshape(100, -1)
+    return draws
+
+
+def _tail(groups: int) -> float:
+    """Plain percentiles are too narrow on few groups, so they are widened to Student's t."""
+    z, df = NormalDist().inv_cdf(0.975), groups - 1
+    t = (
+        z
+        + (z**3 + z) / (4 * df)
+        + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * df**2)
+        + (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / (384 * df**3)
+    )
+    return NormalDist().cdf(-t * math.sqrt(groups / df))
+
+
+def ratio_interval(above: Counts, below: Counts, seed: int) -> tuple[float, float] | None:
+    """For sum(above) / sum(below), both resampled together. None with too few groups."""
+    filled = below > 0
+    groups = int(filled.sum())
+    if groups < FEWEST_GROUPS or above[~filled].any():
+        return None
+    # Whole numbers in floating point: the sums are exact, whatever order BLAS takes.
+    draws = _draws(groups, seed)
+    ratios = np.sort((draws @ above[filled]) / (draws @ below[filled]))
+    outside = int(_tail(groups) * RESAMPLES)
+    return float(ratios[outside]), float(ratios[-1 - outside])
+
+
+def cannot_be_parted(one: Counts, other: Counts, chars: Counts, seed: int) -> bool:
+    """The paired test: whether the interval of their difference on the same groups holds 0."""
+    if one.sum() == other.sum():
+        return True
+    interval = ratio_interval(one - other, chars, seed)
+    return interval is not None and interval[0] <= 0 <= interval[1]

@@ -1,0 +1,108 @@
+"""What did not come back from a roundtrip, why, and where."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from os.path import commonprefix
+
+from harness.corpus.document import Document
+from harness.protocol import Normalizes, Tokenizer
+
+CAUSES = ("unk", "dropped", "normalised", "whitespace")
+ADDED = "added or reordered"
+PLACES_KEPT = 5
+
+
+@dataclass(frozen=True, order=True)
+class Place:
+    path: str
+    line: int
+    character: str
+    cause: str
+
+
+@dataclass
+class Loss:
+    characters: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By character and cause."""
+    places: list[Place] = field(default_factory=list)
+
+    def add(self, other: "Loss") -> None:
+        self.characters.update(other.characters)
+        self.places = sorted({*self.places, *other.places})[:PLACES_KEPT]
+
+
+class LossFinder:
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        self._normalizer = tokenizer if isinstance(tokenizer, Normalizes) else None
+        self._fate_alone = cache(self._try_alone)
+
+    def find(self, document: Document, decoded: str, has_unk: bool) -> Loss:
+        source, returned = Counter(document.text), Counter(decoded)
+        lost = source - returned
+        normalised_away = Counter[str]()
+        if self._normalizer and not all(character.isspace() for character in lost):
+            normalised_away = source - Counter(self._normalizer.normalize(document.text))
+        loss = Loss()
+        causes: dict[str, str] = {}
+        for character, count in lost.items():
+            early = min(count, normalised_away[character])
+            for share, by_normaliser in ((count - early, False), (early, True)):
+                if share:
+                    causes[character] = self._cause(character, by_normaliser, has_unk)
+                    loss.characters[character, causes[character]] += share
+        gone = {character for character in lost if character not in returned}
+        loss.places = [
+            Place(document.path, line, character, causes.get(character, ADDED))
+            for line, character in _first_places(document, decoded, set(lost), gone)
+        ]
+        return loss
+
+    def _cause(self, character: str, by_normaliser: bool, has_unk: bool) -> str:
+        if character.isspace():
+            return "whitespace"
+        alone = self._fate_alone(character)
+        if by_normaliser:
+            return "dropped" if alone == "dropped" else "normalised"
+        if has_unk and alone in ("unk", None):
+            # WordPiece makes one unk of a whole word, known characters and all.
+            return "unk"
+        return "normalised" if alone == "normalised" else "dropped"
+
+    def _try_alone(self, character: str) -> str | None:
+        ids = self._tokenizer.encode(character)
+        if self._tokenizer.unk_id in ids:
+            return "unk"
+        decoded = self._tokenizer.decode(ids)
+        if character in decoded:
+            return None
+        # A byte missing from the vocabulary leaves nothing, or a broken character.
+        return "normalised" if decoded.strip("\ufffd") else "dropped"
+
+
+def _first_places(
+    document: Document, decoded: str, lost: set[str], gone: set[str]
+) -> Iterator[tuple[int, str]]:
+    """The first loss, then later lines that hold a character of which none came back."""
+    text = document.text
+    differs = len(commonprefix([text, decoded]))  # noqa: RUF071
+    at = _first_of(text, lost, differs)
+    if at is None:
+        at = min(differs, len(text) - 1)
+    elif differs < at and text[at] not in gone:
+        # Past an insertion, only a character that is wholly gone can be placed with certainty.
+        at = _first_of(text, gone, differs) or at
+    line, counted_to = document.line, 0
+    for _ in range(PLACES_KEPT):
+        if document.spans_lines:
+            line += text.count("\n", counted_to, at)
+        yield line, text[at]
+        counted_to, next_line = at, text.find("\n", at) + 1
+        if not (document.spans_lines and next_line) or not (at := _first_of(text, gone, next_line)):
+            return
+
+
+def _first_of(text: str, characters: set[str], start: int) -> int | None:
+    return next((at for at in range(start, len(text)) if text[at] in characters), None)
