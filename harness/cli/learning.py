@@ -1,0 +1,143 @@
+"""The commands that show how things work, and check that they still do."""
+
+import re
+from typing import Annotated
+
+from typer import Argument, Option
+
+import harness
+from harness.cli.flags import Format, FormatFlag, Jobs, Special, Tokenizers, fraction, text_flag
+from harness.cli.output import show
+from harness.errors import InputError
+
+
+def trace(
+    text: Annotated[
+        str | None, Argument(help="The text to learn from.", show_default=False)
+    ] = None,
+    merges: Annotated[int, Option(help="How many rounds to run.", metavar="N")] = 10,
+    encode: Annotated[list[str] | None, text_flag("Then encode this. Repeatable.", "TEXT")] = None,
+    words: Annotated[
+        str | None, text_flag("Learn from words and counts instead.", "WORD:N,...")
+    ] = None,
+    tie_break: Annotated[
+        str, Option(help="first, last, greatest or hf.", metavar="RULE")
+    ] = "first",
+    pattern: Annotated[
+        str, Option(help="Split first: gpt2, cl100k or o200k.", metavar="NAME")
+    ] = "none",
+    alphabet: Annotated[
+        str | None, text_flag("Default: bytes; chars for --words.", "bytes|chars")
+    ] = None,
+    min_frequency: Annotated[int, Option(help="Stop at rarer pairs.", metavar="N")] = 1,
+    special: Special = None,
+    format: FormatFlag = Format.table,
+) -> None:
+    """Work a BPE round by round, as you would by hand.
+
+    \b
+    Examples:
+      harness trace aaabdaaabac --merges 3 --encode aab
+      harness trace --words low:5,lower:2,newest:6,widest:3 --merges 9
+    """
+    traced = harness.trace(
+        text,
+        merges,
+        words=None if words is None else _word_counts(words),
+        encode=encode or (),
+        tie_break=tie_break,
+        pattern=pattern,
+        alphabet=alphabet,
+        min_frequency=min_frequency,
+        special=special or (),
+    )
+    show(traced, format)
+
+
+def _word_counts(written: str) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    for item in written.split(","):
+        if not (match := re.fullmatch(r"\s*(\S+?)\s*:\s*(\d+)\s*|\s*([^\s:]+)\s*", item)):
+            raise InputError(f"--words cannot hold {item!r}. Write it as low:5,lower:2.")
+        word = match[1] or match[3]
+        counts[word] = counts.get(word, 0) + int(match[2] or 1)
+    return counts
+
+
+def explain(
+    text: Annotated[str, Argument(help="The text, or - for standard input.", show_default=False)],
+    tokenizers: Tokenizers = None,
+    show_merges: Annotated[
+        bool, Option("--show-merges", help="List a byte-level BPE's merges.")
+    ] = False,
+    format: FormatFlag = Format.table,
+) -> None:
+    """Show why a string costs what it does.
+
+    \b
+    Examples:
+      harness explain '회의실 예약' -t tiktoken:cl100k_base -t tiktoken:o200k_base
+      harness explain lowest -t hf:openai-community/gpt2 --show-merges
+    """
+    from harness.cli.codec import read_input
+
+    text = read_input("-") if text == "-" else text
+    show(harness.explain(text, tokenizers, show_merges=show_merges), format)
+
+
+def check(
+    file: Annotated[
+        str | None, Argument(help="Your own expected traces.", show_default=False)
+    ] = None,
+    baseline: Annotated[
+        str | None, text_flag("The JSON of a compare or cost to repeat.", "FILE")
+    ] = None,
+    tolerance: Annotated[
+        float | None,
+        Option(help="How far tokens may rise. Default: 0.", metavar="FRACTION", parser=fraction),
+    ] = None,
+    jobs: Jobs = None,
+    format: FormatFlag = Format.table,
+) -> None:
+    """Check expected traces, or a recorded report. Exits 1 on a difference.
+
+    \b
+    Examples:
+      harness check
+      harness check homework.json
+      harness check --baseline report.json --tolerance 0.01
+    """
+    if baseline is not None and file is None:
+        show(harness.check_baseline(baseline, tolerance or 0.0, jobs=jobs), format)
+    if baseline is not None or tolerance is not None:
+        raise InputError("Give a FILE of traces, or --baseline with its --tolerance; not both.")
+    show(harness.check(file), format)
+
+
+def corpora(
+    name: Annotated[
+        str | None, Argument(help="List this one's languages.", show_default=False)
+    ] = None,
+    format: FormatFlag = Format.table,
+) -> None:
+    """List the named corpora, with their credits.
+
+    \b
+    Example:
+      harness corpora ntrex
+    """
+    from harness.jobs.listing import list_corpora
+
+    show(list_corpora(name), format)
+
+
+def tokenizers(format: FormatFlag = Format.table) -> None:
+    """List the kinds of tokenizer, and their options.
+
+    \b
+    Example:
+      harness tokenizers --format json
+    """
+    from harness.jobs.listing import list_tokenizers
+
+    show(list_tokenizers(), format)

@@ -1,0 +1,42 @@
+"""Reading a versioned JSON file that a user stored or wrote."""
+
+import json
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from harness.errors import InputError
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def read_stored(path: str, version_key: str, newest: int) -> dict[str, Any]:
+    try:
+        with open(path, "rb") as stream:
+            content = json.load(stream)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not valid JSON, or it is cut off ({error}). Mend it, and save it as UTF-8."
+        ) from error
+    version = content.get(version_key) if isinstance(content, dict) else None
+    if type(version) is not int or version < 1:
+        raise InputError(
+            f'{path} should be a JSON object that starts with "{version_key}": {newest}.'
+        )
+    if version > newest:
+        raise InputError(
+            f"{path} has the newer {version_key} version {version}, and this program reads up to "
+            f"{newest}. Upgrade tokenizer-harness."
+        )
+    return dict(content)
+
+
+def validated(model: type[M], content: object, path: str, way_out: str) -> M:
+    try:
+        return model.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise InputError(f"{path}, at {where}: {first['msg']}. {way_out}") from error

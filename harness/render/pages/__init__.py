@@ -1,0 +1,1 @@
+"""Each kind of result, laid out as a page of blocks."""

@@ -1,0 +1,97 @@
+"""What each language costs against the reference."""
+
+from collections.abc import Sequence
+
+from harness.corpus.catalog import language_names
+from harness.jobs.report import Report, Row
+from harness.measure.metrics import Premium
+from harness.render.blocks import BarChart, Block, Mark, Table
+from harness.render.figures import whole, with_margin
+from harness.text import counted
+
+_MOST_AS_COLUMNS = 4
+
+
+def _cell(premium: Premium) -> str:
+    return "!" * (not premium.lossless) + with_margin(premium.ratio, premium.low, premium.high)
+
+
+def _name(tag: str) -> str:
+    return f"{language_names()[tag]} ({tag})" if tag in language_names() else tag
+
+
+def premium_blocks(report: Report, origin: str, rows: Sequence[Row]) -> list[Block]:
+    if not (parallel := report.parallel) or len(parallel.languages) < 2:
+        return []
+    reference, others = parallel.reference, parallel.languages[1:]
+    against = language_names().get(reference, reference)
+    title = (
+        f"Premium over {against}, on {counted(parallel.lines, 'aligned line')} of {parallel.name}"
+    )
+    many = len(others) > _MOST_AS_COLUMNS
+    if many:
+        tags = [reference, *sorted(others, key=_name)]
+        table = Table(
+            title,
+            ["language", *(row.spec for row in rows)],
+            [[_name(tag), *(_cell(row.premium[tag]) for row in rows)] for tag in tags],
+            heat=[
+                [p.ratio if (p := row.premium[tag]).lossless else None for row in rows]
+                for tag in tags
+            ],
+        )
+    else:
+        table = Table(
+            title,
+            ["tokenizer", f"{reference} tokens", *others],
+            [
+                [
+                    row.spec,
+                    whole(row.premium[reference].tokens),
+                    *(_cell(row.premium[t]) for t in others),
+                ]
+                for row in rows
+            ],
+        )
+    groups = {
+        row.spec: marks
+        for row in rows
+        if (
+            marks := [
+                _mark(tag, row.premium[tag], many) for tag in others if row.premium[tag].ratio
+            ]
+        )
+    }
+    axis = f"times the tokens of {against}" + (
+        "; one dot a language" if many else ", with 95% intervals"
+    )
+    heading = f"What the same sentences cost, against {against}"
+    if len(others) == 1:
+        heading = f"What {_name(others[0])} costs, against {against}"
+    return [table, *[BarChart(f"premium-{origin}", heading, axis, groups, 1, many)] * bool(groups)]
+
+
+def _mark(tag: str, premium: Premium, short: bool) -> Mark:
+    label = tag if short else language_names().get(tag, tag)
+    return Mark(label, premium.ratio or 0, premium.low, premium.high, not premium.lossless)
+
+
+def premium_notes(report: Report, rows: Sequence[Row]) -> list[str]:
+    premiums = [premium for row in rows for premium in row.premium.values()]
+    if not premiums:
+        return []
+    notes = ["In the premiums, ± is the wider side of the 95% interval, rounded up."]
+    if all(premium.low is None for premium in premiums):
+        notes = [
+            "The premiums have no interval: the aligned text has too few documents or articles."
+        ]
+    if not all(premium.lossless for premium in premiums):
+        notes.append(
+            "! marks a premium measured while the tokenizer lost text: it is no real price."
+        )
+    if any(row.origin == "trained" for row in rows):
+        notes.append(
+            "A tokenizer trained on little of the reference language makes that language dear, "
+            "and so the premiums low: read them beside its token count."
+        )
+    return notes
