@@ -131,8 +131,11 @@ def _shape(value: Any, name: str) -> str | None:
 def _survey(records: Iterable[Any]) -> list[_Field]:
     fields: dict[FieldPath, _Field] = {}
     for record in records:
+        spellings: dict[FieldPath, FieldPath] = {}
         for path, value, shape in _leaves(record, ()):
             key = tuple(step.lower() for step in path)
+            if spellings.setdefault(key, path) != path:
+                key = ("", *path)  # "text" and "Text" in one record are two fields.
             found = fields.get(key) or fields.setdefault(key, _Field(path))
             if shape:
                 found.shapes[shape] += 1

@@ -57,7 +57,8 @@ def _survey_or_leave_out(file: FoundFile, options: ReadOptions) -> tuple[list[Pa
         if file.named:
             raise
         if options.skip_bad:
-            raise LeftOutError("no text was found in its records (--skip-bad)") from error
+            cause = str(error).removeprefix(file.name).lstrip(":, ").partition(". ")[0]
+            raise LeftOutError(f"left out by --skip-bad: {cause}") from error
         raise InputError(f"{error}{_STRAY_FILE_HINT}") from None
 
 

@@ -53,6 +53,7 @@ def test_records_know_their_lines(files):
     [
         ([{"q": KO, "a": EN}], "'q', 'a'", "A", [EN]),
         ([{"text": KO, "content": EN}], "'text', 'content'", "content", [EN]),
+        ([{"text": KO, "Text": EN}], "'text', 'Text'", "Text", [EN]),
         ([{"pair": {"ko": KO, "en": EN}}], "'pair.ko', 'pair.en'", "pair.en", [EN]),
         ([{"a.b": KO, "c": EN}], "'a.b', 'c'", "a.b", [KO]),
         ([{"text": [KO, EN]}], "'text'", "text", [KO, EN]),
