@@ -15,8 +15,8 @@ from harness.errors import InputError
 
 Result = TypeVar("Result")
 
-# Kernels keep offsets in 32 bits, and need up to three for each byte.
-MAX_BYTES = 700_000_000
+# Kernels keep offsets in 32 bits, and need a little over three for each byte.
+MAX_BYTES = 600_000_000
 # Kernels read eight bytes at a time, and so a little past the end.
 _PADDING = 24
 _FEWEST_CHARACTERS = 1 << 14

@@ -25,8 +25,9 @@ _BY_NAME = {
 @cache
 def class_ranges() -> tuple[list[int], list[int]]:
     """The code point at which each range starts, and the class of each range."""
-    rows = [line.split("\t") for line in TABLE.read_text("ascii").splitlines()[1:]]
-    return [int(start, 16) for start, _ in rows], [_BY_NAME[name] for _, name in rows]
+    _comment, rows = TABLE.read_text("ascii").split("\n", 1)
+    fields = rows.split()
+    return [int(start, 16) for start in fields[0::2]], [_BY_NAME[name] for name in fields[1::2]]
 
 
 def class_of(character: str) -> int:

@@ -6,13 +6,15 @@ import numpy as np
 
 from harness.bpe.merge_table import NO_MERGE, MergeTable, merge_of
 from harness.bpe.model import Model
-from harness.bpe.native import Int32s, columns, inlined, least_of_32
+from harness.bpe.native import Int32s, columns, inlined, least_of_32, prefetch
 
 # The short way packs a merge's id and its position into 31 bits.
 _POSITION_BITS = 7
 _SHORT = 1 << _POSITION_BITS
 _POSITION_MASK = _SHORT - 1
 _NOWHERE = 2 * _SHORT
+# The long way keeps its lists in blocks of one cache line.
+_BLOCK = 16
 
 
 class Scratch(NamedTuple):
@@ -21,11 +23,10 @@ class Scratch(NamedTuple):
     preceding: Int32s
     candidates: Int32s
     """By position: the merge of the token there with the next."""
-    node_position: Int32s
-    next_node: Int32s
-    """Linked lists of positions. Node 0 ends a list."""
-    first_node: Int32s
-    """By merge id. All 0 between pre-tokens."""
+    lists: Int32s
+    """Lists of positions, in blocks. A block's first item is where its list goes on, or 0."""
+    newest: Int32s
+    """By merge id: the last item of its list. All 0 between pre-tokens."""
     waiting: Int32s
     """A heap of the merge ids that have a list."""
 
@@ -33,11 +34,11 @@ class Scratch(NamedTuple):
 def scratch_for(model: Model, symbols: int) -> Scratch:
     return Scratch(
         longest_short=_SHORT if model.vocab_size < NO_MERGE >> _POSITION_BITS else 0,
-        following=np.empty(symbols + 1, np.int32),
-        preceding=np.empty(symbols + 1, np.int32),
+        **columns(symbols + 1, following=np.int32, preceding=np.int32),
         candidates=np.empty(symbols + _NOWHERE + 1, np.int32),
-        **columns(3 * symbols + 1, node_position=np.int32, next_node=np.int32),
-        first_node=np.zeros(model.vocab_size, np.int32),
+        # Each symbol is listed once, and each join lists two more.
+        lists=np.empty(_BLOCK * (3 * symbols // (_BLOCK - 1) + 2 + model.vocab_size), np.int32),
+        newest=np.zeros(model.vocab_size, np.int32),
         waiting=np.empty(model.vocab_size, np.int32),
     )
 
@@ -115,45 +116,72 @@ def _packed(id: int, at: int) -> int:
 @inlined
 def _merge_long(table: MergeTable, scratch: Scratch, ids: Int32s, start: int, length: int) -> None:
     """Keep a list of positions for each merge, and take the merges in order: linear."""
-    candidates = scratch.candidates
+    lists = scratch.lists
     used = (1, 0)
     for at in range(length - 1):
-        id = merge_of(table, ids[start + at], ids[start + at + 1])
-        used = _note(scratch, at, id, used)
-    candidates[length - 1] = NO_MERGE
+        used = _note(scratch, at, merge_of(table, ids[start + at], ids[start + at + 1]), used)
+    scratch.candidates[length - 1] = NO_MERGE
     while used[1]:
         id = _pop_lowest(scratch.waiting, used[1])
         used = used[0], used[1] - 1
-        node, scratch.first_node[id] = scratch.first_node[id], 0
-        while node:
-            at, node = scratch.node_position[node], scratch.next_node[node]
-            # Lists are in no order, which matters only in a run like "aaa": start from its left.
-            while candidates[at] == id and at and candidates[scratch.preceding[at]] == id:
-                at = scratch.preceding[at]
-            while at < length and candidates[at] == id:
-                ids[start + at] = id
-                before, after = _join(scratch, at)
-                candidates[at] = NO_MERGE
-                if before >= 0:
-                    used = _note(scratch, before, merge_of(table, ids[start + before], id), used)
-                if after < length and candidates[after] != id:
-                    used = _note(scratch, at, merge_of(table, id, ids[start + after]), used)
-                at = after
+        last, scratch.newest[id] = scratch.newest[id], 0
+        while last:
+            block = last & -_BLOCK
+            for item in range(block + 1, last + 1):
+                prefetch(scratch.candidates, lists[item])
+                prefetch(scratch.following, lists[item])
+                prefetch(ids, start + lists[item])
+            for item in range(block + 1, last + 1):
+                used = _merge_run(table, scratch, ids, start, length, id, lists[item], used)
+            last = lists[block]
+
+
+@inlined
+def _merge_run(
+    table: MergeTable,
+    scratch: Scratch,
+    ids: Int32s,
+    start: int,
+    length: int,
+    id: int,
+    at: int,
+    used: tuple[int, int],
+) -> tuple[int, int]:
+    """Apply merge `id` at `at`, if it still applies there, and wherever it overlaps or adjoins."""
+    candidates = scratch.candidates
+    # Lists are in no order, which matters only in a run like "aaa": start from its left.
+    while candidates[at] == id and at and candidates[scratch.preceding[at]] == id:
+        at = scratch.preceding[at]
+    while at < length and candidates[at] == id:
+        ids[start + at] = id
+        before, after = _join(scratch, at)
+        candidates[at] = NO_MERGE
+        if before >= 0:
+            used = _note(scratch, before, merge_of(table, ids[start + before], id), used)
+        if after < length and candidates[after] != id:
+            used = _note(scratch, at, merge_of(table, id, ids[start + after]), used)
+        at = after
+    return used
 
 
 @inlined
 def _note(scratch: Scratch, at: int, id: int, used: tuple[int, int]) -> tuple[int, int]:
-    """List `at` under its merge. `used` is the number of nodes and of waiting merges."""
+    """List `at` under its merge. `used` is the number of blocks and of waiting merges."""
     scratch.candidates[at] = id
     if id == NO_MERGE:
         return used
-    node, waiting = used
-    if not scratch.first_node[id]:
+    blocks, waiting = used
+    last = scratch.newest[id]
+    if not last:
         _sift_up(scratch.waiting, waiting, id)
         waiting += 1
-    scratch.node_position[node], scratch.next_node[node] = at, scratch.first_node[id]
-    scratch.first_node[id] = node
-    return node + 1, waiting
+    if not last or last & _BLOCK - 1 == _BLOCK - 1:
+        scratch.lists[blocks * _BLOCK] = last
+        last = blocks * _BLOCK
+        blocks += 1
+    scratch.lists[last + 1] = at
+    scratch.newest[id] = last + 1
+    return blocks, waiting
 
 
 @inlined

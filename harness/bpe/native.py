@@ -4,8 +4,8 @@ Importing numba and waking its cache takes longer than training on a few megabyt
 is compiled to an object file that needs nothing else, and a later process only loads that.
 
 A kernel takes a NamedTuple of arrays and integers, and two more integers. It sees each array as a
-bare pointer: no lengths, slices or bounds checks. It cannot allocate or raise. It holds no GIL.
-Avoid := in kernel code: numba mistypes it.
+bare pointer to items that read as int64: no lengths, slices, negative indexes or bounds checks.
+It cannot allocate or raise, and holds no GIL. Avoid := in kernel code, which numba mistypes.
 """
 
 import ctypes

@@ -13,7 +13,7 @@ from harness.bpe.alphabet import alphabet_of
 from harness.bpe.chunks import MAX_BYTES
 from harness.bpe.model import Model, Pair
 from harness.bpe.native import Int32s, columns, grown
-from harness.bpe.pair_queue import FINISHED, NEEDS_ROOM, SIZE, TOKENS, Ties, Training
+from harness.bpe.pair_queue import FINISHED, FLOOR, NEEDS_ROOM, SIZE, TOKENS, Ties, Training
 from harness.bpe.pairs import (
     CELLS,
     END,
@@ -33,7 +33,7 @@ from harness.bpe.words import untrained
 from harness.errors import InputError
 
 # Python sees Ctrl-C only between calls, so each call is kept to about a tenth of a second.
-_STEPS_A_CALL = 1 << 19
+_STEPS_A_CALL = 1 << 17
 _WORDS_A_CALL = 1 << 17
 _CELLS_A_CALL = 1 << 23
 _MAX_WEIGHT = 2**31 - 1
@@ -113,8 +113,9 @@ def _merge(board: Board, symbols: Int32s, base: Model, wanted: int) -> tuple[Pai
         pair_capacity=len(board.pairs.left),
         min_frequency=settings.min_frequency,
         merges=np.empty(wanted, np.int32),
-        counters=np.array([0, highest, 0, base_size], np.int64),
+        counters=np.zeros(4, np.int64),
     )
+    job.counters[FLOOR], job.counters[TOKENS] = highest, base_size
     while (status := pair_queue.merge_pairs(job, base_size + wanted, _STEPS_A_CALL)) != FINISHED:
         if status == NEEDS_ROOM:
             job = _with_more_room(job)
