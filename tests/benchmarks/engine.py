@@ -1,7 +1,8 @@
 """The local BPE against its peers: `python -m tests.benchmarks.engine [PART...] [--repeats N]`.
 
-Each measurement is a fresh process. Reading the text and importing a library are not timed;
-loading the engine's compiled kernels is.
+Each measurement is a fresh process. Reading the text and importing a library are not timed.
+Training includes loading the engine's kernels. Encoders first run once on a little training text,
+since some set themselves up on first use.
 """
 
 import argparse
@@ -130,7 +131,11 @@ def encoding_rows(folder: Path, repeats: int) -> Iterator[Row]:
             b"%s %d\n" % (base64.b64encode(token), id) for id, token in enumerate(model.tokens)
         )
         (folder / "ranks").write_bytes(b"".join(ranks))
-        timings = _race(ENCODERS, _given(folder, unseen), repeats)
+        warmed = {
+            name: (f"{setup}\nunseen, texts = texts, {seen[:8]!r}\n{run}\ntexts = unseen", run)
+            for name, (setup, run) in ENCODERS.items()
+        }
+        timings = _race(warmed, _given(folder, unseen), repeats)
         local, gigatoken = timings["local"].seconds, timings.pop("gigatoken").seconds
         tiktoken = min(timing.seconds for name, timing in timings.items() if name != "local")
         name = f"encode_batch on {len(''.join(unseen).encode()) / 1e6:.0f} MB of unseen {corpus}"
