@@ -74,7 +74,8 @@ class SentencePieceAdapter(Adapter):
         model = _run_trainer(spec, texts, size, special)
         if isinstance(model, int):
             raise too_small(spec, vocab_size, _limits(spec, texts, special, model))
-        return SentencePieceTokenizer(spec.text, model)
+        trained = SentencePieceTokenizer(spec.text, model)
+        return trained.keeping_unseen_spaces() if _lossless(spec) else trained
 
     def can_cut(self, spec: Spec) -> bool:
         return spec.options.get("model_type", "bpe") == "bpe"

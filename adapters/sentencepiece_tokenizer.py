@@ -116,6 +116,14 @@ class SentencePieceTokenizer:
         definition.trainer_spec.vocab_size = vocab_size
         return SentencePieceTokenizer(self.name, definition.SerializeToString())
 
+    def keeping_unseen_spaces(self) -> "SentencePieceTokenizer":
+        """Trained on text with no space, a model would spell each space as the bytes of ▁."""
+        if self._processor.piece_to_id("▁") != self.unk_id:
+            return self
+        definition = self.definition()
+        definition.normalizer_spec.escape_whitespaces = False
+        return SentencePieceTokenizer(self.name, definition.SerializeToString())
+
     def save(self, folder: str | Path) -> None:
         write_atomically(Path(folder, "tokenizer.model"), self._model)
         lines = (f"{piece.piece}\t{piece.score:g}\n" for piece in self.definition().pieces)

@@ -32,3 +32,33 @@ def corpus_texts(name, language=None):
         return [d.text for d in named_documents(name, [language] if language else None)]
     except UnavailableError as error:
         missing(str(error))
+
+
+def pretrained(spec):
+    """A tokenizer that has to be downloaded."""
+    import harness
+    from harness.errors import UnavailableError
+
+    try:
+        return harness.load(spec)
+    except UnavailableError as error:
+        missing(str(error))
+
+
+def hub_path(repository, filename="tokenizer.json"):
+    import huggingface_hub
+
+    try:
+        return huggingface_hub.hf_hub_download(repository, filename)
+    except OSError as error:
+        missing(f"{repository}/{filename}: {error}")
+
+
+def encoding(name):
+    """One of tiktoken's encodings, straight from the library."""
+    import tiktoken
+
+    try:
+        return tiktoken.get_encoding(name)
+    except OSError as error:
+        missing(f"{name}: {error}")

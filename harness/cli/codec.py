@@ -90,7 +90,7 @@ def decode(
     file: File = None,
     format: FormFlag = Form.table,
 ) -> None:
-    """Turn ids back into text, exactly, with no newline added to a pipe.
+    """Turn ids back into text. No newline is added to a pipe.
 
     \b
     Example:

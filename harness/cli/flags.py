@@ -121,12 +121,9 @@ READING: Flags = {
     ),
     "skip_bad": (Annotated[bool, Option("--skip-bad", help="Count bad records and go on.")], False),
     "jobs": (Jobs, None),
-    "cache": (
-        Annotated[
-            bool,
-            Option(" /--no-cache", help="Neither read nor keep cached work.", show_default=False),
-        ],
-        True,
+    "no_cache": (
+        Annotated[bool, Option("--no-cache", help="Neither read nor keep cached work.")],
+        False,
     ),
     "format": (FormatFlag, Format.table),
 }

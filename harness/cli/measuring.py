@@ -28,6 +28,7 @@ from harness.errors import InputError
 
 
 def _given(flags: dict[str, Any]) -> dict[str, Any]:
+    flags["cache"] = not flags.pop("no_cache")
     return {name: value for name, value in flags.items() if value is not None}
 
 
@@ -79,7 +80,7 @@ def cost(
     ] = None,
     **flags: Any,
 ) -> None:
-    """Tokens, money, what fits and what is lost, for all of your text.
+    """What your text costs: tokens, money, fit and loss.
 
     \b
     Examples:
@@ -136,7 +137,7 @@ def sweep(
 
 @taking(TRAINING, PUBLISHING, READING)
 def probe(split: Split = "train", **flags: Any) -> None:
-    """The smallest and largest vocabulary that each trainer can reach.
+    """Find the vocabulary sizes that each trainer can reach.
 
     \b
     Examples:

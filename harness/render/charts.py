@@ -78,25 +78,25 @@ def _label(text: str, most: int = _LONGEST_LABEL) -> str:
 
 def _bars(figure: Figure, axes: Axes, chart: BarChart) -> dict[str, Any]:
     labels = list(dict.fromkeys(mark.label for marks in chart.groups.values() for mark in marks))
-    lanes = 1 if chart.dots else len(labels)
+    lanes = 1 if chart.dots else max(map(len, chart.groups.values()))
     figure.set_figheight(1.4 + len(chart.groups) * (0.2 * lanes + 0.16))
     for row, marks in enumerate(chart.groups.values()):
         if chart.dots:
             _dots(axes, row, marks)
             continue
-        for mark in marks:
-            lane = labels.index(mark.label)
-            _bar(axes, row + (lane - (lanes - 1) / 2) * 0.8 / lanes, 0.72 / lanes, mark, lane)
+        for lane, mark in enumerate(marks):
+            at = row + (lane - (lanes - 1) / 2) * 0.8 / lanes
+            _bar(axes, at, 0.72 / lanes, mark, labels.index(mark.label))
     axes.set_yticks(range(len(chart.groups)), [_label(name) for name in chart.groups])
     axes.tick_params(axis="y", length=0)
     axes.set_ylim(len(chart.groups) - 0.5, -0.5)
-    axes.set_xlim(0, axes.get_xlim()[1] * 1.12)
+    axes.set_xlim(0, axes.get_xlim()[1] * (1.25 if chart.dots else 1.12))
     axes.set_xlabel(_label(chart.axis, 80))
     axes.grid(axis="x")
     if chart.baseline is not None:
         axes.axvline(chart.baseline, color=_INK, linewidth=0.8, linestyle=":")
     legend: dict[str, Any] = {}
-    if lanes > 1:
+    if len(labels) > 1 and not chart.dots:
         legend = {_label(name): Patch(color=_colour(at)) for at, name in enumerate(labels)}
     if any(mark.lossy for marks in chart.groups.values() for mark in marks):
         hollow = Line2D([], [], color=_INK, marker="o", markerfacecolor="none", linestyle="")
@@ -108,9 +108,9 @@ def _colour(number: int) -> str:
     return _COLOURS[number % len(_COLOURS)]
 
 
-def _bar(axes: Axes, at: float, height: float, mark: Mark, lane: int) -> None:
+def _bar(axes: Axes, at: float, height: float, mark: Mark, series: int) -> None:
     look: dict[str, Any] = {"fill": False, "hatch": "////"} if mark.lossy else {}
-    axes.barh(at, mark.value, height, color=_colour(lane), edgecolor=_colour(lane), **look)
+    axes.barh(at, mark.value, height, color=_colour(series), edgecolor=_colour(series), **look)
     if mark.low is not None and mark.high is not None:
         axes.plot(
             [mark.low, mark.high], [at, at], color=_INK, linewidth=1, marker="|", markersize=5

@@ -35,7 +35,7 @@ def dollars(value: float | None) -> str:
 
 
 def interval(low: float | None, high: float | None) -> str:
-    return "too few docs" if low is None else f"{decimal(low)}-{decimal(high)}"
+    return "too few" if low is None else f"{decimal(low)}-{decimal(high)}"
 
 
 def with_margin(value: float | None, low: float | None, high: float | None) -> str:

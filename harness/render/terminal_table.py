@@ -18,9 +18,18 @@ def width_of(text: str) -> int:
 
 
 def wrap(text: str, width: int, indent: str = "") -> list[str]:
+    """Breaks at spaces, so that a path or a spec stays whole unless it is longer than a line."""
     if width_of(text) <= width:
         return [text]
-    return wcwidth.wrap(text, width, subsequent_indent=indent, break_on_hyphens=False)
+    lines, room = [""], width - len(indent)
+    for word in re.findall(r" *[^ ]+", text):
+        if width_of(lines[-1] + word) <= width:
+            lines[-1] += word
+        elif width_of(word := word.lstrip(" ")) <= room:
+            lines.append(indent + word)
+        else:
+            lines += [indent + part for part in wcwidth.wrap(word, room)]
+    return lines if lines[0] else lines[1:]
 
 
 def table_lines(table: Table, width: int) -> list[str]:
@@ -46,9 +55,9 @@ def table_lines(table: Table, width: int) -> list[str]:
         for at in columns:
             widths[at] += (more := min(max(spare, 0), natural[at] - widths[at]))
             spare -= more
-        for at in columns:
-            if 0 < (more := width_of(headers[at]) - widths[at]) <= spare:
-                widths[at], spare = widths[at] + more, spare - more
+        on_one_line = {at: max(widths[at], width_of(headers[at])) for at in columns}
+        if _total(list(on_one_line.values())) <= width:
+            widths = on_one_line
         cells = [["\n".join(_header_lines(headers[at], widths[at])) for at in columns]]
         cells += [["\n".join(wrap(row[at], widths[at])) for at in columns] for row in rows]
         drawn = tabulate(

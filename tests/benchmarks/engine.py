@@ -1,22 +1,20 @@
-"""The local BPE against its peers: `python -m tests.benchmarks.engine [PART...] [--repeats N]`.
+"""The local BPE against its peers.
 
 Each measurement is a fresh process. Reading the text and importing a library are not timed.
 Training includes loading the engine's kernels. Encoders first run once on a little training text,
 since some set themselves up on first use.
 """
 
-import argparse
 import base64
 import pickle
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from harness.bpe import store
-from harness.bpe.engine import Encoder, train
+from harness.bpe.engine import train
 from harness.bpe.model import Settings
 from harness.corpus.named import named_documents
-from harness.files import scratch_folder
-from tests.benchmarks.timing import Row, Timing, median_of, table, time_snippet
+from tests.benchmarks.timing import Row, Timing, median_of, time_snippet
 
 SIZES = {"zh_wiki": 16_000, "ntrex": 32_000}
 
@@ -93,13 +91,6 @@ Encoder(train(["warm"], 300, Settings())).encode("warm")
 # Ten times the text in linear time is 10, and in quadratic time 100. The larger run no longer
 # fits the processor's caches, which costs up to about twice as much for each byte.
 NEAR_LINEAR = 25
-
-
-def rows(repeats: int = 3, parts: Sequence[str] = ()) -> list[Row]:
-    """The rows of the named parts, or of all."""
-    Encoder(train(["compile first"], 300, Settings())).encode("compile first")
-    with scratch_folder() as folder:
-        return [row for part in parts or PARTS for row in PARTS[part](folder, repeats)]
 
 
 def training_rows(folder: Path, repeats: int) -> Iterator[Row]:
@@ -189,11 +180,3 @@ def _race(runners: dict[str, tuple[str, str]], shared: str, repeats: int) -> dic
 
 def _listed(timings: dict[str, Timing], form: str) -> str:
     return "; ".join(f"{name} {form.format(timing)}" for name, timing in timings.items())
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--repeats", type=int, default=3)
-    options = parser.parse_args()
-    print(table(rows(options.repeats, options.parts)))

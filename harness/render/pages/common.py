@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Protocol
 
 from harness.jobs.results import CorpusResult
+from harness.measure.bootstrap import FEWEST_GROUPS
 from harness.measure.metrics import Metrics
 from harness.render.blocks import Block, Bullets, Code, Heading, Table, Value, Words
 from harness.text import counted
@@ -42,6 +43,12 @@ class MayFail(Protocol):
 def failures(rows: Iterable[MayFail]) -> list[Block]:
     items = dict.fromkeys(f"{row.spec}: {row.status}. {row.error}" for row in rows if row.error)
     return [Bullets(list(items))] if items else []
+
+
+def interval_note(figures: Iterable[Metrics | None]) -> list[str]:
+    lacking = any(one and one.tokens_per_char_low is None for one in figures)
+    note = f"Too few documents for an interval: it takes {FEWEST_GROUPS} articles, or documents."
+    return [note] if lacking else []
 
 
 def how_to_read(terms: Iterable[str]) -> list[Block]:

@@ -6,8 +6,9 @@ from harness.jobs.report import Report, Row
 from harness.measure.audit import HANGUL_SYLLABLES
 from harness.measure.metrics import Metrics
 from harness.render.blocks import UNDER, Block, Heading, Table, Text, Tokens
-from harness.render.figures import BLANK, decimal, interval, percent, whole
+from harness.render.figures import decimal, interval, percent, whole
 from harness.render.pages.common import language_label
+from harness.render.pages.premium import MOST_AS_COLUMNS, premium_spread
 
 MOST_LANGUAGES_LISTED = 6
 
@@ -67,7 +68,6 @@ def detail_blocks(report: Report, rows: Sequence[Row]) -> list[Block]:
             percent(metrics.whole_word_rate),
             percent(metrics.vocabulary_use),
             decimal(metrics.renyi_efficiency),
-            BLANK if tag else decimal(row.gini),
         ]
 
     if not rows:
@@ -78,14 +78,15 @@ def detail_blocks(report: Report, rows: Sequence[Row]) -> list[Block]:
         "whole words",
         "vocab. use",
         "Rényi eff.",
-        "premium Gini",
     ]
     blocks: list[Block] = [Heading("Details")]
     for origin in ("trained", "pretrained"):
         if group := [row for row in rows if row.origin == origin]:
             title = f"Words and vocabulary use, {origin} tokenizers"
             blocks.append(_by_scope(report, group, title, columns, cells))
-    return [*blocks, *_audit(rows), *_examples(rows)]
+    # With many languages it stands above the table of premiums instead.
+    spread = premium_spread(rows) if len(rows[0].premium) - 1 <= MOST_AS_COLUMNS else []
+    return [*blocks, *spread, *_audit(rows), *_examples(rows)]
 
 
 def _audit(rows: Sequence[Row]) -> list[Block]:

@@ -1,15 +1,16 @@
 """What each language costs against the reference."""
 
+import statistics
 from collections.abc import Sequence
 
 from harness.corpus.catalog import language_names
 from harness.jobs.report import Report, Row
 from harness.measure.metrics import Premium
-from harness.render.blocks import BarChart, Block, Mark, Table
-from harness.render.figures import whole, with_margin
+from harness.render.blocks import BarChart, Block, Mark, Table, Words
+from harness.render.figures import decimal, whole, with_margin
 from harness.text import counted
 
-_MOST_AS_COLUMNS = 4
+MOST_AS_COLUMNS = 4
 
 
 def _cell(premium: Premium) -> str:
@@ -28,7 +29,7 @@ def premium_blocks(report: Report, origin: str, rows: Sequence[Row]) -> list[Blo
     title = (
         f"Premium over {against}, on {counted(parallel.lines, 'aligned line')} of {parallel.name}"
     )
-    many = len(others) > _MOST_AS_COLUMNS
+    many = len(others) > MOST_AS_COLUMNS
     if many:
         tags = [reference, *sorted(others, key=_name)]
         table = Table(
@@ -56,11 +57,7 @@ def premium_blocks(report: Report, origin: str, rows: Sequence[Row]) -> list[Blo
     groups = {
         row.spec: marks
         for row in rows
-        if (
-            marks := [
-                _mark(tag, row.premium[tag], many) for tag in others if row.premium[tag].ratio
-            ]
-        )
+        if (marks := [_mark(tag, row.premium[tag]) for tag in others if row.premium[tag].ratio])
     }
     axis = f"times the tokens of {against}" + (
         "; one dot a language" if many else ", with 95% intervals"
@@ -68,11 +65,29 @@ def premium_blocks(report: Report, origin: str, rows: Sequence[Row]) -> list[Blo
     heading = f"What the same sentences cost, against {against}"
     if len(others) == 1:
         heading = f"What {_name(others[0])} costs, against {against}"
-    return [table, *[BarChart(f"premium-{origin}", heading, axis, groups, 1, many)] * bool(groups)]
+    return [
+        *(premium_spread(rows) if many else ()),
+        table,
+        *[BarChart(f"premium-{origin}", heading, axis, groups, 1, many)] * bool(groups),
+    ]
 
 
-def _mark(tag: str, premium: Premium, short: bool) -> Mark:
-    label = tag if short else language_names().get(tag, tag)
+def premium_spread(rows: Sequence[Row]) -> list[Block]:
+    lines = []
+    for row in rows:
+        if row.gini is not None:
+            ratios = {tag: premium.ratio or 0 for tag, premium in row.premium.items()}
+            dearest = max(ratios, key=ratios.__getitem__)
+            figures = (statistics.median(ratios.values()), ratios[dearest], row.gini)
+            lines.append([row.spec, *map(decimal, figures), _name(dearest)])
+    columns = ["tokenizer", "median", "highest", "Gini", Words("dearest")]
+    return [Table("How unequal the premiums are, where nothing was lost", columns, lines)] * bool(
+        lines
+    )
+
+
+def _mark(tag: str, premium: Premium) -> Mark:
+    label = language_names().get(tag, tag)
     return Mark(label, premium.ratio or 0, premium.low, premium.high, not premium.lossless)
 
 

@@ -16,14 +16,15 @@ from harness.text import counted
 def report_page(report: Report) -> Page:
     body: list[Block] = [*_answer(report), Text(_stages(report))]
     distinct = list({row.spec: row for row in report.tokenizers}.values())
-    for origin in ("trained", "pretrained"):
-        if rows := [row for row in distinct if row.origin == origin]:
-            body += _section(report, origin, rows)
+    distinct.sort(key=_standing)
     measured = [row for row in distinct if row.total]
     if report.kind == "compare" and measured:
         body.append(_chart(report, measured))
+    for origin in ("trained", "pretrained"):
+        if rows := [row for row in distinct if row.origin == origin]:
+            body += _section(report, origin, rows)
     body += [*loss_blocks(measured), *timing_blocks(report)]
-    notes = premium_notes(report, measured)
+    notes = common.interval_note(row.total for row in measured) + premium_notes(report, measured)
     title = "Tokenizers compared on" if report.kind == "compare" else "The token cost of"
     return Page(
         title=f"{title} {report.corpus.name}",
@@ -32,6 +33,11 @@ def report_page(report: Report) -> Page:
         ending=common.ending(report, notes, report.parallel.credits if report.parallel else ()),
         records=[record for row in report.tokenizers for record in _records(row)],
     )
+
+
+def _standing(row: Row) -> tuple[bool, bool, bool, int]:
+    tokens = row.total.tokens if row.total else 0
+    return row.origin != "trained", not row.total, not row.lossless, tokens
 
 
 def _answer(report: Report) -> Iterator[Block]:
@@ -56,8 +62,9 @@ def _verdict(report: Report, origin: str, which: str, first: bool) -> str:
     amount = f"{decimal(best.tokens_per_char)} tokens a character"
     if report.kind == "cost":
         amount = f"{counted(best.tokens, 'token')} for {counted(best.chars, 'character')}"
-    cheapest = "cheapest" if report.kind == "compare" else "cheapest (in tokens)"
-    verdict = f"The {cheapest} {which} that loses nothing{place} is {ranking.winner}: {amount}."
+    prices = {row.price.per_million_tokens for row in report.tokenizers if row.price}
+    the = "Counting tokens, the" if len(prices) > 1 else "The"
+    verdict = f"{the} cheapest {which} that loses nothing{place} is {ranking.winner}: {amount}."
     if ranking.tied:
         return f"{verdict} It is tied with {listed(ranking.tied)}: this text cannot part them."
     rivals = {row.spec for row in report.tokenizers if row.origin == origin and row.lossless}
@@ -76,9 +83,6 @@ def _stages(report: Report) -> str:
 
 
 def _section(report: Report, origin: str, rows: Sequence[Row]) -> list[Block]:
-    rows = sorted(
-        rows, key=lambda r: (not r.total, not r.lossless, r.total.tokens if r.total else 0)
-    )
     measured = [row for row in rows if row.total]
     blocks: list[Block] = [Heading(f"{origin.capitalize()} tokenizers")]
     blocks += [_first_table(report, origin, rows), *common.failures(rows)]

@@ -41,7 +41,9 @@ def sweep_page(sweep: Sweep) -> Page:
         title=f"Vocabulary sizes on {sweep.corpus.name}",
         body=body,
         details=[*_intervals(sweep, on), *reading, Bullets(_READING)],
-        ending=common.ending(sweep),
+        ending=common.ending(
+            sweep, common.interval_note(p.part(on) for s in sweep.tokenizers for p in s.points)
+        ),
         records=[record for series in sweep.tokenizers for record in _records(series)],
     )
 
@@ -169,11 +171,13 @@ def _recommended_point(sweep: Sweep) -> Point | None:
 def _size_chart(sweep: Sweep, on: str) -> list[Block]:
     lines = []
     for series in sweep.tokenizers:
+        lossy = any(m and not m.lossless for m in (point.part(on) for point in series.points))
+        name = series.spec + " (lossy)" * lossy
         for part in ("train", on) if series.origin == "trained" else (on,):
             found = [(p.vocab_size or 0, m) for p in series.points if (m := p.part(part))]
             if found:
                 rates = [figures.tokens_per_char for _, figures in found]
-                lines.append(Line(series.spec, [size for size, _ in found], rates, part == "train"))
+                lines.append(Line(name, [size for size, _ in found], rates, part == "train"))
     best = _recommended_point(sweep)
     star = (best.vocab_size or 0, m.tokens_per_char) if best and (m := best.part(on)) else None
     title = f"Tokens per character on {on} and train, by size"

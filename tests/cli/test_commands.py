@@ -1,0 +1,126 @@
+import os
+import pty
+import subprocess
+from contextlib import suppress
+
+import pytest
+import typer
+
+import harness
+from harness.cli.flags import amount
+from harness.cli.main import app
+from tests.helpers import COMMAND, run, run_json, sample
+
+COMMANDS = [command.callback.__name__ for command in app.registered_commands]
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tokenizer")
+    harness.train("local,pattern=none", ["aaabdaaabac"], 260, special=["<s>"]).save(folder)
+    return folder
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_an_example(command):
+    assert f"  harness {command}" in run(command, "--help").stdout.partition("Example")[2]
+
+
+def test_the_listings_name_what_can_be_named():
+    names = [corpus["name"] for corpus in run_json("corpora")["corpora"]]
+    assert names == ["sample", "zh_wiki", "ko_wiki", "en_wiki", "ja_wiki", "wiki", "ntrex"]
+    assert "Korean" in run("corpora", "ntrex").stdout
+    assert "tiktoken:o200k_base" in run("tokenizers").stdout
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ("16000", 16_000),
+        ("16,000", 16_000),
+        ("59M", 59 * 10**6),
+        ("1.5B", 15 * 10**8),
+        ("1e9", 10**9),
+        ("100MB", 10**8),
+    ],
+)
+def test_amounts(written, value):
+    assert amount(written) == value
+
+
+@pytest.mark.parametrize("written", ["1,5M", "1.5", "many", ""])
+def test_a_doubtful_amount_is_refused(written):
+    with pytest.raises(typer.BadParameter):
+        amount(written)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("compare --corpus zh-wiki", "Did you mean zh_wiki"),
+        ("compare --corpus no/such.txt", "no/such.txt"),
+        ("compare --on train", "val or test"),
+        ("compare --vocab-size 0", "harness probe"),
+        ("compare --unit page", "page"),
+        ("compare --jobs 0", "--jobs"),
+        ("compare --parallel zh_wiki", "not aligned"),
+        ("cost --price -1", "--price"),
+        ("sweep --vocab-sizes 16,000", "16k"),
+        ("trace", "TEXT or --words"),
+        ("trace ab --tie-break frist", "first"),
+        ("trace --words low:x", "low:5"),
+        ("check --tolerance 0.1", "--baseline"),
+    ],
+)
+def test_bad_usage_exits_2_with_the_way_out(arguments, message):
+    assert message in run(*arguments.split(), expect=2).stderr
+
+
+def test_encode_and_decode_take_arguments_files_and_pipes(saved, tmp_path):
+    assert run("encode", "-t", saved, "aaab").stdout == "259\n"
+    assert run("decode", "-t", saved, "[259,", "98]").stdout == "aaaba"
+    text = "aaab\r\n猫 <s>\n\n"
+    (tmp_path / "a.txt").write_bytes(text.encode())
+    ids = run("encode", "-t", saved, "--file", tmp_path / "a.txt").stdout
+    assert run("encode", "-t", saved, input=text).stdout == ids
+    assert run("decode", "-t", saved, input=ids).stdout == text
+    assert (
+        run("decode", "-t", saved, input=run("encode", "-t", saved, input="").stdout).stdout == ""
+    )
+
+
+def test_special_text_needs_permission(saved):
+    assert run_json("encode", "-t", saved, "<s>") == {"ids": [61, 116, 63]}
+    assert run_json("encode", "-t", saved, "<s>", "--allow-special") == {"ids": [0]}
+
+
+def test_bad_ids_are_explained(saved):
+    assert "out of range" in run("decode", "-t", saved, 260, expect=2).stderr
+    assert "not an id" in run("decode", "-t", saved, "1.5", expect=2).stderr
+    assert "cut a character" in run("decode", "-t", saved, 232).stderr
+
+
+def in_a_terminal(*arguments, **env):
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", "NO_COLOR": ""} | env
+    with subprocess.Popen(
+        [*COMMAND, *map(str, arguments)], stdout=theirs, stderr=theirs, env=environment
+    ):
+        os.close(theirs)
+        shown = b""
+        # Linux ends a terminal's output with an error.
+        with open(ours, "rb", buffering=0) as screen, suppress(OSError):
+            while chunk := screen.read(65536):
+                shown += chunk
+    return shown.decode()
+
+
+def test_colour_is_for_terminals_that_want_it(saved):
+    assert "\x1b[30;48" in in_a_terminal("explain", "aaabd", "-t", saved)
+    assert "|aaab|d  |" in in_a_terminal("explain", "aaabd", "-t", saved, NO_COLOR="1")
+    assert "<U+001B>" in in_a_terminal("decode", "-t", saved, 28)
+
+
+def test_a_terminal_shows_progress(tmp_path):
+    (tmp_path / "a.txt").write_text("\n".join(sample()), encoding="utf-8")
+    assert "Training hf" in in_a_terminal("compare", "--corpus", tmp_path, "-t", "hf", "--no-cache")

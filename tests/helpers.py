@@ -1,0 +1,89 @@
+"""What many tests need: the command, small texts, and a server on the loopback."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.outside import corpus_texts
+
+COMMAND = [sys.executable, "-m", "harness"]
+
+
+def run(*arguments, expect=0, env=None, input=b"", **popen):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        input=input.encode() if isinstance(input, str) else input,
+        capture_output=True,
+        env=os.environ | (env or {}),
+        timeout=300,
+        **popen,
+    )
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    assert "Traceback" not in done.stderr
+    assert done.returncode == expect, done.stdout + done.stderr
+    return done
+
+
+def run_json(*arguments, **options):
+    return json.loads(run(*arguments, "--format", "json", **options).stdout)
+
+
+def one_line(text):
+    return " ".join(text.split())
+
+
+def sample(language=None):
+    return corpus_texts("sample", language)
+
+
+def write_records(path, records):
+    rows = (record if isinstance(record, dict) else {"text": record} for record in records)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def write_lines(path, lines):
+    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    return path
+
+
+@contextlib.contextmanager
+def server(answer):
+    """`answer(handler, done)` writes the response; `done` is set when the test is over."""
+    done = threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            answer(self, done)
+
+        do_HEAD = do_CONNECT = do_GET
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
+        threading.Thread(target=running.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{running.server_port}"
+        finally:
+            done.set()
+            running.shutdown()
+
+
+def respond(handler, status=200, body=b"", length=None, headers=None):
+    handler.send_response(status)
+    for name, value in {"Content-Length": str(length or len(body)), **(headers or {})}.items():
+        handler.send_header(name, value)
+    handler.end_headers()
+    handler.wfile.write(body)
+
+
+def nothing_cached(folder, proxy):
+    """An environment with empty caches, in which every request goes to `proxy`."""
+    names = ("HARNESS_CACHE", "HARNESS_MIRROR", "TIKTOKEN_CACHE_DIR", "HF_HOME", "HF_HUB_CACHE")
+    proxies = dict.fromkeys(("HTTPS_PROXY", "https_proxy"), proxy)
+    return {name: str(folder / name) for name in names} | proxies | {"NO_PROXY": "", "no_proxy": ""}

@@ -1,0 +1,95 @@
+"""Against a real scheduler and two workers on the loopback."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+
+import pytest
+from distributed import Client
+
+import harness
+from tests.helpers import COMMAND, run, sample, write_records
+
+DASK = [sys.executable, "-m", "dask"]
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            process = subprocess.Popen(
+                [*DASK, *arguments, *LOOPBACK], cwd=elsewhere, stderr=subprocess.DEVNULL
+            )
+            stack.callback(process.wait)
+            stack.callback(process.kill)
+            return process
+
+        (elsewhere := tmp_path / "elsewhere").mkdir()
+        start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+        worker = ["worker", "--scheduler-file", "scheduler.json", "--nthreads", "1", "--no-nanny"]
+        workers = [start(*worker, "--local-directory", ".") for _ in range(2)]
+        client = stack.enter_context(
+            Client(scheduler_file=str(elsewhere / "scheduler.json"), timeout=120)
+        )
+        client.wait_for_workers(2, timeout=120)
+        yield client, workers
+
+
+def test_the_json_equals_a_local_runs_even_when_a_worker_is_killed(cluster, tmp_path):
+    client, workers = cluster
+    texts = (f"{n} {' '.join(sample()[n % 1100 :][:20])}" for n in range(8000))
+    write_records(tmp_path / "a.jsonl", texts)
+    harness.train("local", sample(), 2000).save(tmp_path / "mine")
+    flags = [
+        "cost",
+        "--corpus",
+        "a.jsonl",
+        "-t",
+        "mine",
+        "-t",
+        "tiktoken:cl100k_base",
+        "--format",
+        "json",
+    ]
+    remote = subprocess.Popen(
+        [*COMMAND, *flags, "--scheduler", client.scheduler.address],
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+    )
+
+    def measuring():
+        # Both workers are busy, and with more tasks than the survey has.
+        waiting = [len(keys) for keys in client.processing().values()]
+        return (
+            min(waiting) > 0
+            and client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) > 20
+        )
+
+    while not measuring():
+        assert remote.poll() is None, "the run ended before a worker could be killed"
+        time.sleep(0.02)
+    workers[0].kill()
+    output = remote.communicate(timeout=240)[0].decode()
+    assert [row["status"] for row in json.loads(output)["tokenizers"]] == ["ok", "ok"]
+    assert output == run(*flags, cwd=tmp_path).stdout
+
+    for job, sizes in ((harness.compare, {}), (harness.sweep, {"vocab_sizes": [300, 500]})):
+        there = job(
+            "sample", ["local", "hf"], scheduler=client.scheduler.address, cache=False, **sizes
+        )
+        assert there == job("sample", ["local", "hf"], **sizes)
+
+
+def test_a_scheduler_that_is_not_there_is_a_clear_error():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
+        assert (
+            "No Dask scheduler"
+            in run("compare", "-t", "hf", "--scheduler", address, expect=3).stderr
+        )
