@@ -35,8 +35,8 @@ class HfAdapter(Adapter):
         start = head(path).lstrip()
         return looks_like(path, "hf") or (start.startswith(b"{") and b'"model"' in start)
 
-    def fetch(self, spec: Spec) -> None:
-        _locate(spec)
+    def fetch(self, spec: Spec) -> Spec:
+        return spec.saved_in(_locate(spec))
 
     def load(self, spec: Spec) -> HfTokenizer:
         path = _locate(spec)

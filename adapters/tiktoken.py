@@ -1,6 +1,7 @@
 """tiktoken: its named encodings, rank files, and the local trainer's merges run by it."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, cast
 
@@ -30,15 +31,17 @@ class TiktokenTokenizer:
         self.special_tokens = table.special
         # n_vocab would count the unused ids too.
         self.vocab_size = len(table.ranks) + len(set(table.special.values()))
-        try:
-            self._encoding = tiktoken.Encoding(
-                name,
-                pat_str=table.pattern,
-                mergeable_ranks=table.ranks,
-                special_tokens=table.special,
-            )
-        except ValueError as error:
-            raise InputError(f"{name}: tiktoken refuses the pattern ({error}). Mend it.") from error
+
+    @cached_property
+    def _encoding(self) -> tiktoken.Encoding:
+        """Built on first use: a table that is only saved or cut never needs it."""
+        table = self.table
+        return tiktoken.Encoding(
+            self.name,
+            pat_str=table.pattern,
+            mergeable_ranks=table.ranks,
+            special_tokens=table.special,
+        )
 
     def encode(self, text: str, allow_special: bool = False) -> list[int]:
         require_unicode(text)
@@ -126,16 +129,24 @@ class TiktokenAdapter(Adapter):
             f"{spec.options.get('pattern', _TRAINING_PATTERN)} pattern: tiktoken has no trainer."
         )
 
-    def fetch(self, spec: Spec) -> None:
+    def fetch(self, spec: Spec) -> Spec:
         if self._is_named(spec):
             fetch_encoding(str(spec.source))
+        return spec
 
     def load(self, spec: Spec) -> TiktokenTokenizer:
         source = str(spec.source)
         if self._is_named(spec):
             return TiktokenTokenizer(spec.text, named_table(source))
         path = one_file(source, "tiktoken", EXPECTED)
-        return TiktokenTokenizer(spec.text, read_table(path, spec.options.get("pattern")))
+        table = read_table(path, spec.options.get("pattern"))
+        try:
+            tiktoken.Encoding(
+                "", pat_str=table.pattern, mergeable_ranks={b"a": 0}, special_tokens={}
+            )
+        except ValueError as error:
+            raise InputError(f"{path}: tiktoken refuses the pattern ({error}). Mend it.") from error
+        return TiktokenTokenizer(spec.text, table)
 
     def _is_named(self, spec: Spec) -> bool:
         source = str(spec.source)

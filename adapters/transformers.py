@@ -41,8 +41,8 @@ class TransformersAdapter(Adapter):
     def recognises(self, path: Path) -> bool:
         return any((path / name).exists() for name in ("config.json", "tokenizer_config.json"))
 
-    def fetch(self, spec: Spec) -> None:
-        _locate(spec)
+    def fetch(self, spec: Spec) -> Spec:
+        return spec.saved_in(_locate(spec))
 
     def load(self, spec: Spec) -> HfTokenizer:
         folder = _locate(spec)

@@ -53,8 +53,9 @@ class Adapter:
     def load(self, spec: Spec) -> Tokenizer:
         raise NotImplementedError
 
-    def fetch(self, spec: Spec) -> None:
-        """Download what `load` will need. Runs once, before any worker starts."""
+    def fetch(self, spec: Spec) -> Spec:
+        """Download what `load` will need, once. Workers load the spec that this gives."""
+        return spec
 
     def check(self, spec: Spec) -> None:
         """Raise InputError for options that make no sense, before any work is done."""

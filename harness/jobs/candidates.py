@@ -20,23 +20,23 @@ DEFAULT_PRETRAINED = ("hf:openai-community/gpt2", "tiktoken:cl100k_base", "tikto
 @dataclass(frozen=True)
 class Candidate:
     spec: Spec
-    fetching: Future[None]
+    fetching: Future[Spec]
     tariff: Tariff | None = None
 
-    def wait_for_files(self) -> None:
-        self.fetching.result()
+    def fetched(self) -> Spec:
+        return self.fetching.result()
 
 
 def candidate(text: str, tariff: Tariff | None = None) -> Candidate:
     """Downloads start at once and side by side, so that offline their waits do not add up."""
-    fetching: Future[None] = Future()
+    fetching: Future[Spec] = Future()
     try:
         spec = parse_spec(text)
     except UnavailableError as error:
         fetching.set_exception(error)
         return Candidate(Spec(text, "", text), fetching, tariff)
     if spec.trained:
-        fetching.set_result(None)
+        fetching.set_result(spec)
         return Candidate(spec, fetching, tariff)
     return Candidate(spec, in_background(partial(adapter(spec.kind).fetch, spec)), tariff)
 

@@ -15,7 +15,7 @@ from harness.errors import InputError
 from harness.hashing import Keys, keys_of
 from harness.jobs.results import CorpusSummary
 from harness.jobs.workbench import Workbench
-from harness.run.pool import WorkerDied
+from harness.run.process import WorkerDied
 from harness.text import counted
 
 FEWEST_DOCUMENTS = 10

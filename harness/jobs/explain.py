@@ -94,8 +94,8 @@ def _row_or_failure(one: Candidate, text: str, show_merges: bool) -> Explained:
 
 
 def _row(one: Candidate, text: str, show_merges: bool) -> Explained:
-    one.wait_for_files()
-    tokenizer = adapter(one.spec.kind).load(one.spec)
+    spec = one.fetched()
+    tokenizer = adapter(spec.kind).load(spec)
     ids = tokenizer.encode(text)
     decoded = tokenizer.decode(ids)
     normalized = tokenizer.normalize(text) if isinstance(tokenizer, Normalizes) else text

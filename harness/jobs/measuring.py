@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -33,8 +34,7 @@ class Measured:
 
 
 def handle_of(bench: Workbench, one: Candidate) -> Handle:
-    one.wait_for_files()
-    return Handle(one.spec, scratch=bench.scratch)
+    return Handle(one.fetched(), scratch=bench.scratch)
 
 
 def for_shards(bench: Workbench, handle: Handle) -> Handle:
@@ -100,25 +100,29 @@ class Measuring:
             return Measured(replace(row, status=status_of(error), error=str(error)))
 
     def _measure(self, row: Row, handle: Handle) -> Measured:
-        bench, separate = self.bench, self._separate_aligned()
+        bench, aligned, trainer = self.bench, self.aligned.summary, self.trainer
         travelling = for_shards(bench, handle)
-        describing = bench.local.submit(
-            partial(tasks.describe, handle, self.aligned.example), row.spec
-        )
-        with (
-            closing(start_measuring(bench, travelling, self.dataset.parts[self.part])) as measured,
-            closing(start_measuring(bench, travelling, separate, words=False)) as translated,
-        ):
+        task = partial(tasks.describe, handle, self.aligned.example)
+        describing = bench.local.submit(task, row.spec)
+        with closing(start_measuring(bench, travelling, self.dataset.parts[self.part])) as measured:
             description = describing.result()
-            remembered = partial(self._remembered, handle, description.fingerprint)
-            audit = remembered("audit", lambda: self._audit(handle))
-            train = self.trainer and remembered(self.trainer.hash, lambda: self._train(travelling))
+            # What does not depend on the measured text is cached, by the tokenizer's own files.
+            start = partial(self._remembered, handle.spec.kind, description.fingerprint)
+            audit = start(["audit"], partial(self._audit, handle))
+            train = start([trainer.hash], partial(self._train, travelling)) if trainer else None
+            premiums = None
+            if aligned and self._separate_aligned():
+                work = partial(self._aligned, travelling)
+                premiums = start([aligned.name, aligned.hash, self.seed], work)
             languages = by_language(measured)
-            aligned = by_language(translated) if separate else languages
         total = total_of(languages.values())
         if not total.sums["chars"]:
             raise InputError("The corpus changed while it was being read. Run again.")
-        size, premium = description.vocab_size, self._premium(aligned)
+        size = description.vocab_size
+        if premiums:
+            premium = {tag: Premium(**fields) for tag, fields in premiums.result().items()}
+        else:
+            premium = self._premium(languages)
         figures = metrics_of(total, size, self.seed)
         ratios = [one.ratio for one in premium.values() if one.ratio and one.lossless]
         row = replace(
@@ -128,23 +132,30 @@ class Measuring:
             lossless=figures.lossless,
             total=figures,
             languages={tag: metrics_of(tally, size, self.seed) for tag, tally in languages.items()},
-            train=TrainFigures(**train) if train else None,
+            train=TrainFigures(**train.result()) if train else None,
             premium=premium,
             gini=gini(ratios) if len(ratios) == len(premium) > 1 else None,
             loss=None if figures.lossless else loss_report(total.loss),
-            audit=Audit(**audit),
+            audit=Audit(**audit.result()),
             example=description.example,
         )
         return Measured(row, total, languages, handle)
 
     def _remembered(
-        self, handle: Handle, fingerprint: str, what: str, work: Callable[[], Any]
-    ) -> dict[str, Any]:
-        key = entry_key(handle.spec.kind, "figures", fingerprint, what)
-        if (entry := self.bench.cache.get(key)) is None:
-            entry = {"figures.json": json.dumps(asdict(work())).encode()}
-            self.bench.cache.put(key, entry)
-        return dict(json.loads(entry["figures.json"]))
+        self, kind: str, fingerprint: str, inputs: list[object], work: Callable[[], object]
+    ) -> Future[dict[str, Any]]:
+        def figures() -> dict[str, Any]:
+            key = entry_key(kind, "figures", fingerprint, inputs)
+            if (entry := self.bench.cache.get(key)) is None:
+                entry = {"figures.json": json.dumps(work(), default=asdict).encode()}
+                self.bench.cache.put(key, entry)
+            return dict(json.loads(entry["figures.json"]))
+
+        return self.bench.beside(figures)
+
+    def _aligned(self, handle: Handle) -> dict[str, Premium]:
+        results = start_measuring(self.bench, handle, self.aligned.shards, words=False)
+        return self._premium(by_language(results))
 
     def _audit(self, handle: Handle) -> Audit:
         return self.bench.local.submit(partial(tasks.audit_of, handle), handle.spec.text).result()

@@ -49,7 +49,7 @@ class Workbench:
         self.local: Runs = self.in_process
         self.cluster: Runs | None = None
 
-    def own_pool(self, size: int) -> Runs:
+    def own_pool(self, size: int) -> Pool:
         pool = Pool(size, threads=max(core_count() // max(size, 1), 1))
         self._closing.callback(pool.close)
         return pool
@@ -58,9 +58,11 @@ class Workbench:
         """Take on workers, if there is enough work to pay for them."""
         if text_bytes > _SHORT_JOB_BYTES and self.local is self.in_process:
             wanted = max(rows, text_bytes // _BYTES_A_WORKER, 1)
-            self.local = self.own_pool(
+            self.local = pool = self.own_pool(
                 min(self._jobs or min(core_count(), _MOST_DEFAULT_JOBS), wanted)
             )
+            if not self.cluster:
+                pool.start_workers()
 
     def connect(self, libraries: dict[str, str]) -> None:
         if self._scheduler:
@@ -71,9 +73,13 @@ class Workbench:
 
     def each_row(self, work: Callable[[T], R], rows: Iterable[T]) -> list[R]:
         """Rows are written as plain blocking code, each on a thread that only waits for workers."""
-        futures = [in_background(partial(work, row)) for row in rows]
-        self._rows += futures
+        futures = [self.beside(partial(work, row)) for row in rows]
         return [future.result() for future in futures]
+
+    def beside(self, work: Callable[[], R]) -> Future[R]:
+        future = in_background(work)
+        self._rows.append(future)
+        return future
 
     def over_shards(
         self,

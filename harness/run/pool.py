@@ -4,25 +4,19 @@ The standard pools will not do: they fail every call when one worker dies, canno
 trainer, and run the user's script again in each worker.
 """
 
-import os
-import pickle
-import subprocess
-import sys
-import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
-from typing import IO, Any, Protocol, TypeVar, cast
+from typing import Any, Protocol, TypeVar
 
-from harness import progress
 from harness.errors import RunError
-from harness.files import writing
+from harness.run.process import Worker
 from harness.run.worker import outcome_of
 
 T = TypeVar("T")
+
+_SECOND_LOOK_SECONDS = 0.05
 
 
 class Runs(Protocol):
@@ -30,10 +24,6 @@ class Runs(Protocol):
         """Calls for one `row` share a loaded tokenizer, so they are kept on the same worker."""
 
     def close(self) -> None: ...
-
-
-class WorkerDied(RunError):
-    pass
 
 
 @dataclass(eq=False)
@@ -44,62 +34,16 @@ class _Waiting:
     future: Future[Any]
 
 
-class _Worker:
-    def __init__(self, threads: int) -> None:
-        limits = dict.fromkeys(("HARNESS_THREADS", "RAYON_NUM_THREADS"), str(threads))
-        settings = {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
-        with writing(Path("a temporary file")):
-            self._complaints = tempfile.TemporaryFile()  # noqa: SIM115
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "harness.run.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._complaints,
-            env=os.environ | limits | settings,
-        )
-        self._calls = cast(IO[bytes], self.process.stdin)
-        self._answers = cast(IO[bytes], self.process.stdout)
-
-    def run(self, call: Callable[[], Any]) -> tuple[str, Any]:
-        try:
-            # Wrapped twice, so that the worker imports what the call needs on its main thread.
-            pickle.dump(pickle.dumps(call), self._calls)
-            self._calls.flush()
-            while (message := pickle.load(self._answers))[0] == "announce":
-                progress.announce(message[1])
-            return message[0], message[1]
-        except (EOFError, OSError, pickle.UnpicklingError):
-            return "error", self._cause_of_death()
-
-    def _cause_of_death(self) -> WorkerDied:
-        self.process.kill()
-        code = self.process.wait()
-        self._complaints.seek(0)
-        last_words = self._complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
-        how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
-        return WorkerDied(
-            f"Its worker {how}{f' ({last_words[:200]})' if last_words else ''}. "
-            "If it ran out of memory, lower --max-train-bytes or --jobs."
-        )
-
-    def end(self) -> None:
-        self.process.kill()
-        self.process.wait()
-        for stream in (self._calls, self._answers, self._complaints):
-            with suppress(OSError):
-                stream.close()
-
-
 class Pool:
     """Starts up to `size` workers as calls need them. With size 0, calls run in this process."""
 
     def __init__(self, size: int, threads: int = 1) -> None:
-        self._in_process = size == 0
+        self._size = size
         self._threads = threads
         self._changed = threading.Condition()
         self._waiting: list[_Waiting] = []
         self._rows: dict[int, str] = {}
-        self._workers: dict[int, _Worker] = {}
+        self._workers: dict[int, Worker] = {}
         self._idle: set[int] = set()
         self._closed = False
         for seat in range(max(size, 1)):
@@ -113,6 +57,11 @@ class Pool:
             self._waiting.append(_Waiting(call, row, urgency, future))
             self._changed.notify_all()
         return future
+
+    def start_workers(self) -> None:
+        """For work that is sure to need them all: they start while the corpus is being read."""
+        with self._changed:
+            self._workers = {seat: Worker(self._threads) for seat in range(self._size)}
 
     def close(self) -> None:
         with self._changed:
@@ -143,10 +92,11 @@ class Pool:
             self._workers[seat].end()
 
     def _take(self, seat: int) -> _Waiting | None:
-        def preference(waiting: _Waiting) -> tuple[bool, int, bool]:
+        def preference(waiting: _Waiting) -> tuple[int, bool, bool]:
             own = waiting.row == self._rows.get(seat)
-            return not own, -waiting.urgency, waiting.row in self._rows.values()
+            return -waiting.urgency, not own, waiting.row in self._rows.values()
 
+        looked_twice = False
         with self._changed:
             if seat in self._rows:
                 self._idle.add(seat)
@@ -156,6 +106,12 @@ class Pool:
                     self._changed.wait()
                     continue
                 chosen = min(self._waiting, key=preference)
+                if not looked_twice and preference(chosen)[1:] == (True, True):
+                    # Joining another worker's row means loading its tokenizer a second time,
+                    # and other rows may be just about to ask.
+                    looked_twice = True
+                    self._changed.wait_for(lambda: self._closed, _SECOND_LOOK_SECONDS)
+                    continue
                 self._waiting.remove(chosen)
                 if chosen.future.set_running_or_notify_cancel():
                     self._rows[seat] = chosen.row
@@ -165,7 +121,7 @@ class Pool:
         return None
 
     def _run(self, seat: int, call: Callable[[], Any]) -> tuple[str, Any]:
-        if self._in_process:
+        if not self._size:
             return outcome_of(call)
         with self._changed:
             if self._closed:
@@ -174,5 +130,5 @@ class Pool:
             if worker is None or worker.process.poll() is not None:
                 if worker:
                     worker.end()
-                worker = self._workers[seat] = _Worker(self._threads)
+                worker = self._workers[seat] = Worker(self._threads)
         return worker.run(call)

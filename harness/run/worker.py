@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 from harness import progress
@@ -58,6 +59,8 @@ def serve() -> None:
             os._exit(0)
 
     threading.Thread(target=receive, daemon=True).start()
+    # Nearly every call needs these, so they load while the parent is still preparing one.
+    import_module("harness.run.tasks")
     while True:
         send(outcome_of(lambda: pickle.loads(calls.get())()))
 

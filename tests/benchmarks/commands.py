@@ -5,12 +5,13 @@ import os
 import random
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from harness.corpus.named import named_documents
 from tests.benchmarks.engine import TRAINERS
-from tests.benchmarks.timing import Row, Timing, median_of, time_command, time_snippet
+from tests.benchmarks.timing import Row, Timing, in_turns, time_command, time_snippet
 
 HARNESS = str(Path(sys.executable).with_name("harness"))
 
@@ -33,7 +34,7 @@ with open(sys.argv[1], encoding="utf-8") as lines:
 CUTTING = """
 import harness
 from harness.registry import adapter
-harness.train({kind!r}, ["a short text to warm up on"], 270)
+harness.train({kind!r}, ["a short text to warm up on"], 275)
 """
 EIGHT_SIZES = [7000, 8000, 9000, 10_000, 11_000, 12_000, 14_000, 16_000]
 
@@ -49,21 +50,18 @@ def _against(name: str, ours: Timing, peer: Timing, at_most: float) -> Row:
 
 def compare_rows(folder: Path, repeats: int) -> Iterator[Row]:
     setup, training = TRAINERS["HF"]
-    peer = median_of(repeats, lambda: time_snippet(TRAIN_SPLIT + setup, training))
-    command = [HARNESS, "compare", "--corpus", "zh_wiki"]
     env = os.environ | {"HARNESS_CACHE": str(folder / "cache")}
-    time_command(command, env)
+    compare = partial(time_command, [HARNESS, "compare", "--corpus", "zh_wiki"], env)
+    compare()
 
     def untrained() -> Timing:
         shutil.rmtree(folder / "cache" / "work")
-        return time_command(command, env)
+        return compare()
 
-    name = "compare --corpus zh_wiki"
-    yield _against(
-        f"{name}, nothing trained: time / HF's trainer", median_of(repeats, untrained), peer, 2
-    )
-    again = median_of(repeats, lambda: time_command(command, env))
-    yield _against(f"{name}, again: time / HF's trainer", again, peer, 0.75)
+    trainer = partial(time_snippet, TRAIN_SPLIT + setup, training)
+    peer, first, again = in_turns(repeats, trainer, untrained, compare)
+    yield _against("compare on zh_wiki, nothing cached: time / HF's trainer", first, peer, 2)
+    yield _against("compare on zh_wiki, again: time / HF's trainer", again, peer, 0.75)
 
 
 def _write_corpus(path: Path, size: int) -> None:
@@ -77,27 +75,22 @@ def _write_corpus(path: Path, size: int) -> None:
             stream.write(choose(lines))
 
 
-def _cost(path: Path, repeats: int) -> Timing:
-    command = [HARNESS, "cost", "--corpus", str(path), "-t", "tiktoken:o200k_base", "--no-cache"]
-    return median_of(repeats, lambda: time_command(command))
+def _cost(path: Path, size: int) -> Callable[[], Timing]:
+    _write_corpus(path, size)
+    flags = ["--corpus", str(path), "-t", "tiktoken:o200k_base", "--no-cache"]
+    return partial(time_command, [HARNESS, "cost", *flags])
 
 
 def cost_rows(folder: Path, repeats: int) -> Iterator[Row]:
     for form in ("txt", "jsonl"):
-        _write_corpus(path := folder / f"corpus.{form}", 10**8)
-        loop = [sys.executable, "-c", PLAIN_LOOP, str(path), form]
-        peer = median_of(repeats, lambda loop=loop: time_command(loop))
-        yield _against(
-            f"cost on 100 MB of {form}: time / a plain loop", _cost(path, repeats), peer, 1
-        )
+        path = folder / f"corpus.{form}"
+        loop = partial(time_command, [sys.executable, "-c", PLAIN_LOOP, str(path), form])
+        ours, peer = in_turns(repeats, _cost(path, 10**8), loop)
+        yield _against(f"cost on 100 MB of {form}: time / a plain loop", ours, peer, 1)
 
 
 def scaling_rows(folder: Path, repeats: int) -> Iterator[Row]:
-    timings = []
-    for size in (10**8, 10**9):
-        _write_corpus(folder / "corpus.txt", size)
-        timings.append(_cost(folder / "corpus.txt", repeats))
-    small, large = timings
+    small, large = in_turns(repeats, *(_cost(folder / f"{n}.txt", 10**n) for n in (8, 9)))
     yield _against("cost on 1 GB: time / 100 MB's", large, small, 11)
     yield Row("cost on 1 GB: memory / 100 MB's", large.peak_bytes / small.peak_bytes, at_most=1.2)
     yield Row("cost on 1 GB: GB in all processes", large.peak_bytes / 1e9, at_most=1)
@@ -108,21 +101,20 @@ def sweep_rows(folder: Path, repeats: int) -> Iterator[Row]:
         setup = TRAIN_SPLIT + CUTTING.format(kind=kind)
         largest = f"trained = harness.train({kind!r}, texts, size)"
         cuts = f"; [adapter({kind!r}).cut(trained, n) for n in {EIGHT_SIZES[:-1]}]"
-        eight, one = (
-            median_of(repeats, lambda setup=setup, work=work: time_snippet(setup, work))
-            for work in (largest + cuts, largest)
-        )
+        works = (partial(time_snippet, setup, work) for work in (largest + cuts, largest))
+        eight, one = in_turns(repeats, *works)
         yield _against(f"{kind} at eight sizes: time / the largest alone", eight, one, 1.3)
 
 
 def startup_rows(folder: Path, repeats: int) -> Iterator[Row]:
-    def timed(*command: str) -> Timing:
-        return median_of(3 * repeats, lambda: time_command(command))
-
-    peer = timed(sys.executable, "-c", "import typer")
-    yield _against("--help: time / import typer", timed(HARNESS, "--help"), peer, 5)
-    trace = timed(HARNESS, "trace", "aaabdaaabac", "--merges", "3")
-    yield _against("trace: time / import typer", trace, peer, 5)
+    commands = (
+        [sys.executable, "-c", "import typer"],
+        [HARNESS, "--help"],
+        [HARNESS, "trace", "aaabdaaabac", "--merges", "3"],
+    )
+    peer, helping, tracing = in_turns(3 * repeats, *(partial(time_command, c) for c in commands))
+    yield _against("--help: time / import typer", helping, peer, 5)
+    yield _against("trace: time / import typer", tracing, peer, 5)
 
 
 PARTS = {

@@ -8,13 +8,14 @@ since some set themselves up on first use.
 import base64
 import pickle
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from harness.bpe import store
 from harness.bpe.engine import train
 from harness.bpe.model import Settings
 from harness.corpus.named import named_documents
-from tests.benchmarks.timing import Row, Timing, median_of, time_snippet
+from tests.benchmarks.timing import Row, Timing, in_turns, time_snippet
 
 SIZES = {"zh_wiki": 16_000, "ntrex": 32_000}
 
@@ -172,10 +173,8 @@ def _given(folder: Path, texts: list[str]) -> str:
 
 
 def _race(runners: dict[str, tuple[str, str]], shared: str, repeats: int) -> dict[str, Timing]:
-    def measure(setup: str, statement: str) -> Timing:
-        return median_of(repeats, lambda: time_snippet(shared + setup, statement))
-
-    return {name: measure(*runner) for name, runner in runners.items()}
+    measures = (partial(time_snippet, shared + setup, work) for setup, work in runners.values())
+    return dict(zip(runners, in_turns(repeats, *measures), strict=True))
 
 
 def _listed(timings: dict[str, Timing], form: str) -> str:

@@ -75,8 +75,13 @@ def time_snippet(setup: str, statement: str, env: Mapping[str, str] | None = Non
     return Timing(seconds, cpu_seconds, whole.peak_bytes)
 
 
-def median_of(repeats: int, measure: Callable[[], Timing]) -> Timing:
-    timings = [measure() for _ in range(repeats)]
+def in_turns(repeats: int, *measures: Callable[[], Timing]) -> list[Timing]:
+    """Each one's median. They take turns, so that a machine whose speed drifts favours none."""
+    rounds = [[measure() for measure in measures] for _ in range(repeats)]
+    return [_median(timings) for timings in zip(*rounds, strict=True)]
+
+
+def _median(timings: Sequence[Timing]) -> Timing:
     return Timing(
         statistics.median(timing.seconds for timing in timings),
         statistics.median(timing.cpu_seconds for timing in timings),

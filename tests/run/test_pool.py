@@ -34,7 +34,7 @@ def test_workers_start_only_as_they_are_needed():
 
 
 def test_a_short_job_starts_no_worker(monkeypatch):
-    monkeypatch.setattr(pool, "_Worker", None)
+    monkeypatch.setattr(pool, "Worker", None)
     assert harness.compare("sample", ["local", "hf"], jobs=4).exit_code == 0
 
 
