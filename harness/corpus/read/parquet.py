@@ -69,7 +69,7 @@ def _opened(reading: Reading) -> Iterator[Any]:
     except ImportError:
         raise InputError(
             f"{name} is Parquet, which needs the parquet extra: "
-            "pip install 'tokenizer-harness[parquet]'"
+            "pip install '.[parquet]'"
         ) from None
     try:
         # A file object, since pyarrow would take some paths for addresses.

@@ -56,4 +56,4 @@ def test_a_record_past_the_limit_is_refused(files, monkeypatch):
 def test_without_pyarrow_the_extra_is_named(files, monkeypatch):
     content = table(text=[KO])
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    assert "tokenizer-harness[parquet]" in files.refusal("a.parquet", content)
+    assert "[parquet]" in files.refusal("a.parquet", content)

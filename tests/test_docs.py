@@ -1,0 +1,117 @@
+"""The docs' examples run, their figures are the published ones, and their links lead somewhere."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+
+from harness.cli.main import app
+from tests.helpers import run, run_json
+from tests.outside import encoding, missing
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def text_of(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", text_of(page))
+
+
+def published(name):
+    return {
+        row["spec"]: row for row in json.loads(text_of(f"reports/{name}/report.json"))["tokenizers"]
+    }
+
+
+@pytest.mark.parametrize("page", ["docs/learn-bpe.md", "docs/cost.md"])
+def test_console_examples_print_what_they_show(page, tmp_path):
+    encoding("o200k_base")
+    (tmp_path / "homework.json").write_text(blocks("docs/learn-bpe.md", "json")[0])
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    examples = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(page, "console")))
+    assert examples
+    for command, shown in examples:
+        done = subprocess.run(
+            command, shell=True, cwd=tmp_path, env=os.environ | path, capture_output=True
+        )
+        pattern = "(?:.*\n)*".join(map(re.escape, re.split(r"(?m)^\.\.\.\n", shown)))
+        assert re.fullmatch(pattern, done.stdout.decode().rstrip("\n") + "\n"), (command, done)
+
+
+@pytest.mark.parametrize("page", ["docs/python-api.md", "docs/local-bpe.md"])
+def test_python_examples_run(page, tmp_path):
+    subprocess.run(
+        [sys.executable, "-c", "".join(blocks(page, "python"))], cwd=tmp_path, check=True
+    )
+
+
+def test_the_example_plugin_works_once_installed(tmp_path):
+    (package := tmp_path / "package").mkdir()
+    (package / "pyproject.toml").write_text(blocks("docs/adapters.md", "toml")[0])
+    (package / "harness_letters.py").write_text(
+        blocks("docs/adapters.md", "python")[0], encoding="utf-8"
+    )
+    install = [sys.executable, "-m", "pip", "install", "--target", tmp_path / "site", package]
+    done = subprocess.run(install, capture_output=True, text=True)
+    if done.returncode and "build dependencies" in done.stdout + done.stderr:
+        missing("pip cannot fetch setuptools")
+    assert done.returncode == 0, done.stderr
+    env = {"PYTHONPATH": str(tmp_path / "site")}
+    assert "one token a character" in run("tokenizers", env=env).stdout
+    (tmp_path / "large.txt").write_text("".join(f"line {n}\n" for n in range(100_000)))
+    for corpus, lossless in (("sample", False), (tmp_path / "large.txt", True)):
+        report = run_json("compare", "--corpus", corpus, "-t", "letters", env=env)
+        (row,) = report["tokenizers"]
+        assert (row["total"]["tokens_per_char"], row["lossless"]) == (1, lossless)
+        assert row["total"]["unk_tokens"] == row["total"]["lost_chars"]
+        assert report["versions"]["harness-letters"] == "1.0"
+    sweep = run_json("sweep", "-t", "letters", "--vocab-sizes", "100,200", env=env)
+    assert [point["vocab_size"] for point in sweep["tokenizers"][0]["points"]] == [100, 200]
+
+
+def test_the_readmes_table_is_the_published_one():
+    rows = re.findall(r"(?m)^\| `(\w+:[^`]+)` \|(.*)\|$", text_of("README.md"))
+    assert len(rows) == 3
+    for spec, cells in rows:
+        premium = published("cost-cjk")[spec]["premium"]
+        expected = [f"{premium[tag]['ratio']:.2f}" for tag in ("zh-Hans", "zh-Hant", "ko", "ja")]
+        assert cells.replace("|", " ").split() == expected
+
+
+def test_the_vocabulary_pages_table_is_the_published_one():
+    rows = re.findall(
+        r"(?m)^\| `(.+)` \| ([\d,]+) \| (\S+) \| (\S+) \|$", text_of("docs/vocabulary-size.md")
+    )
+    assert len(rows) == 5
+    for spec, size, *cells in rows:
+        points = published("ko-sweep")[spec]["points"]
+        (val,) = (point["val"] for point in points if f"{point['requested']:,}" == size)
+        assert cells == [f"{val['tokens_per_char']:.3f}", f"{val['fragment_rate']:.1%}"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        headings = re.findall(r"(?m)^#+ (.*)", text_of(target))
+        slugs = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+        assert not anchor or anchor in slugs, anchor
+
+
+def test_every_flag_is_documented():
+    documented = set(re.findall(r"--[a-z-]+", "".join(map(text_of, PAGES))))
+    for command in typer.main.get_command(app).commands.values():
+        flags = {
+            flag for parameter in command.params for flag in parameter.opts if flag[:2] == "--"
+        }
+        assert flags <= documented, command.name
