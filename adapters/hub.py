@@ -71,7 +71,9 @@ def hub_folder(repository: str, wanted: Sequence[str], revision: str | None) -> 
         if isinstance(cached, str):
             return Path(cached).parent
         raise _explain(repository, "tokenizer", error) from error
-    files = [hub_file(repository, name, revision) for name in wanted if name in present]
+    # A download can move the cache on to a newer commit; the second pass brings the rest along.
+    for _ in range(2):
+        files = [hub_file(repository, name, revision) for name in wanted if name in present]
     if not files:
         raise NoSuchFile(f"{repository} has no tokenizer files. Name a model that has them.")
     return files[0].parent

@@ -14,6 +14,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# A slow download is no fault of the code. Tests of the timeout set their own.
+os.environ.setdefault("HARNESS_TIMEOUT", "120")
 if SHARED.exists():
     os.environ.setdefault("HARNESS_MIRROR", str(SHARED / "mirror"))
     os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(SHARED / "tiktoken"))

@@ -85,6 +85,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help=", ".join(REPORTS))
     parser.add_argument("--check", action="store_true")
     options = parser.parse_args()
+    os.environ.setdefault("HARNESS_TIMEOUT", "120")
     stale = []
     for name in options.names or REPORTS:
         print(f"reports/{name}", flush=True)

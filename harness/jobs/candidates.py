@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from harness.download import in_background
-from harness.errors import HarnessError, InputError, UnavailableError
+from harness.errors import HarnessError, InputError, StorageError, UnavailableError
 from harness.measure.price import Tariff
 from harness.registry import adapter, library_versions, parse_spec
 from harness.spec import Spec
@@ -70,4 +70,7 @@ def remarks(chosen: Sequence[Candidate]) -> list[str]:
 
 
 def status_of(error: HarnessError) -> str:
+    """A row's status. A full disk is no fault of one tokenizer, so it ends the run."""
+    if isinstance(error, StorageError):
+        raise error
     return "unavailable" if isinstance(error, UnavailableError) else "failed"

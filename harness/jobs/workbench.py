@@ -46,7 +46,7 @@ class Workbench:
         # Runs after the pools close, so that no row is still writing when the scratch goes.
         closing.callback(lambda: wait(self._rows, timeout=0.5))
         self.in_process = self.own_pool(0)
-        self.local: Runs = self.in_process
+        self.local = self.in_process
         self.cluster: Runs | None = None
 
     def own_pool(self, size: int) -> Pool:
@@ -89,7 +89,7 @@ class Workbench:
         runs: Runs | None = None,
     ) -> "ShardResults[T]":
         runs = runs or self.cluster or self.local
-        waiting = deque((runs.submit(partial(task, s), row), s.size) for s in shards)
+        waiting = deque(zip(runs.map(task, shards, row), (s.size for s in shards), strict=True))
         return ShardResults(waiting, self.advance)
 
     @contextmanager

@@ -1,5 +1,6 @@
 """One tokenizer over one shard."""
 
+import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from itertools import chain
@@ -19,7 +20,9 @@ from harness.protocol import Tokenizer
 T = TypeVar("T")
 
 
-class Meter:
+class Meter(threading.local):
+    """Each thread has look-up tables of its own, as a cluster's worker may run several."""
+
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
         self._facts = TokenFacts(tokenizer)

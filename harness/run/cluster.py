@@ -4,12 +4,15 @@ import logging
 import threading
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
+from harness.corpus.document import Shard
 from harness.errors import RunError, UnavailableError
+from harness.registry import version_of
 from harness.run.worker import outcome_of
 from harness.version import VERSION
 
@@ -32,6 +35,7 @@ class Cluster:
         self._address = address
         self._expected = {"tokenizer-harness": VERSION, **libraries}
         self._pending: dict[Future[Any], Any] = {}
+        self._rows: dict[str, int] = {}
         self._closed = threading.Event()
         self._fault: RunError | None = None
         try:
@@ -43,23 +47,28 @@ class Cluster:
             ) from error
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def submit(self, call: Callable[[], T], row: str, urgency: int = 0) -> Future[T]:
+    def map(self, task: Callable[[Shard], T], shards: Sequence[Shard], row: str) -> list[Future[T]]:
         if self._fault:
             raise self._fault
-        future: Future[T] = Future()
-        remote = self._client.submit(_checked(self._expected, call), pure=False)
-        self._pending[future] = remote
-        remote.add_done_callback(lambda _: self._finish(future))
-        return future
+        # A row at a time, so that workers seldom change tokenizers.
+        priority = -self._rows.setdefault(row, len(self._rows))
+        submit = partial(self._client.submit, pure=False, priority=priority)
+        # The task holds the tokenizer's files, so it is sent once and not with every shard.
+        shared = submit(partial, _with_versions, self._expected, task)
+        futures: list[Future[T]] = []
+        for shard in shards:
+            future: Future[T] = Future()
+            futures.append(future)
+            remote = self._pending[future] = submit(_measure_shard, shared, shard)
+            remote.add_done_callback(partial(self._finish, future))
+            future.add_done_callback(lambda done: self._pending.pop(done, None))
+        return futures
 
-    def _finish(self, future: Future[Any]) -> None:
-        if (remote := self._pending.get(future)) is None:
-            return
+    def _finish(self, future: Future[Any], remote: Any) -> None:
         try:
             kind, value = remote.result()
         except BaseException as error:
             kind, value = "error", RunError(f"The cluster could not run it: {error}")
-        self._pending.pop(future, None)
         with suppress(InvalidStateError):
             future.set_result(value) if kind == "result" else future.set_exception(value)
 
@@ -80,7 +89,6 @@ class Cluster:
     def _fail_all(self, message: str) -> None:
         self._fault = RunError(message)
         for future in list(self._pending):
-            self._pending.pop(future, None)
             with suppress(InvalidStateError):
                 future.set_exception(self._fault)
 
@@ -91,15 +99,15 @@ class Cluster:
             self._client.close(timeout=1)
 
 
-def _checked(expected: dict[str, str], call: Callable[[], Any]) -> Callable[[], tuple[str, Any]]:
-    def measure_shard() -> tuple[str, Any]:
-        from harness.registry import version_of
+def _with_versions(expected: dict[str, str], task: Callable[[Shard], T], shard: Shard) -> T:
+    # Another version could count differently, and nobody would know.
+    for name, version in expected.items():
+        if (found := version_of(name)) != version:
+            raise RunError(
+                f"A cluster worker has {name} {found}. Install {version} there, as here."
+            )
+    return task(shard)
 
-        # Another version could count differently, and nobody would know.
-        for name, version in expected.items():
-            if (found := version_of(name)) != version:
-                message = f"A cluster worker has {name} {found}. Install {version} there, as here."
-                return "error", RunError(message)
-        return outcome_of(call)
 
-    return measure_shard
+def _measure_shard(task: Callable[[Shard], Any], shard: Shard) -> tuple[str, Any]:
+    return outcome_of(partial(task, shard))

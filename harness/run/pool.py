@@ -5,11 +5,13 @@ trainer, and run the user's script again in each worker.
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
+from harness.corpus.document import Shard
 from harness.errors import RunError
 from harness.run.process import Worker
 from harness.run.worker import outcome_of
@@ -20,10 +22,8 @@ _SECOND_LOOK_SECONDS = 0.05
 
 
 class Runs(Protocol):
-    def submit(self, call: Callable[[], T], row: str, urgency: int = 0) -> Future[T]:
-        """Calls for one `row` share a loaded tokenizer, so they are kept on the same worker."""
-
-    def close(self) -> None: ...
+    def map(self, task: Callable[[Shard], T], shards: Sequence[Shard], row: str) -> list[Future[T]]:
+        """Calls for one `row` share a loaded tokenizer, so they are kept together."""
 
 
 @dataclass(eq=False)
@@ -57,6 +57,9 @@ class Pool:
             self._waiting.append(_Waiting(call, row, urgency, future))
             self._changed.notify_all()
         return future
+
+    def map(self, task: Callable[[Shard], T], shards: Sequence[Shard], row: str) -> list[Future[T]]:
+        return [self.submit(partial(task, shard), row) for shard in shards]
 
     def start_workers(self) -> None:
         """For work that is sure to need them all: they start while the corpus is being read."""

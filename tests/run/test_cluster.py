@@ -31,7 +31,7 @@ def cluster(tmp_path):
 
         (elsewhere := tmp_path / "elsewhere").mkdir()
         start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
-        worker = ["worker", "--scheduler-file", "scheduler.json", "--nthreads", "1", "--no-nanny"]
+        worker = ["worker", "--scheduler-file", "scheduler.json", "--nthreads", "2", "--no-nanny"]
         workers = [start(*worker, "--local-directory", ".") for _ in range(2)]
         client = stack.enter_context(
             Client(scheduler_file=str(elsewhere / "scheduler.json"), timeout=120)

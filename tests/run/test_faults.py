@@ -92,6 +92,16 @@ def test_a_full_disk_is_a_clear_error():
     assert done.stderr.count("\n") == 1
 
 
+def test_no_room_for_scratch_files_ends_the_run():
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+
+    assert (
+        "TMPDIR"
+        in run("compare", "-t", "hf", "--no-cache", preexec_fn=little_room, expect=2).stderr
+    )
+
+
 def test_a_write_that_fails_keeps_the_earlier_report_whole(tmp_path):
     flags = ["compare", "-t", "hf", "--out", tmp_path, "--vocab-size"]
     run(*flags, 300)
