@@ -73,7 +73,8 @@ def write_table(table: RankTable, folder: Path) -> None:
 def read_table(path: Path, pattern: str | None) -> RankTable:
     content = read_file(path)
     ranks = _parse(path, content)
-    digest = hashlib.sha256(content).hexdigest()
+    # Git on Windows may have changed the line ends.
+    digest = hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
     companion = path.with_name(path.name + ".json")
     if companion.exists():
         saved_pattern, special, saved_digest = _read_companion(companion)

@@ -62,6 +62,17 @@ def test_a_pattern_is_required_unless_the_hash_is_known(tmp_path):
     )
 
 
+def test_an_export_survives_crlf_but_not_a_lost_line(tmp_path):
+    harness.train("tiktoken", ["abab"], 258).save(tmp_path)
+    path = tmp_path / "tokenizer.tiktoken"
+    lines = path.read_bytes().splitlines()
+    path.write_bytes(b"\r\n".join([*lines, b""]))
+    assert harness.load(path).encode("abab") == [257]
+    path.write_bytes(b"\n".join([*lines[:-1], b""]))
+    with pytest.raises(InputError, match="cut off"):
+        harness.load(path)
+
+
 def test_a_corrupt_cache_file_is_not_deleted(tmp_path):
     with server(lambda handler, done: respond(handler, 403)) as proxy:
         env = nothing_cached(tmp_path, proxy)
