@@ -56,10 +56,15 @@ class SentencePieceTokenizer:
         if self._special_ids.isdisjoint(ids):
             return str(self._processor.decode(list(ids))) if len(ids) else ""
         # The library would delete them.
-        return "".join(
-            "".join(map(self.token_label, run)) if special else self.decode(list(run))
-            for special, run in groupby(ids, self._special_ids.__contains__)
-        )
+        text = ""
+        for special, run in groupby(ids, self._special_ids.__contains__):
+            if special:
+                text += "".join(map(self.token_label, run))
+            else:
+                # After a stand-in token, a leading space is not taken for the dummy prefix.
+                before = [self._processor.unk_id()] * bool(text)
+                text += self.decode([*before, *run])[len(self.decode(before)) :]
+        return text
 
     def token_label(self, id: int) -> str:
         check_ids(self.name, [id], self.vocab_size)

@@ -43,5 +43,5 @@ def train(
 def stopped_short(spec: str, requested: int, reached: int) -> str:
     return (
         f"{spec} reached {reached:,} of the {requested:,} tokens asked for, its maximum on this "
-        "text: no pair is left to merge."
+        "text with these settings: no pair or piece is left to add."
     )

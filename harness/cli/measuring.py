@@ -1,6 +1,6 @@
 """The commands that work on a corpus."""
 
-from pathlib import Path
+from itertools import pairwise
 from typing import Annotated, Any
 
 from typer import Option
@@ -39,7 +39,7 @@ def _publish(
     if out is not None:
         from harness.render.folder import check_folder
 
-        replaces = check_folder(Path(out), force)
+        replaces = bool(check_folder(out, force))
     result = getattr(harness, job)(**_given(flags))
     if out is not None:
         names = ", ".join(path.name for path in result.save(out, force))
@@ -121,7 +121,10 @@ def sweep(
       harness sweep --corpus ko_wiki --dim 768 --body-params 59M --out sweep/
     """
     written = [size.strip() for sizes in vocab_sizes or () for size in sizes.split(",")]
-    if any(size.startswith("0") and len(size) == 3 for size in written):
+    if any(
+        len(b) == 3 and b.isdecimal() and (b[0] == "0" or (len(a) < 3 and a.isdecimal()))
+        for a, b in pairwise(written)
+    ):
         raise InputError("Commas separate --vocab-sizes, so write 16000 or 16k, not 16,000.")
     _publish(
         "sweep",

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.corpus.catalog import Entry, catalog
-from harness.corpus.document import Shard
-from harness.corpus.named import named_shards
+from harness.corpus.document import Shard, Skipped
+from harness.corpus.named import named_shards, normalizing
 from harness.corpus.parallel import Parallel, parse_source
 from harness.corpus.read.options import ReadOptions, Source
 from harness.corpus.read.plan import Found, Plan, find_files, plan_shards
 from harness.errors import InputError, did_you_mean
+from harness.report_files import is_report_file
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Gathered:
 
     def plan(self, options: ReadOptions) -> Plan:
         plan = plan_shards(self.found, options)
-        return replace(plan, shards=(*self.ready, *plan.shards))
+        return replace(plan, shards=(*(normalizing(s, options) for s in self.ready), *plan.shards))
 
 
 def gather(
@@ -43,16 +44,21 @@ def gather(
         for name in names
         if os.path.exists(name)
     ]
-    sources = []
-    for source in (parse_source(argument) for argument in arguments if argument not in names):
+    sources = [parse_source(argument) for argument in arguments if argument not in names]
+    for source in sources:
         _refuse_misspelt_name(source)
-        language = aligned and aligned.files.get(os.path.realpath(os.path.expanduser(source.path)))
-        if not (aligned and language):
-            sources.append(source)
-        elif not any(shard is aligned.shards[language] for shard in ready):
+    found = find_files(sources, scratch)
+    files, skipped = [], list(found.skipped)
+    for file in found.files:
+        language = aligned and aligned.files.get(os.path.realpath(file.path))
+        if aligned and language:
             ready.append(aligned.shards[language])
+        elif not file.named and is_report_file(Path(file.path)):
+            skipped.append(Skipped(file.name, "part of an earlier report"))
+        else:
+            files.append(file)
     entries = [catalog()[name] for name in names]
-    return Gathered(arguments, entries, ready, find_files(sources, scratch), notes)
+    return Gathered(arguments, entries, ready, Found(tuple(files), tuple(skipped)), notes)
 
 
 def fetch_named(arguments: Sequence[str], languages: Sequence[str] | None) -> list[Shard]:

@@ -1,12 +1,15 @@
 """The named corpora as documents."""
 
 import json
+import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 from harness.corpus.catalog import Entry, SourceFile, catalog, data_text
-from harness.corpus.document import Document, ReadLog
+from harness.corpus.document import Document, ReadLog, Shard
+from harness.corpus.read.options import ReadOptions
 from harness.download import fetch
 from harness.errors import UnavailableError
 
@@ -20,8 +23,15 @@ class NamedShard:
     corpus: str
     language: str
     size: int
+    normalize: str | None = None
 
     def documents(self, log: ReadLog) -> Iterator[Document]:
+        if not self.normalize:
+            return self._as_published()
+        form: Any = self.normalize.upper()
+        return (d._replace(text=unicodedata.normalize(form, d.text)) for d in self._as_published())
+
+    def _as_published(self) -> Iterator[Document]:
         entry = catalog()[self.corpus]
         if entry.form == "squad":
             return (d for d in _paragraphs(self.corpus) if d.language == self.language)
@@ -45,6 +55,11 @@ def named_shards(name: str, languages: Sequence[str] | None = None) -> list[Name
             size //= 2 if entry.form == "squad" else 1
             shards.append(NamedShard(entry.name, language, size or _SAMPLE_BYTES_A_LANGUAGE))
     return shards
+
+
+def normalizing(shard: Shard, options: ReadOptions) -> Shard:
+    """Files are normalised by their readers; a named corpus has to be told."""
+    return replace(shard, normalize=options.normalize) if isinstance(shard, NamedShard) else shard
 
 
 def named_documents(name: str, languages: Sequence[str] | None = None) -> list[Document]:

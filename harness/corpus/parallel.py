@@ -9,7 +9,8 @@ import numpy as np
 
 from harness.corpus.catalog import catalog
 from harness.corpus.document import Document, ReadLog, Shard
-from harness.corpus.named import named_shards
+from harness.corpus.named import named_shards, normalizing
+from harness.corpus.read.language import stated_language
 from harness.corpus.read.options import ReadOptions, Source
 from harness.corpus.read.plan import read_lines
 from harness.errors import InputError, did_you_mean
@@ -51,7 +52,7 @@ def parse_source(argument: str) -> Source:
     language, equals, path = argument.partition("=")
     if not (equals and language and path) or "/" in language or os.path.lexists(argument):
         return Source(argument)
-    return Source(path, language)
+    return Source(path, stated_language(language) or language)
 
 
 def open_parallel(
@@ -66,7 +67,10 @@ def open_parallel(
         entry = catalog()[arguments[0]]
         (reference,) = entry.choose_languages([reference])
         wanted = dict.fromkeys([reference, *entry.choose_languages(languages)])
-        shards = {shard.language: shard for shard in named_shards(entry.name, list(wanted))}
+        shards = {
+            shard.language: normalizing(shard, options)
+            for shard in named_shards(entry.name, list(wanted))
+        }
         name = "the model-written sample" if entry.form == "sample" else entry.name
         return Parallel(name, reference, shards, entry.credits)
     sources = [parse_source(argument) for argument in arguments]
@@ -79,6 +83,7 @@ def open_parallel(
     paths = {str(source.language): source.path for source in sources}
     if len(paths) < max(len(sources), 2):
         raise InputError("--parallel needs two languages or more, with one file for each.")
+    reference = stated_language(reference) or reference
     if reference not in paths:
         raise InputError(
             f"The premium is measured against {reference}, and --parallel gives only "

@@ -26,6 +26,7 @@ class Survey:
     documents: Counter[str] = field(default_factory=Counter)
     """By language. The pieces of a large text count once."""
     guessed: set[str] = field(default_factory=set)
+    has_chats: bool = False
     wholes: set[tuple[str, int, str]] = field(default_factory=set)
     keys: list[DocumentKeys] = field(default_factory=list)
     """One array a shard, kept only for a split."""
@@ -36,6 +37,7 @@ class Survey:
         self.documents += other.documents
         self.documents -= Counter(language for *_, language in self.wholes & other.wholes)
         self.guessed |= other.guessed
+        self.has_chats |= other.has_chats
         self.wholes |= other.wholes
         self.keys += other.keys
 
@@ -68,6 +70,8 @@ def survey_shard(shard: Shard, keep_keys: bool) -> Survey:
         survey.documents.update(d.language for d in batch if d.piece is None)
         survey.wholes.update((d.path, d.whole, d.language) for d in batch if d.piece is not None)
         survey.guessed.update(d.language for d in batch if d.guessed)
+        # A named corpus's groups are articles, and start with its name and a slash.
+        survey.has_chats |= any(d.group and "/" not in d.group for d in batch)
         if keep_keys:
             kept.append(keys)
     survey.documents.update(language for *_, language in survey.wholes)

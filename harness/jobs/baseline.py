@@ -21,6 +21,7 @@ class _Figures(BaseModel):
     tokens: int
     chars: int
     roundtrip_rate: float
+    lost_chars: int
 
 
 class _Premium(BaseModel):
@@ -151,7 +152,7 @@ def _repeat(path: str, baseline: _Baseline, specs: list[str], jobs: int | None) 
         return cost(tokenizers=specs, jobs=jobs, **settings)
     except InputError as error:
         raise InputError(
-            f"{path} cannot be repeated. {error} Its paths are read from the current folder."
+            f"{path} cannot be repeated from this folder, or without its input. {error}"
         ) from error
 
 
@@ -167,6 +168,10 @@ def _moves(before: _Row, now: Row, tolerance: float, corpus_changed: bool) -> It
     if (before.total.roundtrip_rate == 1) != now.total.lossless:
         states = ("no", "yes") if now.total.lossless else ("yes", "no")
         yield Move(now.spec, "lossless", *states, None, fails=not now.total.lossless)
+    elif not now.total.lossless:
+        # Losing more text saves tokens, and must not pass for an improvement.
+        lost = before.total.lost_chars, now.total.lost_chars
+        yield from move("lost chars", *lost, guarded=not corpus_changed)
     yield from move("tokens", before.total.tokens, now.total.tokens, True)
     if len(before.languages) > 1:
         for tag in sorted(before.languages.keys() & now.languages.keys()):

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Unpack
 
+import numpy as np
+
 from harness.corpus.gather import gather
 from harness.errors import HarnessError, InputError
 from harness.jobs.candidates import Candidate, candidate, require_loaded, status_of, versions
@@ -40,8 +42,8 @@ def bpb(
     corpus: Names,
     tokenizers: Names,
     *,
-    losses: Sequence[float] = (),
-    perplexities: Sequence[float] = (),
+    losses: float | Sequence[float] = (),
+    perplexities: float | Sequence[float] = (),
     languages: str | Iterable[str] | None = None,
     **options: Unpack[Options],
 ) -> BitsPerByte:
@@ -51,12 +53,16 @@ def bpb(
         as_list(tokenizers),
         comma_list(languages),
     )
+    losses = [float(value) for value in np.ravel(losses)]
+    perplexities = [float(value) for value in np.ravel(perplexities)]
     if losses and perplexities:
         raise InputError("Give --loss or --perplexity, not both: their order would be unclear.")
     if not all(1 <= value < math.inf for value in perplexities):
         raise InputError("A perplexity is a number from 1 up. For a loss in nats, use --loss.")
-    if not all(0 <= value < math.inf for value in losses):
-        raise InputError("A loss is a number from 0 up, in nats a token. Drop any minus sign.")
+    if not all(0 <= value <= 1000 for value in losses):
+        raise InputError(
+            "A loss is a number from 0 to 1,000, in nats a token. Drop any minus sign."
+        )
     losses = list(losses or map(math.log, perplexities))
     if not named or len(losses) != len(named):
         raise InputError(

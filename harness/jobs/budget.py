@@ -70,4 +70,6 @@ class Budget:
 
 def _edge(series: Series, size: int) -> str | None:
     sizes = [point.vocab_size for point in series.points if point.vocab_size]
+    if any(point.status == "above maximum" for point in series.points) and size == max(sizes):
+        return None
     return "largest" if size == max(sizes) else "smallest" if size == min(sizes) else None

@@ -1,6 +1,5 @@
 """What all of a corpus costs under tokenizers that already exist."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, date, datetime
@@ -35,8 +34,8 @@ def cost(
     seed: int = DEFAULT_SEED,
     **options: Unpack[Options],
 ) -> Report:
-    if price is not None and not (math.isfinite(price) and price > 0):
-        raise InputError(f"--price cannot be {price}. Give dollars a million tokens, above 0.")
+    if price is not None and not 0 < price <= MILLION:
+        raise InputError(f"--price cannot be {price}. Give dollars a million tokens, such as 2.5.")
     if context is not None and context < 1:
         raise InputError(f"--context cannot be {context}. Give the window in tokens.")
     corpus, named, parallel = as_list(corpus) or ["sample"], as_list(tokenizers), as_list(parallel)

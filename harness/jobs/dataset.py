@@ -50,7 +50,13 @@ def whole_corpus(bench: Workbench, gathered: Gathered, rows: int) -> Dataset:
     unit = bench.read_options.unit
     plan, survey = _survey(bench, gathered, unit, rows, keep_keys=False)
     summary = _summary(gathered, plan, survey, unit, {"all": survey.documents.total()})
-    return Dataset(summary, {"all": plan.shards}, _notes(gathered, survey))
+    notes = _notes(gathered, survey)
+    if survey.has_chats:
+        notes.append(
+            "Each chat message is one document: lengths and overflow are of single messages, "
+            "not of whole conversations."
+        )
+    return Dataset(summary, {"all": plan.shards}, notes)
 
 
 def split_corpus(
@@ -113,6 +119,8 @@ def _survey(
     except WorkerDied:
         # This pass belongs to no row, so a death here must not end the run.
         survey = read_all()
+    if "unit" in bench.reading and not plan.text_files:
+        survey.log.note("--unit changed nothing: it applies to text files only", "this corpus")
     if not survey.documents:
         raise InputError(_no_text(gathered, plan, survey))
     return plan, survey

@@ -1,6 +1,7 @@
 """Each trainer at several vocabulary sizes. A BPE is trained once, and cut."""
 
 import math
+import operator
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
@@ -46,7 +47,7 @@ def sweep(
     corpus: Names = "sample",
     tokenizers: Names | None = None,
     *,
-    vocab_sizes: Iterable[int] | None = None,
+    vocab_sizes: int | Iterable[int] | None = None,
     dim: int | None = None,
     body_params: int | None = None,
     untied: bool = False,
@@ -59,7 +60,10 @@ def sweep(
     **options: Unpack[Options],
 ) -> Sweep:
     one_of("--on", on, "val", "test")
-    sizes = sorted(set(vocab_sizes or ()))
+    given = (
+        vocab_sizes if isinstance(vocab_sizes, Iterable) else [vocab_sizes] if vocab_sizes else []
+    )
+    sizes = sorted(set(map(operator.index, given)))
     check_request(min(sizes, default=None), special)
     budget = Budget(dim, body_params, untied, max_embedding_share)
     corpus, named, languages = (
@@ -95,8 +99,16 @@ def sweep(
     }
     trainer = sweeping.trainer
     return Sweep(
-        **record("sweep", settings, dataset, chosen, trainer.notes, trainer.hash),
-        complete=not (named and any(one.error for one in series)),
+        **record(
+            "sweep",
+            settings,
+            dataset,
+            chosen,
+            trainer.notes,
+            [trainer.hash, *sorted(sweeping.fingerprints)],
+        ),
+        complete=not (named and any(one.error for one in series))
+        and any(point.vocab_size for one in series for point in one.points),
         recommended=budget.recommend(series),
         rule=budget.rule,
         tokenizers=tuple(series),
@@ -115,6 +127,7 @@ class _Sweeping:
     ) -> None:
         self.bench, self.dataset, self.trainer = bench, dataset, trainer
         self.parts, self.seed, self.budget = parts, seed, budget
+        self.fingerprints: list[str] = []
         self._largest: dict[str, tuple[Handle, int]] = {}
 
     def spread(self, chosen: Sequence[Candidate]) -> list[int]:
@@ -146,7 +159,9 @@ class _Sweeping:
             if spec.trained:
                 return self._trained(series, spec, sizes)
             handle = handle_of(self.bench, one)
-            size = self._size_of(handle)
+            found = self.bench.local.submit(partial(tasks.describe, handle, {}), spec.text).result()
+            self.fingerprints.append(found.fingerprint)
+            size = found.vocab_size
             return replace(series, points=(self._point(size, size, handle),))
         except HarnessError as error:
             return replace(series, status=status_of(error), error=str(error))

@@ -32,7 +32,7 @@ from harness.jobs.results import CorpusResult
 from harness.jobs.trainer import Trainer
 from harness.jobs.workbench import workbench
 from harness.protocol import Exports
-from harness.registry import adapter
+from harness.registry import adapter, working_adapters
 from harness.run import tasks
 from harness.run.cache import Files, read_folder
 from harness.run.handle import Handle
@@ -73,6 +73,8 @@ def train_to(
 ) -> Training:
     one_of("--split", split, "train", "none")
     check_request(vocab_size, special)
+    if not os.fspath(out):
+        raise InputError("--out is empty. Give it a folder.")
     folder, chosen = Path(out), candidate(tokenizer)
     corpus, languages = as_list(corpus) or ["sample"], comma_list(languages)
     spec, formats = chosen.spec, comma_list(export) or []
@@ -114,10 +116,21 @@ def train_to(
         files=(*files, RECORD_NAME),
         exports=dict.fromkeys(formats, len(held_out)),
     )
+    result = replace(result, command=f"{result.command} --out tokenizer")
     files[RECORD_NAME] = replace(result, folder=".").to_json().encode()
     _check_target(folder, force)
     replace_files(folder, files, stale=_recorded_files(folder))
-    return result
+    return replace(result, notes=(*result.notes, *_shadow_note(folder, spec.kind)))
+
+
+def _shadow_note(folder: Path, kind: str) -> list[str]:
+    """Files that no record lists are the user's, so they stay, even if they would load first."""
+    found = next((k for k, one in working_adapters().items() if one.recognises(folder)), kind)
+    note = (
+        f"{folder} also holds another tokenizer's files, which the bare path would load as "
+        f"{found}. Remove them, or load this one as {kind}:{folder}."
+    )
+    return [note] if found != kind else []
 
 
 def _check_exports(spec: Spec, formats: Sequence[str]) -> None:

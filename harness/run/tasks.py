@@ -75,7 +75,7 @@ def merge_counts(handle: Handle, shard: Shard) -> Counts:
     tokenizer = cast(CountsMerges, handle.open())
     total = np.array(tokenizer.merge_counts([]), np.int64)
     for batch in batches(shard.documents(ReadLog())):
-        total += tokenizer.merge_counts([document.text for document in batch])
+        total += np.array(tokenizer.merge_counts([d.text for d in batch]), np.int64)
     return total
 
 

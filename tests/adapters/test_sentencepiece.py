@@ -41,3 +41,8 @@ def test_the_vocab_file_is_the_one_the_library_writes(tmp_path):
     )
     harness.train("sentencepiece,preset=library", sample("en"), 300).save(tmp_path)
     assert (tmp_path / "tokenizer.vocab").read_bytes() == (tmp_path / "own.vocab").read_bytes()
+
+
+def test_a_control_token_keeps_the_space_after_it():
+    tok = harness.train("sentencepiece,preset=library", sample("en"), 300)
+    assert tok.decode([*tok.encode("the cat"), 2, *tok.encode("the dog")]) == "the cat</s> the dog"

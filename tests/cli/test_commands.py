@@ -66,6 +66,8 @@ def test_a_doubtful_amount_is_refused(written):
         ("compare --parallel zh_wiki", "not aligned"),
         ("cost --price -1", "--price"),
         ("sweep --vocab-sizes 16,000", "16k"),
+        ("sweep --vocab-sizes 6,400", "16k"),
+        ("cost --price 1e308", "--price"),
         ("trace", "TEXT or --words"),
         ("trace ab --tie-break frist", "first"),
         ("trace --words low:x", "low:5"),

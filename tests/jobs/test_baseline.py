@@ -104,3 +104,18 @@ def test_version_1_of_each_stored_format_still_opens():
             97,
             99,
         ]
+
+
+def test_a_lossy_tokenizer_that_loses_more_fails(recorded):
+    definition = json.loads(Path("shipped/tokenizer.json").read_bytes())
+
+    def drop(pattern):
+        normalizer = {"type": "Replace", "pattern": {"Regex": pattern}, "content": ""}
+        Path("shipped/tokenizer.json").write_text(
+            json.dumps(definition | {"normalizer": normalizer})
+        )
+
+    drop(",")
+    recorded.write_text(harness.cost("docs.jsonl", "shipped").to_json(), encoding="utf-8")
+    drop("[^a]")
+    assert failures(harness.check_baseline(recorded)) == ["lost chars"]

@@ -68,9 +68,12 @@ def test_aligned_lines_in_the_train_text_are_not_measured(tmp_path):
     assert report.parallel.lines == len(lines) - 100
 
 
-def test_users_aligned_files_are_split_together(tmp_path):
+@pytest.mark.parametrize("by_folder", [False, True])
+def test_users_aligned_files_are_split_together(tmp_path, by_folder):
     files = [f"{tag}={write_lines(tmp_path / tag, sample(tag))}" for tag in ("en", "ko")]
-    report = harness.compare(files, "local", vocab_size=400, parallel=files)
+    report = harness.compare(
+        tmp_path if by_folder else files, "local", vocab_size=400, parallel=files
+    )
     (row,) = report.tokenizers
     assert report.parallel.lines == row.languages["en"].documents == 29
     assert row.premium["ko"].tokens == row.languages["ko"].tokens

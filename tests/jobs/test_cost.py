@@ -1,5 +1,6 @@
 import csv
 import statistics
+import unicodedata
 
 import pytest
 
@@ -162,3 +163,43 @@ def test_standard_input_and_no_text(count):
 def test_cost_trains_nothing():
     with pytest.raises(InputError, match="trains nothing"):
         harness.cost("sample", "local")
+
+
+def test_aligned_records_are_read_as_records(tmp_path, count):
+    files = [
+        f"{tag.upper()}={write_records(tmp_path / f'{tag}.jsonl', sample(tag))}"
+        for tag in ("en", "ko")
+    ]
+    (row,) = harness.cost("sample", O200K, parallel=files).tokenizers
+    assert row.premium["ko"].tokens == sum(map(count, sample("ko")))
+    write_records(tmp_path / "ko.jsonl", ["", *sample("ko")])
+    with pytest.raises(InputError, match="cannot be aligned"):
+        harness.cost("sample", O200K, parallel=files)
+
+
+def test_the_corpus_encoding_is_not_forced_on_utf8_aligned_files(tmp_path, count):
+    (tmp_path / "old.txt").write_bytes("회의실 예약".encode("cp949"))
+    files = [f"{tag}={write_lines(tmp_path / tag, sample(tag))}" for tag in ("en", "ko")]
+    (row,) = harness.cost(tmp_path / "old.txt", O200K, parallel=files, encoding="cp949").tokenizers
+    assert row.premium["ko"].tokens == sum(map(count, sample("ko")))
+
+
+def test_a_named_corpus_is_normalised_too(count):
+    (row,) = harness.cost("sample", O200K, languages="ko", normalize="nfd").tokenizers
+    expected = sum(count(unicodedata.normalize("NFD", text)) for text in sample("ko"))
+    assert row.total.tokens == row.premium["ko"].tokens == expected
+
+
+def test_chats_say_that_lengths_are_of_messages(tmp_path):
+    path = write_records(tmp_path / "a.jsonl", [{"messages": [{"role": "user", "content": "hi"}]}])
+    assert any("single messages" in note for note in harness.cost(path, O200K).notes)
+    assert not harness.cost("sample", O200K).notes
+
+
+def test_a_report_inside_the_corpus_is_not_measured(tmp_path):
+    write_lines(tmp_path / "a.txt", sample("ko"))
+    first = harness.cost(tmp_path, O200K)
+    written = first.save(tmp_path / "report")
+    second = harness.cost(tmp_path, O200K)
+    assert second.tokenizers == first.tokenizers
+    assert len(second.corpus.skipped) == len(written)

@@ -103,3 +103,17 @@ def test_bits_per_byte():
     assert row["bits_per_byte"] == pytest.approx(result.tokenizers[0].bits_per_byte)
     with pytest.raises(InputError, match="for each -t"):
         harness.bpb("sample", specs, losses=[2.3])
+
+
+def test_the_minimum_alone_works_and_nothing_measured_exits_3():
+    (point,) = harness.sweep("sample", "local", vocab_sizes=256).tokenizers[0].points
+    assert point.val.tokens == point.val.bytes
+    assert harness.sweep("sample", "local", vocab_sizes=100).exit_code == 3
+
+
+def test_the_signature_follows_a_loaded_tokenizers_files(tmp_path):
+    signatures = set()
+    for size in (300, 400):
+        harness.train("local", sample("en"), size).save(tmp_path)
+        signatures.add(harness.sweep("sample", tmp_path).signature)
+    assert len(signatures) == 2

@@ -88,3 +88,9 @@ def test_a_refusal_leaves_no_output(tmp_path, spec, settings):
     with pytest.raises(InputError):
         harness.train_to(tmp_path / "out", spec, **settings)
     assert not (tmp_path / "out").exists()
+
+
+def test_files_that_would_load_in_its_place_are_pointed_out(tmp_path):
+    harness.train("hf", sample("en"), 300).save(tmp_path)
+    result = harness.train_to(tmp_path, "sentencepiece", force=True)
+    assert f"sentencepiece:{tmp_path}" in result.notes[-1]

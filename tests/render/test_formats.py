@@ -115,10 +115,14 @@ def test_only_an_earlier_report_is_replaced_without_force(compared, hostile, tmp
     compared.save(tmp_path)
     hostile.save(tmp_path)
     assert not (tmp_path / "tokens.svg").exists()
-    (tmp_path / "report.json").write_text("mine")
-    with pytest.raises(InputError, match="--force"):
-        compared.save(tmp_path)
-    assert (tmp_path / "report.json").read_text() == "mine"
+    for name in ("embedding.svg", "report.md", "report.json"):
+        (tmp_path / name).write_text("mine")
+        with pytest.raises(InputError, match="--force"):
+            compared.save(tmp_path)
+        assert (tmp_path / name).read_text() == "mine"
+        compared.save(tmp_path, force=True)
+        assert (tmp_path / "embedding.svg").exists() == (name == "embedding.svg")
+        (tmp_path / "embedding.svg").unlink(missing_ok=True)
 
 
 def test_results_follow_the_published_schema(compared, hostile):

@@ -68,8 +68,7 @@ def _opened(reading: Reading) -> Iterator[Any]:
         import pyarrow.parquet
     except ImportError:
         raise InputError(
-            f"{name} is Parquet, which needs the parquet extra: "
-            "pip install '.[parquet]'"
+            f"{name} is Parquet, which needs the parquet extra: pip install '.[parquet]'"
         ) from None
     try:
         # A file object, since pyarrow would take some paths for addresses.

@@ -1,12 +1,12 @@
 """Users' files as shards: the way in to this package."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.corpus.document import ReadLog, Shard, Skipped
 from harness.corpus.read import limits
-from harness.corpus.read.context import NEWLINES_NOTE, Reading
+from harness.corpus.read.context import EMPTY_NOTE, NEWLINES_NOTE, Reading
 from harness.corpus.read.fields import UnclearError
 from harness.corpus.read.find import Found, FoundFile, find_files
 from harness.corpus.read.options import ReadOptions, Source
@@ -63,21 +63,43 @@ def _survey_or_leave_out(file: FoundFile, options: ReadOptions) -> tuple[list[Pa
 
 
 def read_lines(path: str, options: ReadOptions, scratch: Path) -> tuple[list[str], ReadLog]:
-    """Every line of one aligned text file, without its end. Blank lines keep their places."""
+    """Every line, or record, of one aligned file. Blank lines keep their places."""
+    # These flags are meant for the corpus, and a skipped record would shift all that follow.
+    as_text = "text" if options.input_format == "text" else None
+    options = replace(options, unit="line", input_format=as_text, skip_bad=False)
+    file, log = _one_file(path, scratch), ReadLog()
+    try:
+        return _aligned_texts(file, options, log), log
+    except InputError:
+        if not options.encoding:
+            raise
+    # As in a folder, --encoding then does not apply to a file that is plainly Unicode.
     log = ReadLog()
-    return [
-        line for block in _blocks(path, options, scratch, log) for line in split_lines(block)
-    ], log
+    return _aligned_texts(replace(file, named=False), options, log), log
+
+
+def _aligned_texts(file: FoundFile, options: ReadOptions, log: ReadLog) -> list[str]:
+    plan = plan_shards(Found((file,), ()), options)
+    if plan.text_files or not plan.shards:
+        return [line for block in _blocks(file, options, log) for line in split_lines(block)]
+    log.add(plan.log)
+    texts = [document.text for shard in plan.shards for document in shard.documents(log)]
+    if empty := log.places.get(EMPTY_NOTE):
+        raise InputError(
+            f"{file.name} has an empty text ({empty[0]}), so its records cannot be aligned. "
+            "Remove that record from every file."
+        )
+    return texts
 
 
 def read_text(path: str, options: ReadOptions, scratch: Path) -> tuple[str, ReadLog]:
     """One whole file, or standard input, as plain text."""
     log = ReadLog()
-    return "".join(_blocks(path, options, scratch, log)), log
+    return "".join(_blocks(_one_file(path, scratch), options, log)), log
 
 
-def _blocks(path: str, options: ReadOptions, scratch: Path, log: ReadLog) -> Iterator[str]:
-    reading = Reading(_one_file(path, scratch), options, log)
+def _blocks(file: FoundFile, options: ReadOptions, log: ReadLog) -> Iterator[str]:
+    reading = Reading(file, options, log)
     name = reading.file.name
     try:
         stream = reading.stream(text_encoding(reading, read_head(reading.file)))

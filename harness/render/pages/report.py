@@ -12,6 +12,8 @@ from harness.render.pages.money import money_blocks
 from harness.render.pages.premium import premium_blocks, premium_notes
 from harness.text import counted
 
+_NAMING = ("spec", "model", "origin", "status", "error", "vocab_size", "requested_size", "lossless")
+
 
 def report_page(report: Report) -> Page:
     body: list[Block] = [*_answer(report), Text(_stages(report))]
@@ -145,7 +147,7 @@ def _chart(report: Report, rows: Sequence[Row]) -> BarChart:
 
 def _records(row: Row) -> Iterator[dict[str, Value]]:
     """The total, with no language, then one record a language."""
-    named = common.scalars(row)
+    named = {name: getattr(row, name) for name in _NAMING}
     yield {
         **named,
         "language": None,

@@ -128,7 +128,11 @@ def _tables(sweep: Sweep, series: Series, on: str) -> list[Block]:
         blocks.append(Bullets(notes))
     if budget:
         blocks.append(
-            Table("", ["size", "embedding parameters", "share of model", "compute"], budget)
+            Table(
+                "",
+                ["size", "embedding parameters", "share of model", "compute/char (millions)"],
+                budget,
+            )
         )
     return blocks
 

@@ -172,7 +172,7 @@ def test_a_line_past_the_limit_is_refused(files):
 def test_aligned_lines_keep_their_places(files):
     content = f"{KO}\r\n\r\na\u2028b\x0cc\x85\rlast\n\n".encode("utf-16")
     lines, log = read_lines(
-        files.write("a.json.gz", gzip.compress(content)), ReadOptions(), files.scratch
+        files.write("a.txt.gz", gzip.compress(content)), ReadOptions(), files.scratch
     )
     assert lines == [KO, "", "a\u2028b\x0cc\x85", "last", ""]
     assert len(log.notes()) == 2
