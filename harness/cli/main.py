@@ -65,24 +65,23 @@ for _command in (
     app.command()(_command)
 
 
-class _Stopped(BaseException):
-    """Unwinds like KeyboardInterrupt, which the command-line library would swallow."""
-
-
-def _stop(number: int, frame: object) -> None:
-    # A second Ctrl-C must not cut the clean-up short.
-    for stopping in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stopping, signal.SIG_IGN)
-    raise _Stopped(number)
-
-
 def main() -> None:
     # Nothing here gains from BLAS threads, and they spin while they wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     listener = BarProgress() if sys.stderr.isatty() else PlainProgress()
     progress.listen(listener)
+    stopped_by = 0
+
+    def stop(number: int, frame: object) -> None:
+        nonlocal stopped_by
+        # A second Ctrl-C must not cut the clean-up short.
+        if not stopped_by:
+            stopped_by = number
+            # Code that catches a library's crashes lets this one through.
+            raise KeyboardInterrupt
+
     for stopping in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stopping, _stop)
+        signal.signal(stopping, stop)
     try:
         app(prog_name="harness")
     except HarnessError as error:
@@ -93,10 +92,9 @@ def main() -> None:
         listener.close()
         say("error: Out of memory. Lower --max-train-bytes, or give less text.")
         sys.exit(3)
-    except _Stopped as stopped:
-        listener.close()
-        say("Stopped.")
-        # Python would wait for, or crash under, a thread that is still in native code.
-        os._exit(128 + stopped.args[0])
     finally:
         listener.close()
+        if stopped_by:
+            say("Stopped.")
+            # Python would wait for, or crash under, a thread that is still in native code.
+            os._exit(128 + stopped_by)

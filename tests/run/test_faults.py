@@ -7,12 +7,13 @@ import resource
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import psutil
 import pytest
 
-from tests.helpers import COMMAND, run, write_lines
+from tests.helpers import COMMAND, nothing_cached, run, server, write_lines
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses /dev/full and prlimit")
 
@@ -63,6 +64,28 @@ def test_ctrl_c_leaves_no_worker_and_no_file(training, tmp_path, number):
     assert not list((tmp_path / "tmp").iterdir())
     assert not list(tmp_path.rglob(".*"))
     assert not (tmp_path / "out").exists()
+
+
+def test_ctrl_c_is_not_taken_for_a_tokenizers_crash(tmp_path):
+    """`explain` loads on the main thread, where a crash fails one row and the run goes on."""
+    asked = threading.Event()
+
+    def stall(handler, done):
+        asked.set()
+        done.wait()
+
+    with server(stall) as proxy:
+        process = subprocess.Popen(
+            [*COMMAND, "explain", "text", "-t", "tiktoken:o200k_base"],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=os.environ | nothing_cached(tmp_path, proxy),
+        )
+        assert asked.wait(60)
+        process.send_signal(signal.SIGINT)
+        output, errors = process.communicate(timeout=60)
+    assert (process.returncode, output) == (130, b"")
+    assert errors.split() == [b"Stopped."]
 
 
 def test_workers_do_not_outlive_a_killed_parent(training):
