@@ -24,6 +24,7 @@ def test_zh_wiki_gives_the_known_figures():
 
 
 def test_a_lossy_row_never_wins_however_cheap():
+    encoding("cl100k_base")
     t5 = pretrained("hf:google-t5/t5-small").name
     report = harness.compare("sample", [t5, "tiktoken:cl100k_base"], languages="zh-Hans")
     assert report.tokenizers[0].total.tokens < report.tokenizers[1].total.tokens

@@ -20,7 +20,8 @@ NTREX_TOKENS = {
 
 @pytest.fixture
 def count():
-    return lambda text: len(encoding("o200k_base").encode_ordinary(text))
+    encode = encoding("o200k_base").encode_ordinary
+    return lambda text: len(encode(text))
 
 
 def test_ntrex_to_the_token():
@@ -90,6 +91,7 @@ def test_money_and_context(tmp_path, count):
 
 
 def test_a_model_brings_its_tokenizer_price_and_window():
+    encoding("o200k_base")
     report = harness.cost("sample", models=["gpt-4o", "gpt-4o-mini"], price_date="2026-01-15")
     large, small = report.tokenizers
     assert (large.spec, large.context.window) == (O200K, 128_000)
@@ -100,6 +102,7 @@ def test_a_model_brings_its_tokenizer_price_and_window():
 
 def test_documents_are_priced_one_by_one(tmp_path):
     """This model's rate doubles past 272,000 tokens in one request."""
+    encoding("o200k_base")
     texts = [letter + " a" * 199_999 for letter in "xy"]
     apart, together = (
         harness.cost(write_records(tmp_path / "a.jsonl", records), models="gpt-5.4").tokenizers[0]
@@ -124,6 +127,7 @@ def test_nothing_is_guessed_about_a_model(model, message):
 
 
 def test_a_crash_names_its_document_and_the_others_finish(tmp_path):
+    encoding("o200k_base")
     path = write_records(tmp_path / "a.jsonl", ["fine", "a" + " " * 1_000_000 + "b", "fine too"])
     harness.train("local", sample("en"), 300).save(tmp_path / "t")
     report = run_json("cost", "--corpus", path, "-t", O200K, "-t", tmp_path / "t", expect=3)
@@ -145,6 +149,7 @@ def test_aligned_files_and_another_reference(tmp_path, count):
 
 
 def test_what_is_left_out_is_listed(tmp_path):
+    encoding("o200k_base")
     write_lines(tmp_path / "a.txt", ["some text"])
     (tmp_path / "b.pdf").write_bytes(b"%PDF-1.7\n\0")
     report = harness.cost(tmp_path, O200K)

@@ -36,6 +36,8 @@ def test_merges_come_in_the_order_applied(spec):
 
 
 def test_merges_replay_to_the_real_ids_in_every_script(tmp_path):
+    encoding("o200k_base")
+    pretrained("hf:HuggingFaceTB/SmolLM2-135M-Instruct")
     harness.train("local", sample(), 2000).save(tmp_path)
     specs = [tmp_path, "tiktoken:o200k_base", "hf:HuggingFaceTB/SmolLM2-135M-Instruct"]
     text = " ".join(sample()[::100]) + TEXT
@@ -51,6 +53,7 @@ def test_merges_that_do_not_give_the_real_ids_are_withheld():
 
 @pytest.mark.parametrize("format", ["table", "markdown", "json", "csv", "latex", "html"])
 def test_control_characters_never_come_out_raw(format):
+    encoding("r50k_base")
     text = "a\x1b[31m\x07\x9b\u202e\r[red]b"
     shown = run("explain", text, "-t", "tiktoken:r50k_base", "--format", format).stdout
     assert not set(shown) & set("\x1b\x07\x9b\u202e\r")

@@ -16,6 +16,7 @@ from harness.render.blocks import Table
 from harness.render.figures import dollars, percent
 from harness.render.terminal_table import table_lines
 from tests.helpers import run, sample, write_records
+from tests.outside import encoding, pretrained
 
 ROOT = Path(__file__).parents[2]
 HOSTILE = ["a|b", "<script>alert(1)</script>", "=1+1", "\\input{x}", "[red]", "$x^$", "*b*", "# h"]
@@ -23,6 +24,8 @@ HOSTILE = ["a|b", "<script>alert(1)</script>", "=1+1", "\\input{x}", "[red]", "$
 
 @pytest.fixture(scope="module")
 def hostile(tmp_path_factory):
+    encoding("r50k_base")
+    pretrained("hf:google-t5/t5-small")
     folder = tmp_path_factory.mktemp("hostile")
     write_records(
         folder / "<img src=x>|`.jsonl", ({"text": "Ｔ tea", "lang": tag} for tag in HOSTILE)

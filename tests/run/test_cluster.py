@@ -12,6 +12,7 @@ from distributed import Client
 
 import harness
 from tests.helpers import COMMAND, run, sample, write_records
+from tests.outside import encoding
 
 DASK = [sys.executable, "-m", "dask"]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -41,6 +42,7 @@ def cluster(tmp_path):
 
 
 def test_the_json_equals_a_local_runs_even_when_a_worker_is_killed(cluster, tmp_path):
+    encoding("cl100k_base")
     client, workers = cluster
     texts = (f"{n} {' '.join(sample()[n % 1100 :][:20])}" for n in range(8000))
     write_records(tmp_path / "a.jsonl", texts)
