@@ -1,8 +1,9 @@
 """The printable stand-ins that ByteLevel tokenizers write for bytes."""
 
-_PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
-_OTHERS = [byte for byte in range(256) if byte not in _PRINTABLE]
-_STAND_IN = {byte: byte for byte in _PRINTABLE} | {b: 256 + n for n, b in enumerate(_OTHERS)}
+from harness.bpe.ties import VISIBLE_BYTES
+
+_OTHERS = [byte for byte in range(256) if byte not in VISIBLE_BYTES]
+_STAND_IN = {byte: byte for byte in VISIBLE_BYTES} | {b: 256 + n for n, b in enumerate(_OTHERS)}
 _BYTE = {chr(point): byte for byte, point in _STAND_IN.items()}
 
 

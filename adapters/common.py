@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -110,17 +110,3 @@ def check_ids(name: str, ids: Sequence[int], vocab_size: int) -> None:
     for extreme in (min(ids, default=0), max(ids, default=0)):
         if not 0 <= extreme < vocab_size:
             raise unknown_id(name, extreme, vocab_size)
-
-
-def encode_around_special(
-    text: str, special: Mapping[str, int], encode: Callable[[str], list[int]]
-) -> list[int]:
-    if not special:
-        return encode(text)
-    longest_first = sorted(special, key=len, reverse=True)
-    pieces = re.split(f"({'|'.join(map(re.escape, longest_first))})", text)
-    return [
-        id
-        for at, piece in enumerate(pieces)
-        for id in ([special[piece]] if at % 2 else encode(piece))
-    ]

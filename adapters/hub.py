@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import progress
 from harness.download import patience, while_responsive
 from harness.errors import UnavailableError, did_you_mean
-from harness.registry import missing_path
+from harness.registry import FILE_ENDINGS, missing_path
 
 WELL_KNOWN = (
     "openai-community/gpt2",
@@ -21,14 +21,10 @@ _REPOSITORY = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _LONGEST_DOWNLOAD = 300.0
 
 
-class NoSuchFile(UnavailableError):
-    """The repository is there, but not this file."""
-
-
 def is_repository(source: str) -> bool:
     if Path(source).exists():
         return False
-    if not _REPOSITORY.fullmatch(source) or source.endswith((".json", ".model", ".tiktoken")):
+    if not _REPOSITORY.fullmatch(source) or source.endswith(FILE_ENDINGS):
         raise missing_path(source)
     return True
 
@@ -75,7 +71,7 @@ def hub_folder(repository: str, wanted: Sequence[str], revision: str | None) -> 
     for _ in range(2):
         files = [hub_file(repository, name, revision) for name in wanted if name in present]
     if not files:
-        raise NoSuchFile(f"{repository} has no tokenizer files. Name a model that has them.")
+        raise UnavailableError(f"{repository} has no tokenizer files. Name a model that has them.")
     return files[0].parent
 
 
@@ -92,7 +88,7 @@ def _explain(repository: str, filename: str, error: Exception) -> UnavailableErr
     if isinstance(error, errors.RevisionNotFoundError):
         return UnavailableError(f"{repository} has no such revision. Check revision=.")
     if isinstance(error, errors.RemoteEntryNotFoundError):
-        return NoSuchFile(f"{repository} has no {filename}. Try transformers:{repository}.")
+        return UnavailableError(f"{repository} has no {filename}. Try transformers:{repository}.")
     if (
         isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError)
         or status == 404

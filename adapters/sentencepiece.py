@@ -122,13 +122,10 @@ def _run_trainer(
 
 
 def _limits(spec: Spec, texts: Sequence[str], special: Sequence[str], minimum: int) -> Limits:
-    characters: set[str] = set()
-    for text in texts:
-        characters.update(text)
     return Limits(
         minimum=minimum,
         parts={
-            "distinct characters": len(characters),
+            "distinct characters": len(set[str]().union(*texts)),
             "bytes": 256 if _lossless(spec) else 0,
             "control tokens": len(_CONTROL),
             "special": len(set(special) - set(_CONTROL)),

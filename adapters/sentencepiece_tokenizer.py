@@ -12,9 +12,9 @@ from sentencepiece import sentencepiece_model_pb2 as schema
 from harness.files import write_atomically
 from harness.measure.replay import last_split
 from harness.run.threads import thread_count
-from harness.text import require_unicode
+from harness.text import require_unicode, split_at_special
 
-from .common import check_ids, encode_around_special
+from .common import check_ids
 
 _NORMAL = schema.ModelProto.SentencePiece.NORMAL
 
@@ -43,7 +43,10 @@ class SentencePieceTokenizer:
     def encode(self, text: str, allow_special: bool = False) -> list[int]:
         require_unicode(text)
         special = self.special_tokens if allow_special else {}
-        return encode_around_special(text, special, self._processor.encode)
+        ids: list[int] = []
+        for at, piece in enumerate(split_at_special(text, special)):
+            ids += [special[piece]] if at % 2 else self._processor.encode(piece)
+        return ids
 
     def encode_batch(self, texts: Sequence[str]) -> list[list[int]]:
         texts = list(texts)

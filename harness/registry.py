@@ -12,7 +12,7 @@ from harness.spec import Spec, split_options
 
 _HUB_KIND = "hf"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_FILE_ENDINGS = (".json", ".model", ".tiktoken")
+FILE_ENDINGS = (".json", ".model", ".tiktoken")
 
 
 @cache
@@ -89,7 +89,7 @@ def _kind_of_bare(name: str) -> str:
         )
     prefix, colon, _ = name.partition(":")
     if not (colon and len(prefix) > 1):
-        if name.endswith(_FILE_ENDINGS):
+        if name.endswith(FILE_ENDINGS):
             raise missing_path(name)
         if _HUB_NAME.fullmatch(name):
             return _HUB_KIND

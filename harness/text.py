@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 
 from harness.errors import InputError
 
@@ -18,10 +19,22 @@ def require_unicode(text: str) -> None:
         if not text.isascii():
             text.encode()
     except UnicodeEncodeError as error:
-        raise InputError(
-            f"The text has a lone surrogate, U+{ord(text[error.start]):04X}, at character "
-            f"{error.start + 1}. It is not valid Unicode: remove it, or give the text as UTF-8."
-        ) from None
+        raise lone_surrogate(error) from None
+
+
+def lone_surrogate(error: UnicodeEncodeError) -> InputError:
+    return InputError(
+        f"The text has a lone surrogate, U+{ord(error.object[error.start]):04X}, at character "
+        f"{error.start + 1}. It is not valid Unicode: remove it, or give the text as UTF-8."
+    )
+
+
+def split_at_special(text: str, special: Collection[str]) -> list[str]:
+    """Ordinary text and special tokens by turns. Of two at one place, the longer wins."""
+    if not special:
+        return [text]
+    longest_first = sorted(special, key=len, reverse=True)
+    return re.split(f"({'|'.join(map(re.escape, longest_first))})", text)
 
 
 def visible(text: str) -> str:

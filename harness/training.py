@@ -48,9 +48,7 @@ def _cut_long_runs(text: str) -> list[str]:
 
 def default_size(texts: Sequence[str]) -> int:
     """A round size above what character-based trainers need, growing with the root of the text."""
-    characters: set[str] = set()
-    for text in texts:
-        characters.update(text)
+    characters = set[str]().union(*texts)
     size_in_bytes = sum(len(text.encode()) for text in texts)
     wanted = max(
         1.25 * (len(characters) + 259), min(6 * math.sqrt(size_in_bytes), _LARGEST_DEFAULT)

@@ -12,6 +12,7 @@ from harness.bpe import splitter
 from harness.bpe.native import Bytes, Int32s
 from harness.bpe.settings import Settings, utf8
 from harness.errors import InputError
+from harness.run.threads import core_count
 
 Result = TypeVar("Result")
 
@@ -69,8 +70,7 @@ def thread_count() -> int:
         if not chosen.isdecimal() or int(chosen) < 1:
             raise InputError(f"HARNESS_THREADS must be a whole number, 1 or more, not {chosen!r}.")
         return int(chosen)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MOST_THREADS)
+    return min(core_count(), _MOST_THREADS)
 
 
 def map_chunks(work: Callable[[Sequence[str]], Result], texts: Sequence[str]) -> Iterator[Result]:

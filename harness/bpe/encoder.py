@@ -14,7 +14,7 @@ from harness.bpe.merging import Scratch, apply_merges, scratch_for
 from harness.bpe.model import Model
 from harness.bpe.native import HASH_MULTIPLIER, Bytes, Int32s, Int64s, Kernel, first_bytes
 from harness.bpe.settings import utf8
-from harness.bpe.words import split_at_special
+from harness.text import split_at_special
 
 # A line of the memo is 64 bytes: a pre-token and its length in 24, then a count and nine ids.
 _MEMO_BITS = 15
@@ -43,7 +43,7 @@ class Encoder:
         if not allow_special:
             return self.encode_batch([text])[0]
         utf8(text)
-        parts = split_at_special(text, self.model.settings)
+        parts = split_at_special(text, self.model.settings.special)
         ids, *rest = self.encode_batch(parts[0::2])
         for special, following in zip(parts[1::2], rest, strict=True):
             ids += [self.model.settings.special.index(special), *following]

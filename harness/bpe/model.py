@@ -8,6 +8,7 @@ from itertools import pairwise
 from harness.bpe.classes import whitespace
 from harness.bpe.settings import ALPHABETS, PATTERNS, TIE_BREAKS, Settings, utf8
 from harness.errors import InputError, SizeError
+from harness.text import counted
 
 __all__ = ["ALPHABETS", "MAX_TABLE_BYTES", "PATTERNS", "TIE_BREAKS", "Model", "Pair", "Settings"]
 
@@ -97,9 +98,9 @@ class Model:
         """What the base size is made of, as a sum in words."""
         parts = ["256 bytes"]
         if self.unk_id is not None:
-            parts = [_counted(len(self.characters), "distinct character"), "<unk>", "</w>"]
+            parts = [counted(len(self.characters), "distinct character"), "<unk>", "</w>"]
         if self.settings.special:
-            parts.append(_counted(len(self.settings.special), "special token"))
+            parts.append(counted(len(self.settings.special), "special token"))
         return " + ".join(parts)
 
     def check_table_size(self) -> None:
@@ -158,7 +159,3 @@ def readable(token: bytes) -> str:
         else "".join(f"<0x{byte:02X}>" for byte in character.encode(errors="surrogateescape"))
         for character in token.decode(errors="surrogateescape")
     )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from harness.errors import InputError, did_you_mean
+from harness.text import lone_surrogate
 
 PATTERNS: dict[str, str | None] = {
     "gpt2": r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s",
@@ -47,11 +48,7 @@ def utf8(text: str) -> bytes:
     try:
         return text.encode()
     except UnicodeEncodeError as error:
-        raise InputError(
-            f"The text holds a lone surrogate, U+{ord(text[error.start]):04X}, at character "
-            f"{error.start + 1:,}. That is half of a UTF-16 pair and has no UTF-8 bytes: "
-            "remove or replace it."
-        ) from None
+        raise lone_surrogate(error) from None
 
 
 def _check_choice(option: str, value: object, known: Collection[str]) -> None:

@@ -7,7 +7,7 @@ from harness.bpe.model import Model, Pair
 TieRule = Callable[[Sequence[Pair], Sequence[bytes]], Pair]
 """Picks from the tied pairs, listed by first occurrence, given the bytes of every token."""
 
-_VISIBLE_BYTES = frozenset((*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)))
+VISIBLE_BYTES = frozenset((*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)))
 
 
 def first(tied: Sequence[Pair], tokens: Sequence[bytes]) -> Pair:
@@ -27,7 +27,7 @@ def hf_numbers(model: Model) -> list[int]:
     numbers = list(range(model.base_size))
     if model.settings.alphabet == "bytes":
         # ByteLevel writes the other bytes as characters from U+0100 on, so they sort last.
-        in_order = sorted(range(256), key=lambda byte: byte not in _VISIBLE_BYTES)
+        in_order = sorted(range(256), key=lambda byte: byte not in VISIBLE_BYTES)
         for number, byte in enumerate(in_order, model.first_symbol):
             numbers[model.first_symbol + byte] = number
     return numbers

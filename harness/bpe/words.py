@@ -55,11 +55,3 @@ def spell(words: Iterable[str], model: Model) -> list[list[int]]:
         return [[first + byte for byte in utf8(word)] for word in words]
     ids = {character: id for id, character in enumerate(model.characters, first + 1)}
     return [[*(ids.get(character, unk_id) for character in word), first] for word in words]
-
-
-def split_at_special(text: str, settings: Settings) -> list[str]:
-    """Ordinary text and special tokens by turns. Of two at one place, the longer wins."""
-    if not settings.special:
-        return [text]
-    longest_first = sorted(settings.special, key=len, reverse=True)
-    return re.split(f"({'|'.join(map(re.escape, longest_first))})", text)

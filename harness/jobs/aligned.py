@@ -12,7 +12,7 @@ from harness.corpus.overlap import lines_in
 from harness.corpus.parallel import Parallel, open_parallel
 from harness.corpus.split import Mask, Selection
 from harness.errors import InputError, UnavailableError
-from harness.hashing import digest_of, keys_of
+from harness.hashing import Keys, digest_of, keys_of
 from harness.jobs.dataset import Dataset
 from harness.jobs.report import ParallelSummary
 from harness.jobs.workbench import Workbench
@@ -62,9 +62,9 @@ def choose_lines(
     if seen:
         quoted = lines_in((line for lines in parallel.lines() for line in lines), seen)
     for lines in parallel.lines():
-        usable = usable & _outside_other_parts(lines, dataset, part)
-        usable &= [line not in quoted for line in lines]
         hashes.append(keys_of(lines))
+        usable = usable & _outside_other_parts(hashes[-1], dataset, part)
+        usable &= [line not in quoted for line in lines]
     notes = list(parallel.notes)
     if not usable.any():
         notes.append(
@@ -89,9 +89,8 @@ def choose_lines(
     return Aligned(summary, shards, notes, example)
 
 
-def _outside_other_parts(lines: list[str], dataset: Dataset, part: str) -> Mask:
-    keys = keys_of(lines)
-    outside = np.ones(len(lines), np.bool_)
+def _outside_other_parts(keys: Keys, dataset: Dataset, part: str) -> Mask:
+    outside = np.ones(len(keys), np.bool_)
     for name, others in dataset.text_keys.items():
         if name != part:
             outside &= ~np.isin(keys, others)
@@ -104,6 +103,6 @@ def _example(dataset: Dataset, part: str) -> dict[str, str]:
         for language in DEFAULT_LANGUAGES
     }
     unseen = np.all(
-        [_outside_other_parts(texts, dataset, part) for texts in lines.values()], axis=0
+        [_outside_other_parts(keys_of(texts), dataset, part) for texts in lines.values()], axis=0
     )
     return {language: texts[int(unseen.argmax())] for language, texts in lines.items()}

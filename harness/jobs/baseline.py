@@ -11,7 +11,7 @@ from harness.errors import HarnessError, InputError
 from harness.jobs.compare import compare
 from harness.jobs.cost import cost
 from harness.jobs.report import Report, Row
-from harness.jobs.results import SCHEMA_VERSION, Result
+from harness.jobs.results import Result
 from harness.jobs.stored import read_stored, validated
 from harness.registry import library_versions, parse_spec
 from harness.version import VERSION
@@ -101,7 +101,7 @@ def check_baseline(
     if not 0 <= tolerance < float("inf"):
         raise InputError(f"--tolerance cannot be {tolerance}. It is a fraction: 0.01 allows 1%.")
     path = os.fspath(path)
-    content = read_stored(path, "schema", SCHEMA_VERSION)
+    content = read_stored(path)
     baseline = validated(_Baseline, content, path, "Give the JSON of `harness compare` or `cost`.")
     recorded = {row.spec: row for row in baseline.tokenizers if row.total}
     if not recorded:

@@ -7,7 +7,6 @@ from functools import partial
 
 from harness.download import in_background
 from harness.errors import HarnessError, InputError, StorageError, UnavailableError
-from harness.measure.price import Tariff
 from harness.registry import adapter, library_versions, parse_spec
 from harness.spec import Spec
 from harness.version import VERSION
@@ -21,24 +20,23 @@ DEFAULT_PRETRAINED = ("hf:openai-community/gpt2", "tiktoken:cl100k_base", "tikto
 class Candidate:
     spec: Spec
     fetching: Future[Spec]
-    tariff: Tariff | None = None
 
     def fetched(self) -> Spec:
         return self.fetching.result()
 
 
-def candidate(text: str, tariff: Tariff | None = None) -> Candidate:
+def candidate(text: str) -> Candidate:
     """Downloads start at once and side by side, so that offline their waits do not add up."""
     fetching: Future[Spec] = Future()
     try:
         spec = parse_spec(text)
     except UnavailableError as error:
         fetching.set_exception(error)
-        return Candidate(Spec(text, "", text), fetching, tariff)
+        return Candidate(Spec(text, "", text), fetching)
     if spec.trained:
         fetching.set_result(spec)
-        return Candidate(spec, fetching, tariff)
-    return Candidate(spec, in_background(partial(adapter(spec.kind).fetch, spec)), tariff)
+        return Candidate(spec, fetching)
+    return Candidate(spec, in_background(partial(adapter(spec.kind).fetch, spec)))
 
 
 def candidates(texts: Sequence[str]) -> list[Candidate]:

@@ -8,7 +8,7 @@ from typing import Unpack
 from harness.corpus.gather import gather
 from harness.errors import HarnessError, InputError
 from harness.jobs.aligned import choose_lines, find_parallel
-from harness.jobs.candidates import DEFAULT_PRETRAINED, candidate, require_loaded, versions
+from harness.jobs.candidates import DEFAULT_PRETRAINED, candidates, require_loaded, versions
 from harness.jobs.dataset import whole_corpus
 from harness.jobs.measuring import Measured, Measuring
 from harness.jobs.options import DEFAULT_SEED, Names, Options, as_list, comma_list
@@ -43,18 +43,17 @@ def cost(
     wanted = [resolve_model(model, price, context, day) for model in models]
     flat = Tariff(flat_price=price, window=context)
     wanted += [(spec, flat) for spec in (named if named or models else DEFAULT_PRETRAINED)]
-    chosen = [candidate(spec, tariff) for spec, tariff in dict.fromkeys(wanted)]
-    require_loaded(chosen, "cost")
     # Models that share a tokenizer are counted once.
-    distinct = list({one.spec.text: one for one in chosen}.values())
+    chosen = candidates([spec for spec, _ in wanted])
+    require_loaded(chosen, "cost")
     with workbench(options) as bench:
         bench.connect(versions(chosen))
-        dataset = whole_corpus(bench, gather(corpus, languages, bench.scratch), len(distinct))
+        dataset = whole_corpus(bench, gather(corpus, languages, bench.scratch), len(chosen))
         source = find_parallel(bench, parallel, corpus, languages, reference)
         aligned = choose_lines(source, dataset, "all", seen=())
-        measured = Measuring(bench, dataset, "all", aligned, seed).rows(distinct)
+        measured = Measuring(bench, dataset, "all", aligned, seed).rows(chosen)
     by_spec = {one.row.spec: one for one in measured}
-    rows = tuple(_priced(by_spec[one.spec.text], one.tariff or flat) for one in chosen)
+    rows = tuple(_priced(by_spec[spec], tariff) for spec, tariff in dict.fromkeys(wanted))
     settings = {
         "corpus": corpus,
         "tokenizers": named,

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, model_validator
 
 from harness.errors import InputError
-from harness.jobs.results import SCHEMA_VERSION
 from harness.jobs.stored import read_stored, validated
 
 Token = StrictInt | str
@@ -86,7 +85,7 @@ def read_cases(path: str | None) -> list[Case]:
     if path is None:
         with resources.as_file(resources.files("harness.jobs") / "traces.json") as built_in:
             return read_cases(str(built_in))
-    content = read_stored(path, "schema", SCHEMA_VERSION)
+    content = read_stored(path)
     if "tokenizers" in content:
         raise InputError(f"{path} is a report, not a trace. Use `harness check --baseline {path}`.")
     cases = [_as_case(content)] if content.get("kind") == "trace" else content.get("cases")

@@ -41,7 +41,7 @@ def for_shards(bench: Workbench, handle: Handle) -> Handle:
     """A cluster's workers have none of this machine's files, so theirs travel with the task."""
     if not bench.cluster:
         return handle
-    files = bench.local.submit(partial(tasks.files_of, handle), handle.spec.text).result()
+    files = bench.ask(tasks.files_of, handle)
     return replace(handle, files=files, scratch=None)
 
 
@@ -89,7 +89,6 @@ class Measuring:
         row = Row(
             spec=one.spec.text,
             origin=one.spec.origin,
-            model=one.tariff.model if one.tariff else None,
             requested_size=self.vocab_size if one.spec.trained else None,
         )
         try:
@@ -108,7 +107,7 @@ class Measuring:
             description = describing.result()
             # What does not depend on the measured text is cached, by the tokenizer's own files.
             start = partial(self._remembered, handle.spec.kind, description.fingerprint)
-            audit = start(["audit"], partial(self._audit, handle))
+            audit = start(["audit"], partial(bench.ask, tasks.audit_of, handle))
             train = start([trainer.hash], partial(self._train, travelling)) if trainer else None
             premiums = None
             if aligned and self._separate_aligned():
@@ -156,9 +155,6 @@ class Measuring:
     def _aligned(self, handle: Handle) -> dict[str, Premium]:
         results = start_measuring(self.bench, handle, self.aligned.shards, words=False)
         return self._premium(by_language(results))
-
-    def _audit(self, handle: Handle) -> Audit:
-        return self.bench.local.submit(partial(tasks.audit_of, handle), handle.spec.text).result()
 
     def _train(self, handle: Handle) -> TrainFigures:
         sums: Counter[tuple[str, str]] = Counter()

@@ -105,9 +105,11 @@ def _range_of(bench: Workbench, trainer: Trainer, one: Candidate) -> Range:
     try:
         if (limits := trainer.limits(spec)) is None:
             raise InputError(f"The adapter {spec.kind} does not report its limits.")
-        task = partial(_ends, trainer.train(spec, UNBOUNDED_SIZE), limits.minimum, trainer.texts)
+        largest = trainer.train(spec, UNBOUNDED_SIZE)
         with progress.task(f"Checking which tokens {spec.text} uses"):
-            maximum, all_used, without_filler = bench.local.submit(task, spec.text).result()
+            maximum, all_used, without_filler = bench.ask(
+                _ends, largest, limits.minimum, trainer.texts
+            )
     except HarnessError as error:
         return Range(spec=spec.text, status=status_of(error), error=str(error))
     return Range(

@@ -6,11 +6,12 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from harness.errors import InputError
+from harness.jobs.results import SCHEMA_VERSION
 
 M = TypeVar("M", bound=BaseModel)
 
 
-def read_stored(path: str, version_key: str, newest: int) -> dict[str, Any]:
+def read_stored(path: str) -> dict[str, Any]:
     try:
         with open(path, "rb") as stream:
             content = json.load(stream)
@@ -20,15 +21,15 @@ def read_stored(path: str, version_key: str, newest: int) -> dict[str, Any]:
         raise InputError(
             f"{path} is not valid JSON, or it is cut off ({error}). Mend it, and save it as UTF-8."
         ) from error
-    version = content.get(version_key) if isinstance(content, dict) else None
+    version = content.get("schema") if isinstance(content, dict) else None
     if type(version) is not int or version < 1:
         raise InputError(
-            f'{path} should be a JSON object that starts with "{version_key}": {newest}.'
+            f'{path} should be a JSON object that starts with "schema": {SCHEMA_VERSION}.'
         )
-    if version > newest:
+    if version > SCHEMA_VERSION:
         raise InputError(
-            f"{path} has the newer {version_key} version {version}, and this program reads up to "
-            f"{newest}. Upgrade tokenizer-harness."
+            f"{path} has the newer schema version {version}, and this program reads up to "
+            f"{SCHEMA_VERSION}. Upgrade tokenizer-harness."
         )
     return dict(content)
 

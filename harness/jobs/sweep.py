@@ -159,7 +159,7 @@ class _Sweeping:
             if spec.trained:
                 return self._trained(series, spec, sizes)
             handle = handle_of(self.bench, one)
-            found = self.bench.local.submit(partial(tasks.describe, handle, {}), spec.text).result()
+            found = self.bench.ask(tasks.describe, handle, {})
             self.fingerprints.append(found.fingerprint)
             size = found.vocab_size
             return replace(series, points=(self._point(size, size, handle),))
@@ -192,10 +192,7 @@ class _Sweeping:
 
     def _train(self, spec: Spec, size: int) -> tuple[Handle, int]:
         handle = self.trainer.train(spec, size)
-        return handle, self._size_of(handle)
-
-    def _size_of(self, handle: Handle) -> int:
-        return self.bench.local.submit(partial(tasks.size_of, handle), handle.spec.text).result()
+        return handle, self.bench.ask(tasks.size_of, handle)
 
     def _point(self, requested: int, size: int, handle: Handle) -> Point:
         handle = for_shards(self.bench, handle)
@@ -230,7 +227,7 @@ class _Sweeping:
     def _curve(self, handle: Handle, last: Point) -> Curve | None:
         """Each time that a merge fires saves one token, so undoing merges adds their counts."""
         row = handle.spec.text
-        if not self.bench.local.submit(partial(tasks.counts_merges, handle), row).result():
+        if not self.bench.ask(tasks.counts_merges, handle):
             return None
         task, tokens = partial(tasks.merge_counts, for_shards(self.bench, handle)), {}
         for part in self.parts:

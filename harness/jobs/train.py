@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Unpack, cast
@@ -86,13 +85,12 @@ def train_to(
         trainer = Trainer(bench, dataset, special)
         size = vocab_size or dataset.catalog_size or default_size(trainer.texts)
         handle = trainer.train(spec, size)
-        reached = bench.local.submit(partial(tasks.size_of, handle), spec.text).result()
+        reached = bench.ask(tasks.size_of, handle)
         files = dict(handle.files or {})
         held_out = _held_out(dataset) if formats else []
         for name in formats:
             with progress.task(f"Checking the {name} export"):
-                task = partial(_checked_export, handle, name, held_out)
-                files |= bench.local.submit(task, spec.text).result()
+                files |= bench.ask(_checked_export, handle, name, held_out)
     settings = {
         "corpus": corpus,
         "tokenizers": [tokenizer],

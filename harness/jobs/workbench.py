@@ -16,7 +16,7 @@ from harness.errors import InputError
 from harness.files import scratch_folder
 from harness.jobs.options import Options, reading
 from harness.run.cache import Cache
-from harness.run.handle import forget_opened
+from harness.run.handle import Handle, forget_opened
 from harness.run.pool import Pool, Runs
 from harness.run.threads import core_count
 
@@ -80,6 +80,10 @@ class Workbench:
         future = in_background(work)
         self._rows.append(future)
         return future
+
+    def ask(self, task: Callable[..., T], handle: Handle, *arguments: object) -> T:
+        """Run `task` on this machine, on a worker that has the tokenizer loaded if one has."""
+        return self.local.submit(partial(task, handle, *arguments), handle.spec.text).result()
 
     def over_shards(
         self,
