@@ -26,7 +26,9 @@ _BARE_FORMATS = ("json", "csv", "latex")
 
 
 def say(message: str) -> None:
-    print("\n".join(map(visible, message.split("\n"))), file=sys.stderr, flush=True)
+    # With its line end in the same write, or the lines of two threads run together.
+    lines = "".join(f"{visible(line)}\n" for line in message.split("\n"))
+    print(lines, end="", file=sys.stderr, flush=True)
 
 
 def write(text: str) -> None:
