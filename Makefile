@@ -22,6 +22,7 @@ test: .venv/installed
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy --strict harness adapters tools
 
 reports: .venv/installed
@@ -34,10 +35,11 @@ check-reports: .venv/installed
 
 bench: .venv/installed
 	$(INSTALL) --editable '.[bench]'
-	$(BIN)/python -m tests.benchmarks $(ONLY)
+	$(BIN)/python -m tests.benchmarks $(ONLY) $(if $(REPEATS),--repeats $(REPEATS))
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(INSTALL) --editable '.[dev]'
+	$(INSTALL) --no-deps dashscope
 	@touch $@

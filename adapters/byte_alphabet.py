@@ -8,10 +8,16 @@ _BYTE = {chr(point): byte for byte, point in _STAND_IN.items()}
 
 
 def to_stand_ins(data: bytes) -> str:
+    """Write bytes as a ByteLevel vocabulary does.
+
+    >>> to_stand_ins(b" tea")
+    'Ġtea'
+    """
     return data.decode("latin-1").translate(_STAND_IN)
 
 
 def from_stand_ins(token: str) -> bytes:
+    """Undo `to_stand_ins`. A token with other characters, such as an added one, is plain text."""
     try:
         return bytes([_BYTE[character] for character in token])
     except KeyError:

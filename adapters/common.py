@@ -1,30 +1,47 @@
-"""What the built-in adapters share."""
+"""What the built-in adapters share: finding and reading files, and their common errors."""
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from harness.base.text import require_unicode
+from harness.catalog.kinds import missing_path
+from harness.catalog.production import production_tokenizers
 from harness.errors import InputError, SizeError
-from harness.protocol import Limits
-from harness.registry import missing_path
-from harness.spec import Spec
+from harness.protocol import Limits, Spec
 
 LARGEST_FILE = 512 << 20
-_SIGNS = (
-    (rb"version https://git-lfs", "a Git LFS pointer: run `git lfs pull` for the real file"),
-    (rb"(?i)\s*<(!doctype|html)", "a web page: download the raw file"),
-    (rb"\x80[\x02-\x05]|PK\x03\x04", "a pickle or an archive, which is never opened"),
-    (rb'(?s)\s*\{.{0,80}"harness-local-bpe"', "a local BPE: load it with local:PATH"),
-    (rb'(?s)\s*\{.*"added_tokens"\s*:\s*\[', "a tokenizer.json: load it with hf:PATH"),
-    (rb"[A-Za-z0-9+/]+=* \d+\r?\n", "a tiktoken rank file: load it with tiktoken:PATH"),
-    (rb"(?s)\n.\n.{1,40}\x15", "a SentencePiece model: load it with sentencepiece:PATH"),
+
+
+class _FileType(NamedTuple):
+    """A type of file that people give as a tokenizer, known by how it starts."""
+
+    start: bytes
+    description: str
+    kind: str | None = None
+    """The kind that loads it, or None if it is no tokenizer."""
+
+
+_FILE_TYPES = (
+    _FileType(
+        rb"version https://git-lfs", "a Git LFS pointer: run `git lfs pull` for the real file"
+    ),
+    _FileType(rb"(?i)\s*<(!doctype|html)", "a web page: download the raw file"),
+    _FileType(rb"\x80[\x02-\x05]|PK\x03\x04", "a pickle or an archive, which is never opened"),
+    _FileType(rb'(?s)\s*\{.{0,80}"harness-local-bpe"', "a local BPE", "local"),
+    _FileType(rb'(?s)\s*\{.*"added_tokens"\s*:\s*\[', "a tokenizer.json", "hf"),
+    _FileType(rb'(?s)\s*\{.*"(default_vocab_size|token_bytes)"\s*:', "a Tekken file", "tiktoken"),
+    _FileType(rb"GGUF", "a GGUF file", "gguf"),
+    _FileType(rb"[A-Za-z0-9+/]+=* \d+\r?\n", "a tiktoken rank file", "tiktoken"),
+    # Most models start with a piece. Gemma 4's has its settings first.
+    _FileType(rb"(?s)([\x12\x1a].*)?\n.\n.{1,40}\x15", "a SentencePiece model", "sentencepiece"),
 )
 
 
 def head(path: Path, size: int = 4096) -> bytes:
-    """The start of a file, or nothing if it cannot be read."""
+    """Return the first bytes of a file, or none if it cannot be read."""
     try:
         if not path.is_file():
             return b""
@@ -35,18 +52,22 @@ def head(path: Path, size: int = 4096) -> bytes:
 
 
 def looks_like(path: Path, kind: str) -> bool:
-    return (_identify(path) or "").endswith(f" {kind}:PATH")
+    """Say whether a file starts as the files of that kind do. Its name plays no part."""
+    found = _file_type(path)
+    return found is not None and found.kind == kind
 
 
-def _identify(path: Path) -> str | None:
+def _file_type(path: Path) -> _FileType | None:
     start = head(path)
-    return next((what for sign, what in _SIGNS if re.match(sign, start)), None)
+    return next((known for known in _FILE_TYPES if re.match(known.start, start)), None)
 
 
 def wrong_file(path: Path, expected: str, kind: str, cause: object) -> InputError:
-    what = _identify(path)
-    if what and not looks_like(path, kind):
-        return InputError(f"{path} is not {expected}. It is {what}.")
+    """Make the error for a file that `kind` cannot load. It says what the file is, if known."""
+    found = _file_type(path)
+    if found and found.kind != kind:
+        advice = f": load it with {found.kind}:PATH" if found.kind else ""
+        return InputError(f"{path} is not {expected}. It is {found.description}{advice}.")
     return InputError(
         f"{path} is not {expected}, or it is damaged or cut off ({cause}). "
         "Save or download it again."
@@ -54,12 +75,19 @@ def wrong_file(path: Path, expected: str, kind: str, cause: object) -> InputErro
 
 
 def files_like(path: Path, kind: str) -> list[Path]:
-    """The file itself, or those directly in a folder, that a kind would load."""
+    """List the files that a kind would load: the path itself, or those directly in a folder."""
     candidates = sorted(path.glob("*")) if path.is_dir() else [path]
     return [candidate for candidate in candidates if looks_like(candidate, kind)]
 
 
+def source_of(spec: Spec) -> str:
+    """Return a spec's source. A production tokenizer's is its file, downloaded if need be."""
+    source = str(spec.source)
+    return str(production_tokenizers()[source].files[0].path()) if spec.catalogued else source
+
+
 def one_file(source: str, kind: str, expected: str) -> Path:
+    """Return the file that `source` names, or the only file of that kind in its folder."""
     path = Path(source)
     if not path.exists():
         raise missing_path(source)
@@ -73,6 +101,7 @@ def one_file(source: str, kind: str, expected: str) -> Path:
 
 
 def read_file(path: Path) -> bytes:
+    """Read a tokenizer's file. One over `LARGEST_FILE` bytes, such as weights, is refused."""
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise InputError(f"{path} is too large to be a tokenizer. Name the tokenizer's file.")
@@ -82,6 +111,7 @@ def read_file(path: Path) -> bytes:
 
 
 def read_json(path: Path) -> dict[str, Any]:
+    """Read a file that holds one JSON object."""
     try:
         content = json.loads(read_file(path))
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
@@ -91,7 +121,18 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
+def checked_batch(texts: Iterable[str]) -> list[str]:
+    """Return a batch of texts as a list. A lone string is refused, not split into characters."""
+    if isinstance(texts, str | bytes):
+        raise InputError("encode_batch takes a list of texts. For one text, call encode.")
+    batch = list(texts)
+    for text in batch:
+        require_unicode(text)
+    return batch
+
+
 def too_small(spec: Spec, vocab_size: int, limits: Limits) -> SizeError:
+    """Make the error for a vocabulary size below the trainer's minimum."""
     return SizeError(
         f"{spec.text} needs a vocabulary size of at least {limits.minimum:,} on this text "
         f"({limits.explanation}), and {vocab_size:,} is below that minimum. "
@@ -100,6 +141,7 @@ def too_small(spec: Spec, vocab_size: int, limits: Limits) -> SizeError:
 
 
 def unknown_id(name: str, id: int, vocab_size: int) -> InputError:
+    """Make the error for an id that has no token."""
     return InputError(
         f"The id {id} is out of range for {name}, which has {vocab_size:,} tokens. "
         "Decode with the tokenizer that made the ids."
@@ -107,6 +149,7 @@ def unknown_id(name: str, id: int, vocab_size: int) -> InputError:
 
 
 def check_ids(name: str, ids: Sequence[int], vocab_size: int) -> None:
+    """Raise InputError unless every id is from 0 to `vocab_size - 1`."""
     for extreme in (min(ids, default=0), max(ids, default=0)):
         if not 0 <= extreme < vocab_size:
             raise unknown_id(name, extreme, vocab_size)

@@ -1,17 +1,21 @@
-"""A byte-level local BPE as a Hugging Face tokenizer with the same ids."""
+"""A byte-level local model, or a rank table, as a Hugging Face tokenizer with the same ids."""
 
 import tokenizers
-from tokenizers import decoders, models, pre_tokenizers
+from tokenizers import decoders, models, normalizers, pre_tokenizers
 
-from harness.bpe.model import PATTERNS, Model
+from harness.bpe.model import FewestModel, Model, Settings
+from harness.bpe.patterns import PATTERNS, expression, for_tokenizers
 from harness.errors import InputError
 
 from .byte_alphabet import to_stand_ins
 from .hf_tokenizer import HfTokenizer
-from .rank_file import table_of
+from .rank_file import RankTable, table_of
+
+_NEVER = -1e6
 
 
 def as_hf(name: str, model: Model) -> HfTokenizer:
+    """Convert a byte-level local BPE. The result gives the same ids for every text."""
     table = table_of(model)
     vocabulary = {to_stand_ins(token): id for token, id in table.ranks.items()}
     if shared := vocabulary.keys() & table.special:
@@ -19,24 +23,53 @@ def as_hf(name: str, model: Model) -> HfTokenizer:
             f"The special token {min(shared)!r} is also an ordinary token, which a tokenizer.json "
             "cannot hold. Choose a spelling such as <|name|>."
         )
-    spelling = {id: token for token, id in vocabulary.items()}
-    merges = [(spelling[left], spelling[right]) for left, right in model.merges]
-    backend = tokenizers.Tokenizer(models.BPE(vocabulary | table.special, merges))
-    backend.pre_tokenizer = _pre_tokenizer(model.settings.pattern)
-    backend.decoder = decoders.ByteLevel()
+    inner: models.Model
+    if isinstance(model, FewestModel):
+        # With equal scores, the likeliest way to cut a text is the one with the fewest tokens.
+        # A Unigram model also finds special tokens in plain text, unless they score too low to win.
+        scores = [(token, _NEVER) for token in table.special] + [(t, -1.0) for t in vocabulary]
+        inner = models.Unigram(scores, None)
+    else:
+        spelling = {id: token for token, id in vocabulary.items()}
+        merges = [(spelling[left], spelling[right]) for left, right in model.merges]
+        inner = models.BPE(vocabulary | table.special, merges)
+    backend = byte_level_backend(inner, model.settings)
     backend.add_special_tokens(list(table.special))
     return HfTokenizer(name, backend)
 
 
-def _pre_tokenizer(name: str) -> pre_tokenizers.PreTokenizer:
-    pattern = PATTERNS[name]
-    if name == "gpt2" or pattern is None:
-        return pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=pattern is not None)
-    # In this library's regex engine, {1,3}+ repeats the group and $ matches at every line end.
-    pattern = pattern.replace("{1,3}+", "{1,3}").replace("$", r"\z")
-    return pre_tokenizers.Sequence(
-        [
-            pre_tokenizers.Split(tokenizers.Regex(pattern), behavior="isolated"),
-            pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
-        ]
-    )
+def ranks_as_hf(name: str, table: RankTable) -> HfTokenizer:
+    """Convert a rank table. tiktoken joins any two tokens that spell a third, so all are merges."""
+    ranks = table.ranks
+    merges = [
+        (to_stand_ins(token[:cut]), to_stand_ins(token[cut:]))
+        for token in sorted(ranks, key=ranks.__getitem__)
+        for cut in range(1, len(token))
+        if token[:cut] in ranks and token[cut:] in ranks
+    ]
+    vocabulary = {to_stand_ins(token): id for token, id in ranks.items()} | table.special
+    inner = models.BPE(vocabulary, merges, ignore_merges=True)
+    backend = byte_level_backend(inner, Settings(table.pattern))
+    backend.add_special_tokens(list(table.special))
+    return HfTokenizer(name, backend)
+
+
+def byte_level_backend(model: models.Model, settings: Settings) -> tokenizers.Tokenizer:
+    """Put a model in a byte-level pipeline that normalises and splits text as `settings` say."""
+    backend = tokenizers.Tokenizer(model)
+    if settings.normalize:
+        backend.normalizer = getattr(normalizers, settings.normalize.upper())()
+    pattern = expression(settings.pattern, settings.digits)
+    if pattern is None or pattern == PATTERNS["gpt2"]:
+        backend.pre_tokenizer = pre_tokenizers.ByteLevel(
+            add_prefix_space=False, use_regex=pattern is not None
+        )
+    else:
+        backend.pre_tokenizer = pre_tokenizers.Sequence(
+            [
+                pre_tokenizers.Split(tokenizers.Regex(for_tokenizers(pattern)), "isolated"),
+                pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
+            ]
+        )
+    backend.decoder = decoders.ByteLevel()
+    return backend

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from harness import progress
-from harness.download import patience, while_responsive
+from harness.base import progress
+from harness.base.download import patience, while_responsive
+from harness.catalog.kinds import FILE_ENDINGS, missing_path
 from harness.errors import UnavailableError, did_you_mean
-from harness.registry import FILE_ENDINGS, missing_path
 
 WELL_KNOWN = (
     "openai-community/gpt2",
@@ -19,9 +20,11 @@ WELL_KNOWN = (
 )
 _REPOSITORY = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _LONGEST_DOWNLOAD = 300.0
+_BUSY_STATUSES = (429, 503)
 
 
 def is_repository(source: str) -> bool:
+    """Say whether a source names a hub repository. A path that exists comes first."""
     if Path(source).exists():
         return False
     if not _REPOSITORY.fullmatch(source) or source.endswith(FILE_ENDINGS):
@@ -30,57 +33,94 @@ def is_repository(source: str) -> bool:
 
 
 def hub_file(repository: str, filename: str, revision: str | None) -> Path:
-    """A copy that is already in the hub's cache is used as it is, without asking the network."""
+    """Download one file and return its path. A cached copy is used without asking the network."""
+    try:
+        return _download(repository, filename, revision)
+    except Exception as error:
+        raise _download_error(repository, filename, error) from error
+
+
+def optional_hub_file(repository: str, filename: str, revision: str | None) -> Path | None:
+    """Download a file as `hub_file` does, or return None if the repository has no such file."""
     import huggingface_hub as hub
+
+    if hub.try_to_load_from_cache(repository, filename, revision=revision) is hub._CACHED_NO_EXIST:
+        return None
+    try:
+        return _download(repository, filename, revision, optional=True)
+    except Exception as error:
+        # A mirror answers with a plain 404, which the library wraps in an error of its own.
+        if 404 in (_status(error), _status(error.__cause__)):
+            return None
+        raise _download_error(repository, filename, error) from error
+
+
+def _download(repository: str, filename: str, revision: str | None, optional: bool = False) -> Path:
+    # These imports can take seconds, so they come before any timer starts.
+    from huggingface_hub import (
+        get_hf_file_metadata,
+        hf_hub_download,
+        hf_hub_url,
+        try_to_load_from_cache,
+    )
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
+    cached = try_to_load_from_cache(repository, filename, revision=revision)
+    if isinstance(cached, str):
+        return Path(cached)
+    url = hf_hub_url(repository, filename, revision=revision)
     try:
-        cached = hub.try_to_load_from_cache(repository, filename, revision=revision)
-        if isinstance(cached, str):
-            return Path(cached)
-        url = hub.hf_hub_url(repository, filename, revision=revision)
         # The download retries for minutes, and hides why it failed; one quick request does not.
-        while_responsive(lambda _: hub.get_hf_file_metadata(url), patience())
-        disable_progress_bars()
-        with progress.task(f"Downloading {repository}: {filename}"):
-            return Path(
-                while_responsive(
-                    lambda _: str(hub.hf_hub_download(repository, filename, revision=revision)),
-                    _LONGEST_DOWNLOAD,
-                )
-            )
+        while_responsive(lambda _: get_hf_file_metadata(url), patience())
     except Exception as error:
-        raise _explain(repository, filename, error) from error
+        # The download waits for a busy hub, and notes in the cache that a file does not exist.
+        if _status(error) not in _BUSY_STATUSES and not (optional and _status(error) == 404):
+            raise
+    disable_progress_bars()
+    with progress.task(f"Downloading {repository}: {filename}"):
+        download = partial(hf_hub_download, repository, filename, revision=revision)
+        return Path(while_responsive(lambda _: str(download()), _LONGEST_DOWNLOAD))
 
 
 def hub_folder(repository: str, wanted: Sequence[str], revision: str | None) -> Path:
-    """The cache's folder for the repository, with those of `wanted` that it has."""
-    import huggingface_hub as hub
+    """Download those of the `wanted` files that a repository has, and return their folder.
+
+    The last of them is asked for even if it is absent. Once the cache knows about that one, the
+    folder is complete, and it is used when the hub cannot be reached.
+    """
+    from huggingface_hub import list_repo_files, try_to_load_from_cache
+
+    def cached(name: str) -> object:
+        return try_to_load_from_cache(repository, name, revision=revision)
 
     try:
         present = while_responsive(
-            lambda _: hub.list_repo_files(repository, revision=revision), patience()
+            lambda _: list_repo_files(repository, revision=revision), patience()
         )
     except Exception as error:
-        # Without tokenizer_config.json, the cached files may be a part only.
-        cached = hub.try_to_load_from_cache(repository, "tokenizer_config.json", revision=revision)
-        if isinstance(cached, str):
-            return Path(cached).parent
-        raise _explain(repository, "tokenizer", error) from error
+        paths = [path for path in map(cached, wanted) if isinstance(path, str)]
+        if paths and cached(wanted[-1]):
+            return Path(paths[0]).parent
+        raise _download_error(repository, "tokenizer", error) from error
     # A download can move the cache on to a newer commit; the second pass brings the rest along.
     for _ in range(2):
         files = [hub_file(repository, name, revision) for name in wanted if name in present]
     if not files:
         raise UnavailableError(f"{repository} has no tokenizer files. Name a model that has them.")
+    optional_hub_file(repository, wanted[-1], revision)
     return files[0].parent
 
 
-def _explain(repository: str, filename: str, error: Exception) -> UnavailableError:
+def _status(error: BaseException | None) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
+def _download_error(repository: str, filename: str, error: Exception) -> UnavailableError:
     from huggingface_hub import errors
 
     hint = "" if repository in WELL_KNOWN else did_you_mean(repository, WELL_KNOWN)
     log_in = "set HF_TOKEN or run `hf auth login`"
-    status = getattr(getattr(error, "response", None), "status_code", None)
+    status = _status(error)
     if isinstance(error, errors.GatedRepoError):
         return UnavailableError(
             f"{repository} is gated. Accept its terms on huggingface.co, then {log_in}."
@@ -104,6 +144,8 @@ def _explain(repository: str, filename: str, error: Exception) -> UnavailableErr
         )
     if isinstance(error, errors.OfflineModeIsEnabled):
         cause = "HF_HUB_OFFLINE is set"
+    elif type(error).__name__ == "ProxyError":  # Its HTTP library differs between versions.
+        cause = f"the proxy refused the connection: {error}; see HTTPS_PROXY"
     else:
         cause = f"HTTP {status}" if status else str(error).partition("\n")[0]
     return UnavailableError(

@@ -1,20 +1,25 @@
 """The local BPE, run by its fast engine. The engine is imported only when it is needed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
+from harness.base.text import require_unicode
 from harness.bpe import store
-from harness.bpe.model import ALPHABETS, PATTERNS, TIE_BREAKS, Model, Settings
-from harness.bpe.words import split
+from harness.bpe.methods.grouped_text import GroupedText, grouped
+from harness.bpe.methods.method import METHOD_OPTIONS, Method
+from harness.bpe.model import FewestModel, Model
+from harness.bpe.patterns import described, expression, refuse_dropping
+from harness.bpe.pretokens import normalized, split
+from harness.bpe.settings import SPEC_OPTIONS, Settings
+from harness.catalog.kinds import missing_path
 from harness.errors import InputError
-from harness.protocol import Adapter, Limits, Options, Tokenizer
-from harness.registry import missing_path
-from harness.spec import Spec
-from harness.text import require_unicode
+from harness.protocol import Adapter, Limits, ModelConfig, Options, Spec, Tokenizer
 
-from .common import looks_like, too_small, wrong_file
+from .common import checked_batch, looks_like, too_small, wrong_file
+from .model_config import local_config
 from .rank_file import table_of, write_table
 
 if TYPE_CHECKING:
@@ -22,6 +27,8 @@ if TYPE_CHECKING:
 
 
 class LocalTokenizer:
+    """A local BPE model behind the `Tokenizer` protocol, which documents the methods."""
+
     def __init__(self, name: str, model: Model) -> None:
         self.name = name
         self.model = model
@@ -40,7 +47,10 @@ class LocalTokenizer:
         return self._encoder.encode(text, allow_special)
 
     def encode_batch(self, texts: Sequence[str]) -> list[list[int]]:
-        return self._encoder.encode_batch(list(texts))
+        return self._encoder.encode_batch(checked_batch(texts))
+
+    def encode_flat(self, texts: Sequence[str]) -> tuple[Any, Any]:
+        return self._encoder.encode_flat(list(texts))
 
     def decode(self, ids: Sequence[int]) -> str:
         return self.model.decode(ids)
@@ -51,16 +61,29 @@ class LocalTokenizer:
     def token_label(self, id: int) -> str:
         return self.model.token_label(id)
 
+    def normalize(self, text: str) -> str:
+        return normalized(text, self.model.settings)
+
+    def pipeline(self) -> Mapping[str, str]:
+        settings = self.model.settings
+        pattern = described(expression(settings.pattern, settings.digits))
+        return {
+            "pattern": "whitespace" if settings.alphabet == "chars" else pattern,
+            "normalize": settings.normalize or "none",
+        }
+
     def merges(self) -> list[tuple[int, int, int]] | None:
+        if isinstance(self.model, FewestModel):
+            return None
         return [(*pair, id) for id, pair in enumerate(self.model.merges, self.model.base_size)]
 
     def merge_counts(self, texts: Sequence[str]) -> Sequence[int]:
         return list(self._encoder.merge_counts(texts).tolist())
 
     def pre_tokens(self, text: str) -> list[bytes] | None:
-        if self.unk_id is not None:
+        if self.unk_id is not None or isinstance(self.model, FewestModel):
             return None
-        return [piece.encode() for piece in split(text, self.model.settings)]
+        return [word.encode() for word in split(text, self.model.settings)]
 
     @cached_property
     def _merge_ranks(self) -> dict[tuple[bytes, bytes], int]:
@@ -75,12 +98,12 @@ class LocalTokenizer:
 
 
 class LocalAdapter(Adapter):
+    """The kind `local`: it trains, loads, cuts and exports the local BPE."""
+
     summary = "the local BPE; loads a local-bpe.json or its folder"
     train_options: ClassVar[Options] = {
-        "pattern": tuple(PATTERNS),
-        "tie_break": tuple(TIE_BREAKS),
-        "alphabet": tuple(ALPHABETS),
-        "min_frequency": None,
+        name: tuple(declared.choices) or None
+        for name, declared in (SPEC_OPTIONS | METHOD_OPTIONS).items()
     }
     precedence = 10
 
@@ -91,7 +114,17 @@ class LocalAdapter(Adapter):
 
     def check(self, spec: Spec) -> None:
         if spec.trained:
-            settings_of(spec, ())
+            method_of(spec)
+
+    def recipe(self, spec: Spec) -> Mapping[str, str]:
+        method = {name: str(value) for name, value in asdict(method_of(spec)).items()}
+        return recipe_of(settings_of(spec, ())) | method
+
+    def needs_aligned_text(self, spec: Spec) -> bool:
+        return method_of(spec).balance == "parity"
+
+    def model_config(self, spec: Spec) -> ModelConfig:
+        return local_config(spec)
 
     def load(self, spec: Spec) -> LocalTokenizer:
         path = Path(str(spec.source))
@@ -111,13 +144,17 @@ class LocalAdapter(Adapter):
         return LocalTokenizer(spec.text, model)
 
     def can_cut(self, spec: Spec) -> bool:
-        return True
+        return method_of(spec).method == "bpe"
 
     def cut(self, trained: Tokenizer, vocab_size: int) -> LocalTokenizer:
         return LocalTokenizer(trained.name, cast(LocalTokenizer, trained).model.cut(vocab_size))
 
     def export_formats(self, spec: Spec) -> Sequence[str]:
-        return () if spec.options.get("alphabet") == "chars" else ("tiktoken", "hf")
+        if spec.options.get("alphabet") == "chars":
+            return ()
+        if "normalize" in spec.options or spec.options.get("method") == "fewest":
+            return ("hf",)
+        return ("tiktoken", "hf")
 
     def export(self, trained: Tokenizer, format: str, folder: Path) -> Sequence[str]:
         model = cast(LocalTokenizer, trained).model
@@ -131,19 +168,33 @@ class LocalAdapter(Adapter):
 
 
 def settings_of(spec: Spec, special: Sequence[str], pattern: str = "gpt2") -> Settings:
-    min_frequency = spec.options.get("min_frequency", "1")
-    if not min_frequency.isdecimal():
-        raise InputError(f"{spec.text}: min_frequency must be a whole number, such as 2.")
-    return Settings(
-        pattern=spec.options.get("pattern", pattern),
-        tie_break=spec.options.get("tie_break", "first"),
-        alphabet=spec.options.get("alphabet", "bytes"),
-        min_frequency=int(min_frequency),
-        special=tuple(special),
-    )
+    """Read a spec's options as settings. `pattern` is used if the spec names none."""
+    try:
+        return Settings.from_options({"pattern": pattern, **spec.options}, special)
+    except InputError as error:
+        raise InputError(f"{spec.text}: {error}") from None
+
+
+def method_of(spec: Spec) -> Method:
+    """Read the options that choose a method, and check them against the spec's other options."""
+    settings = settings_of(spec, ())
+    try:
+        method = Method.from_options(spec.options)
+        method.check(settings)
+    except InputError as error:
+        raise InputError(f"{spec.text}: {error}") from None
+    return method
+
+
+def recipe_of(settings: Settings) -> dict[str, str]:
+    """List the settings in force, for an adapter's `recipe`."""
+    values = {name: getattr(settings, name) for name in SPEC_OPTIONS}
+    written = {name: "none" if value is None else str(value) for name, value in values.items()}
+    return {"trainer": "local", "method": "bpe", **written}
 
 
 def limits_of(settings: Settings, texts: Sequence[str]) -> Limits:
+    """Work out the smallest vocabulary size for these texts, and what it is made of."""
     parts = {"bytes": 256}
     if settings.alphabet == "chars":
         from harness.bpe.engine import base_size
@@ -160,9 +211,29 @@ def limits_of(settings: Settings, texts: Sequence[str]) -> Limits:
 
 
 def train_model(spec: Spec, texts: Sequence[str], vocab_size: int, settings: Settings) -> Model:
-    from harness.bpe.engine import train
+    """Train on the fast engine, after refusing a size that is below the minimum."""
+    from harness.bpe import engine
+    from harness.bpe.fast import method_trainer
 
     limits = limits_of(settings, texts)
     if vocab_size < limits.minimum:
         raise too_small(spec, vocab_size, limits)
-    return train(texts, vocab_size, settings)
+    refuse_dropping(settings.pattern, texts)
+    if (method := method_of(spec)) == Method():
+        return engine.train(texts, vocab_size, settings)
+    return method_trainer.train(_grouped(texts, method), vocab_size, settings, method)
+
+
+def _grouped(texts: Sequence[str], method: Method) -> GroupedText:
+    from harness.corpus.training_text import TrainingText
+
+    known = texts if isinstance(texts, TrainingText) else None
+    aligned = known.aligned if known and method.balance == "parity" else None
+    if method.balance == "parity" and not aligned:
+        raise InputError(
+            "balance=parity needs aligned text, which `harness.train` does not take. Use "
+            "`harness.train_to` or `harness train`, with a corpus in two languages or more."
+        )
+    if known is None:
+        return grouped((text, "und", None) for text in texts)
+    return grouped(zip(known, known.languages, known.groups, strict=True), aligned)

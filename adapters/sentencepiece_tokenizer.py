@@ -1,25 +1,27 @@
 """A SentencePiece model behind the Tokenizer protocol."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import groupby
+from itertools import filterfalse, groupby
 from pathlib import Path
 from typing import Any
 
 import sentencepiece
 from sentencepiece import sentencepiece_model_pb2 as schema
 
-from harness.files import write_atomically
+from harness.base.files import write_atomically
+from harness.base.text import require_unicode, split_at_special
+from harness.base.threads import thread_count
 from harness.measure.replay import last_split
-from harness.run.threads import thread_count
-from harness.text import require_unicode, split_at_special
 
-from .common import check_ids
+from .common import check_ids, checked_batch
 
 _NORMAL = schema.ModelProto.SentencePiece.NORMAL
 
 
 class SentencePieceTokenizer:
+    """Runs a SentencePiece model, given as the bytes of its `.model` file."""
+
     def __init__(self, name: str, model: bytes) -> None:
         self.name = name
         self._model = model
@@ -27,8 +29,10 @@ class SentencePieceTokenizer:
         self._processor.load_from_serialized_proto(model)
         self.vocab_size = int(self._processor.get_piece_size())
         self.unk_id: int | None = self._processor.unk_id()
+        self._ordinary_ids: set[int] = set()
 
     def definition(self) -> Any:
+        """Return a copy of the model as a protobuf message."""
         return schema.ModelProto.FromString(self._model)
 
     @cached_property
@@ -36,9 +40,13 @@ class SentencePieceTokenizer:
         ids = filter(self._processor.is_control, range(self.vocab_size))
         return {self._processor.id_to_piece(id): id for id in ids}
 
-    @cached_property
-    def _special_ids(self) -> frozenset[int]:
-        return frozenset(self.special_tokens.values())
+    def _all_ordinary(self, ids: Sequence[int]) -> bool:
+        """Check the ids, and tell whether none is special. Each id is looked up only once."""
+        if not self._ordinary_ids.issuperset(ids):
+            check_ids(self.name, ids, self.vocab_size)
+            new = map(int, set(ids) - self._ordinary_ids)
+            self._ordinary_ids.update(filterfalse(self._processor.is_control, new))
+        return self._ordinary_ids.issuperset(ids)
 
     def encode(self, text: str, allow_special: bool = False) -> list[int]:
         require_unicode(text)
@@ -49,23 +57,20 @@ class SentencePieceTokenizer:
         return ids
 
     def encode_batch(self, texts: Sequence[str]) -> list[list[int]]:
-        texts = list(texts)
-        for text in texts:
-            require_unicode(text)
+        texts = checked_batch(texts)
         return list(self._processor.encode(texts, num_threads=thread_count())) if texts else []
 
     def decode(self, ids: Sequence[int]) -> str:
-        check_ids(self.name, ids, self.vocab_size)
-        if self._special_ids.isdisjoint(ids):
+        if self._all_ordinary(ids):
             return str(self._processor.decode(list(ids))) if len(ids) else ""
-        # The library would delete them.
+        # The library decodes special tokens to nothing, so they are spelled out here.
         text = ""
-        for special, run in groupby(ids, self._special_ids.__contains__):
-            if special:
+        for ordinary, run in groupby(ids, self._ordinary_ids.__contains__):
+            if not ordinary:
                 text += "".join(map(self.token_label, run))
             else:
-                # After a stand-in token, a leading space is not taken for the dummy prefix.
-                before = [self._processor.unk_id()] * bool(text)
+                # The library strips a space at the start. A token put before the run prevents that.
+                before = [self._processor.unk_id()] if text else []
                 text += self.decode([*before, *run])[len(self.decode(before)) :]
         return text
 
@@ -85,7 +90,13 @@ class SentencePieceTokenizer:
     def normalize(self, text: str) -> str:
         return str(self._processor.normalize(text)).replace("▁", " ")
 
-    def _merged(self) -> dict[str, int] | None:
+    def pipeline(self) -> Mapping[str, str]:
+        rules = self.definition().normalizer_spec
+        steps = [rules.name] if rules.precompiled_charsmap else []
+        steps += [s for s in ("remove_extra_whitespaces", "add_dummy_prefix") if getattr(rules, s)]
+        return {"pattern": "none", "normalize": ", then ".join(steps) or "none"}
+
+    def _merged_pieces(self) -> dict[str, int] | None:
         """A BPE's pieces of several characters, in the order learned, with their ids."""
         definition = self.definition()
         if definition.trainer_spec.model_type != schema.TrainerSpec.BPE:
@@ -94,7 +105,7 @@ class SentencePieceTokenizer:
         return {p.piece: id for id, p in pieces if p.type == _NORMAL and len(p.piece) > 1}
 
     def merges(self) -> list[tuple[int, int, int]] | None:
-        if (merged := self._merged()) is None:
+        if (merged := self._merged_pieces()) is None:
             return None
         found = []
         for piece, id in merged.items():
@@ -104,14 +115,17 @@ class SentencePieceTokenizer:
         return found
 
     def size_without_filler(self, texts: Sequence[str]) -> int | None:
-        if (merged := self._merged()) is None:
+        if (merged := self._merged_pieces()) is None:
             return None
         used = set[int]().union(*self.encode_batch(texts))
         ranks = (rank for rank, id in enumerate(merged.values(), 1) if id in used)
         return self.vocab_size - len(merged) + max(ranks, default=0)
 
     def cut(self, vocab_size: int) -> "SentencePieceTokenizer":
-        """Single characters come last and must all stay, so the cut is made in the middle."""
+        """Shrink a BPE model by dropping the merges that were learned last.
+
+        The single characters come after the merges and must all stay, so the cut is in the middle.
+        """
         definition = self.definition()
         pieces = definition.pieces
         first = next(id for id, piece in enumerate(pieces) if piece.type == _NORMAL)
@@ -124,8 +138,11 @@ class SentencePieceTokenizer:
         definition.trainer_spec.vocab_size = vocab_size
         return SentencePieceTokenizer(self.name, definition.SerializeToString())
 
-    def keeping_unseen_spaces(self) -> "SentencePieceTokenizer":
-        """Trained on text with no space, a model would spell each space as the bytes of ▁."""
+    def with_spaces_kept(self) -> "SentencePieceTokenizer":
+        """Return a model whose spaces survive decoding, even if its training text had none.
+
+        Such a model has no piece `▁`, so it would encode a space as the three bytes of `▁`.
+        """
         if self._processor.piece_to_id("▁") != self.unk_id:
             return self
         definition = self.definition()

@@ -1,110 +1,44 @@
 """tiktoken: its named encodings, rank files, and the local trainer's merges run by it."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, cast
 
 import tiktoken
 import tiktoken.model
 
-from harness.errors import InputError, RunError, UnavailableError, did_you_mean
-from harness.measure.replay import last_split
-from harness.protocol import Adapter, Limits, Options, Tokenizer
-from harness.spec import Spec
-from harness.text import require_unicode
+from harness.bpe.methods.method import METHOD_OPTIONS
+from harness.bpe.patterns import PATTERNS
+from harness.catalog.kinds import FILE_ENDINGS
+from harness.errors import InputError, UnavailableError, did_you_mean
+from harness.protocol import Adapter, Limits, ModelConfig, Options, Spec, Tokenizer
 
-from .common import files_like, one_file, unknown_id
-from .local import LocalAdapter, limits_of, settings_of, train_model
+from .common import files_like, one_file, source_of
+from .local import LocalAdapter, limits_of, recipe_of, settings_of, train_model
+from .model_config import local_config
 from .openai_encodings import fetch_encoding, named_table
-from .rank_file import EXPECTED, RankTable, pattern_text, read_table, table_of, write_table
+from .rank_file import EXPECTED, RankTable, pattern_text, read_table, table_of
+from .tekken import is_tekken, read_tekken
+from .tiktoken_tokenizer import TiktokenTokenizer
 
 _TRAINING_PATTERN = "cl100k"
 
 
-class TiktokenTokenizer:
-    unk_id: int | None = None
-
-    def __init__(self, name: str, table: RankTable) -> None:
-        self.name = name
-        self.table = table
-        self.special_tokens = table.special
-        # n_vocab would count the unused ids too.
-        self.vocab_size = len(table.ranks) + len(set(table.special.values()))
-
-    @cached_property
-    def _encoding(self) -> tiktoken.Encoding:
-        """Built on first use: a table that is only saved or cut never needs it."""
-        table = self.table
-        return tiktoken.Encoding(
-            self.name,
-            pat_str=table.pattern,
-            mergeable_ranks=table.ranks,
-            special_tokens=table.special,
-        )
-
-    def encode(self, text: str, allow_special: bool = False) -> list[int]:
-        require_unicode(text)
-        try:
-            if allow_special:
-                return self._encoding.encode(text, allowed_special="all")
-            return self._encoding.encode_ordinary(text)
-        except (KeyboardInterrupt, SystemExit, MemoryError):
-            raise
-        except BaseException as error:  # A Rust panic is no Exception.
-            raise RunError(
-                f"tiktoken crashed ({error}), as it does on a run of about a million spaces. "
-                "Shorten the run, or use another tokenizer."
-            ) from error
-
-    def encode_batch(self, texts: Sequence[str]) -> list[list[int]]:
-        # The library's batch call is slower than this on short texts.
-        return [self.encode(text) for text in texts]
-
-    def decode(self, ids: Sequence[int]) -> str:
-        try:
-            return self._encoding.decode(ids)
-        except (KeyError, OverflowError):
-            unknown = min(set(ids).difference(self.token_ids()))
-            raise unknown_id(self.name, unknown, self.vocab_size) from None
-
-    def token_bytes(self, id: int) -> bytes:
-        try:
-            return self._encoding.decode_single_token_bytes(id)
-        except (KeyError, OverflowError):
-            raise unknown_id(self.name, id, self.vocab_size) from None
-
-    def token_ids(self) -> Iterable[int]:
-        return {*self.table.ranks.values(), *self.table.special.values()}
-
-    def pre_tokens(self, text: str) -> list[bytes] | None:
-        import regex
-
-        return [match[0].encode() for match in regex.finditer(self.table.pattern, text)]
-
-    def merge_rank(self, left: bytes, right: bytes) -> int | None:
-        return self.table.ranks.get(left + right)
-
-    def merges(self) -> list[tuple[int, int, int]] | None:
-        ranks = self.table.ranks
-        found = []
-        for token in sorted((token for token in ranks if len(token) > 1), key=ranks.__getitem__):
-            parts = last_split([bytes([byte]) for byte in token], ranks)
-            left, right = (ranks[part] for part in parts) if parts else (-1, -1)
-            found.append((left, right, ranks[token]))
-        return found
-
-    def save(self, folder: str | Path) -> None:
-        write_table(self.table, Path(folder))
-
-
 class TiktokenAdapter(Adapter):
-    summary = "the local trainer's merges, run by tiktoken; loads an encoding or a rank file"
+    """The `tiktoken` kind: loads a named encoding or a rank file, and trains with the local BPE."""
+
+    summary = "the local trainer's merges, run by tiktoken; loads an encoding, ranks or Tekken"
     libraries = ("tiktoken",)
     train_options: ClassVar[Options] = {
-        name: values for name, values in LocalAdapter.train_options.items() if name != "alphabet"
+        name: values
+        for name, values in LocalAdapter.train_options.items()
+        if name not in ("alphabet", "normalize", *METHOD_OPTIONS)
     }
     load_options: ClassVar[Options] = {"pattern": None}
+    refused_options: ClassVar[Mapping[str, str]] = {
+        "normalize": "tiktoken has no normaliser. Use -t local, or change text with --normalize.",
+        **dict.fromkeys(METHOD_OPTIONS, "Train this with -t local, and add --export tiktoken."),
+    }
     precedence = 30
 
     def names(self) -> Sequence[str]:
@@ -121,25 +55,35 @@ class TiktokenAdapter(Adapter):
             if spec.source in self.names():
                 raise InputError(f"{spec.source} has its own pattern. Leave pattern= out.")
 
+    def recipe(self, spec: Spec) -> Mapping[str, str]:
+        return recipe_of(settings_of(spec, (), _TRAINING_PATTERN))
+
     def remark(self, spec: Spec) -> str | None:
         if not spec.trained:
             return None
+        pattern = spec.options.get("pattern", _TRAINING_PATTERN)
         return (
             "runs the local trainer's merges, learned under the "
-            f"{spec.options.get('pattern', _TRAINING_PATTERN)} pattern: tiktoken has no trainer."
+            f"{pattern if pattern in PATTERNS else 'given'} pattern: tiktoken has no trainer."
         )
 
     def fetch(self, spec: Spec) -> Spec:
+        if spec.catalogued:
+            return spec.saved_in(source_of(spec))
         if self._is_named(spec):
             fetch_encoding(str(spec.source))
         return spec
 
+    def model_config(self, spec: Spec) -> ModelConfig:
+        return ModelConfig() if spec.source in self.names() else local_config(spec)
+
     def load(self, spec: Spec) -> TiktokenTokenizer:
-        source = str(spec.source)
-        if self._is_named(spec):
+        source = source_of(spec)
+        if not spec.catalogued and self._is_named(spec):
             return TiktokenTokenizer(spec.text, named_table(source))
         path = one_file(source, "tiktoken", EXPECTED)
-        table = read_table(path, spec.options.get("pattern"))
+        read = read_tekken if is_tekken(path) else read_table
+        table = read(path, spec.options.get("pattern"))
         try:
             tiktoken.Encoding(
                 "", pat_str=table.pattern, mergeable_ranks={b"a": 0}, special_tokens={}
@@ -152,7 +96,7 @@ class TiktokenAdapter(Adapter):
         source = str(spec.source)
         if source in self.names():
             return True
-        if Path(source).exists() or "/" in source or source.endswith(".tiktoken"):
+        if Path(source).exists() or "/" in source or source.endswith(FILE_ENDINGS):
             return False
         hint = did_you_mean(source, self.names())
         if encoding := tiktoken.model.MODEL_TO_ENCODING.get(source):

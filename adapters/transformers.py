@@ -1,16 +1,17 @@
 """What `AutoTokenizer` gives, which may differ from the tokenizer.json as it is written."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from harness.errors import InputError
-from harness.protocol import Adapter, Options
-from harness.spec import Spec
+from harness.protocol import Adapter, ModelConfig, Options, Spec
 
 from .common import read_json
 from .hf_tokenizer import HfTokenizer
 from .hub import hub_folder, is_repository
+from .model_config import config_in
 
 _VOCABULARIES = (
     "tokenizer.json",
@@ -27,12 +28,15 @@ _COMPANIONS = (
     "merges.txt",
     "added_tokens.json",
     "special_tokens_map.json",
+    "chat_template.jinja",
     "config.json",
     "tokenizer_config.json",
 )
 
 
 class TransformersAdapter(Adapter):
+    """The `transformers` kind: loads a model's folder or hub name, and never runs its code."""
+
     summary = "loads a hub name or a model folder as AutoTokenizer does"
     libraries = ("transformers", "tokenizers")
     load_options: ClassVar[Options] = {"revision": None}
@@ -42,23 +46,16 @@ class TransformersAdapter(Adapter):
         return any((path / name).exists() for name in ("config.json", "tokenizer_config.json"))
 
     def fetch(self, spec: Spec) -> Spec:
-        return spec.saved_in(_locate(spec))
+        folder = _locate(spec)
+        if is_repository(str(spec.source)):
+            return replace(spec, options={"revision": folder.name})
+        return spec
+
+    def model_config(self, spec: Spec) -> ModelConfig:
+        return config_in(_locate(spec))
 
     def load(self, spec: Spec) -> HfTokenizer:
-        folder = _locate(spec)
-        os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
-        os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
-        from transformers import AutoTokenizer
-
-        try:
-            loaded = AutoTokenizer.from_pretrained(
-                str(folder), trust_remote_code=False, local_files_only=True
-            )
-        except Exception as error:
-            cause = " ".join(str(error).split())[:300]
-            raise InputError(
-                f"AutoTokenizer cannot load {spec.source} ({cause}). Try hf:{spec.source}."
-            ) from error
+        loaded = auto_tokenizer(spec)
         if not hasattr(loaded, "backend_tokenizer"):
             raise InputError(
                 f"{spec.source} has only a Python tokenizer, {type(loaded).__name__}, which is "
@@ -74,6 +71,27 @@ class TransformersAdapter(Adapter):
         return tokenizer
 
 
+def auto_tokenizer(spec: Spec) -> Any:
+    """Open a spec's folder or hub name with `AutoTokenizer`, which may run none of its code."""
+    folder = _locate(spec)
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
+    from transformers import AutoTokenizer
+
+    # For a repository with a config.json, AutoTokenizer chooses some classes by the hub name.
+    by_name = is_repository(str(spec.source)) and (folder / "config.json").exists()
+    source, commit = (spec.source, folder.name) if by_name else (str(folder), None)
+    try:
+        return AutoTokenizer.from_pretrained(
+            source, revision=commit, trust_remote_code=False, local_files_only=True
+        )
+    except Exception as error:
+        cause = " ".join(str(error).split())[:300]
+        raise InputError(
+            f"AutoTokenizer cannot load {spec.source} ({cause}). Try hf:{spec.source}."
+        ) from error
+
+
 def _locate(spec: Spec) -> Path:
     source = str(spec.source)
     folder = Path(source)
@@ -87,7 +105,9 @@ def _locate(spec: Spec) -> Path:
             "Copy them there from the model."
         )
     config = folder / "tokenizer_config.json"
-    if config.exists() and read_json(config).get("auto_map"):
+    own_code = read_json(config).get("auto_map") if config.exists() else None
+    # A map may name only a processor. The older form is a list of tokenizer classes.
+    if own_code and (not isinstance(own_code, dict) or "AutoTokenizer" in own_code):
         raise InputError(
             f"{source} asks to run its own tokenizer code, which is never done. "
             f"If it has a tokenizer.json, load that with hf:{source}."

@@ -5,37 +5,44 @@ from collections.abc import Iterable
 
 
 class HarnessError(Exception):
-    """Anything that the command line prints without a traceback."""
+    """The base of every error that the harness raises on purpose.
+
+    The command line prints the message without a traceback, and exits with `exit_code`.
+    """
 
     exit_code = 2
 
 
 class InputError(HarnessError, ValueError):
-    """Bad usage or bad input."""
+    """An argument or a file is wrong, and the user can mend it. It is also a `ValueError`."""
 
 
 class SizeError(InputError):
-    """A vocabulary size that a trainer cannot reach."""
+    """The vocabulary size is below the smallest that the trainer can make from the text."""
 
 
 class UnavailableError(HarnessError):
-    """A corpus, tokenizer or cluster that cannot be had."""
+    """A corpus, tokenizer or cluster does not exist or cannot be reached."""
 
     exit_code = 3
 
 
 class RunError(HarnessError):
-    """A tokenizer or its worker broke while running."""
+    """A tokenizer, or the worker process that ran it, crashed."""
 
     exit_code = 3
 
 
 class StorageError(HarnessError):
-    """A file that cannot be written."""
+    """A file cannot be written, for example because the disk is full."""
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A suggestion to append to a message, or "" when nothing is close."""
+    """Return a suggestion to append to a message, or "" when no known name is close.
+
+    >>> did_you_mean("patern", ["pattern", "alphabet"])
+    ' Did you mean pattern?'
+    """
     by_lowercase = {candidate.lower(): candidate for candidate in known}
     close = difflib.get_close_matches(name.lower(), by_lowercase, n=1, cutoff=0.7)
     return f" Did you mean {by_lowercase[close[0]]}?" if close else ""

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 import typer
 
-from harness.cli.main import app
+from harness.cli.main import build_app
 from tests.helpers import run, run_json
-from tests.outside import encoding, missing
+from tests.outside import corpus_texts, encoding, missing
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -54,6 +54,16 @@ def test_python_examples_run(page, tmp_path):
     )
 
 
+def test_the_guide_to_a_training_run_works_as_written(tmp_path):
+    corpus_texts("wiki")
+    page, path = "docs/training-run.md", f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"
+    script = ["sh", "-ec", "".join(blocks(page, "sh"))]
+    subprocess.run(script, cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
+    subprocess.run(
+        [sys.executable, "-c", "".join(blocks(page, "python"))], cwd=tmp_path, check=True
+    )
+
+
 def test_the_example_plugin_works_once_installed(tmp_path):
     (package := tmp_path / "package").mkdir()
     (package / "pyproject.toml").write_text(blocks("docs/adapters.md", "toml")[0])
@@ -79,12 +89,18 @@ def test_the_example_plugin_works_once_installed(tmp_path):
 
 
 def test_the_readmes_table_is_the_published_one():
-    rows = re.findall(r"(?m)^\| `(\w+:[^`]+)` \|(.*)\|$", text_of("README.md"))
-    assert len(rows) == 3
+    rows = re.findall(r"(?m)^\| `([^`]+)` \|( [\d,]+ \|.*)\|$", text_of("README.md"))
+    report = published("production")
+    assert [spec for spec, _ in rows] == list(report)
     for spec, cells in rows:
-        premium = published("cost-cjk")[spec]["premium"]
-        expected = [f"{premium[tag]['ratio']:.2f}" for tag in ("zh-Hans", "zh-Hant", "ko", "ja")]
-        assert cells.replace("|", " ").split() == expected
+        row, premium = report[spec], report[spec]["premium"]
+        assert row["lossless"]
+        assert cells.replace("|", " ").split() == [
+            f"{premium['en']['tokens']:,}",
+            *(f"{premium[tag]['ratio']:.2f}" for tag in ("zh-Hans", "zh-Hant", "ko", "ja")),
+            f"${row['price']['languages']['ko']:.3f}",
+            f"`{row['model']}`",
+        ]
 
 
 def test_the_vocabulary_pages_table_is_the_published_one():
@@ -110,7 +126,7 @@ def test_links_lead_to_files_and_headings(page):
 
 def test_every_flag_is_documented():
     documented = set(re.findall(r"--[a-z-]+", "".join(map(text_of, PAGES))))
-    for command in typer.main.get_command(app).commands.values():
+    for command in typer.main.get_command(build_app()).commands.values():
         flags = {
             flag for parameter in command.params for flag in parameter.opts if flag[:2] == "--"
         }

@@ -12,8 +12,9 @@ from itertools import islice
 from pathlib import Path
 
 import harness
-from harness.files import replace_files
-from harness.jobs.results import CorpusResult
+from harness.base.files import replace_files
+from harness.catalog.production import production_tokenizers
+from harness.study.corpus_result import CorpusResult
 
 PUBLISHED = Path(__file__).resolve().parents[1] / "reports"
 PRETRAINED = [
@@ -27,6 +28,14 @@ PRETRAINED = [
     "hf:google-bert/bert-base-multilingual-cased",
     "hf:google-t5/t5-small",
     "hf:sentence-transformers/all-MiniLM-L6-v2",
+]
+METHODS = [
+    "local",
+    "local,damping=0.5",
+    "local,method=multiword",
+    "local,method=fewest",
+    "local,balance=parity",
+    "local,method=multiword,balance=parity",
 ]
 
 
@@ -48,8 +57,15 @@ def korean_sweep() -> CorpusResult:
 REPORTS: dict[str, Callable[[], CorpusResult]] = {
     "zh_wiki": lambda: harness.compare("zh_wiki"),
     "wiki": lambda: harness.compare("wiki"),
+    "production": lambda: harness.cost(
+        "ntrex",
+        models=[entry.example for entry in production_tokenizers().values()],
+        languages="en,zh-Hans,zh-Hant,ko,ja",
+        price_date="2026-12-01",
+    ),
     "cost-cjk": lambda: harness.cost("ntrex", PRETRAINED, languages="en,zh-Hans,zh-Hant,ko,ja"),
     "cost-all-languages": lambda: harness.cost("ntrex", PRETRAINED, languages="all"),
+    "better-vocabularies": lambda: harness.compare("wiki", METHODS, vocab_size=16_000, on="test"),
     "ko-sweep": korean_sweep,
     "limits-ko_wiki": lambda: harness.probe("ko_wiki"),
     "limits-zh_wiki": lambda: harness.probe("zh_wiki"),

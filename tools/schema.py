@@ -6,11 +6,12 @@ from pathlib import Path
 
 from pydantic import ConfigDict, TypeAdapter
 
-from harness.jobs.bpb import BitsPerByte
-from harness.jobs.probe import Probe
-from harness.jobs.report import Report
-from harness.jobs.results import SCHEMA_VERSION
-from harness.jobs.sweep_results import Sweep
+from harness.base.version import SCHEMA_VERSION
+from harness.commands.bill.result import Bill
+from harness.commands.bpb import BitsPerByte
+from harness.commands.probe import Probe
+from harness.commands.report.result import Report
+from harness.commands.sweep.result import Sweep
 
 PATH = Path(__file__).parents[1] / "docs" / "report.schema.json"
 KINDS = {
@@ -18,15 +19,31 @@ KINDS = {
     "Sweep": ["sweep"],
     "Probe": ["probe"],
     "BitsPerByte": ["bpb"],
+    "Bill": ["bill"],
+}
+# A stored report may lack these, since the first release of its version did not write them.
+ADDED_LATER = {
+    "BitsPerByte": "tokenizer_credits",
+    "Context": "input_limit",
+    "CorpusSummary": "mix extractors",
+    "LossReport": "equivalent",
+    "Metrics": "prompt_break_rate renyi_efficiency_seen",
+    "Price": "languages whose day output_per_million_tokens",
+    "Probe": "tokenizer_credits",
+    "Report": "tokenizer_credits like_for_like",
+    "Row": "excerpt recipe special_texts label estimate factor",
+    "Series": "recipe",
+    "Sweep": "tokenizer_credits",
 }
 
 
 def schema_text() -> str:
     config = ConfigDict(json_schema_serialization_defaults_required=True)
-    results = TypeAdapter(Report | Sweep | Probe | BitsPerByte, config=config)
+    results = TypeAdapter(Report | Sweep | Probe | BitsPerByte | Bill, config=config)
     schema = results.json_schema(mode="serialization")
-    for definition in schema["$defs"].values():
-        definition["required"] = [name for name in definition["properties"] if name != "timings"]
+    for title, definition in schema["$defs"].items():
+        optional = ["timings", *ADDED_LATER.get(title, "").split()]
+        definition["required"] = [name for name in definition["properties"] if name not in optional]
         for field in definition["properties"].values():
             field.pop("title", None)
             field.pop("default", None)

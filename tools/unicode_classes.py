@@ -8,8 +8,8 @@ import sys
 
 import tiktoken
 
+from harness.base.files import write_atomically
 from harness.bpe.classes import TABLE
-from harness.files import write_atomically
 
 CLASS_PATTERNS = {
     "upper": r"[\p{Lu}\p{Lt}]",

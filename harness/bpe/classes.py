@@ -24,19 +24,21 @@ _BY_NAME = {
 
 @cache
 def class_ranges() -> tuple[list[int], list[int]]:
-    """The code point at which each range starts, and the class of each range."""
+    """List the code point at which each range starts, and the class of each range."""
     _comment, rows = TABLE.read_text("ascii").split("\n", 1)
     fields = rows.split()
     return [int(start, 16) for start in fields[0::2]], [_BY_NAME[name] for name in fields[1::2]]
 
 
 def class_of(character: str) -> int:
+    """Look up a character's class, such as `UPPER` or `SPACE`."""
     starts, classes = class_ranges()
     return classes[bisect_right(starts, ord(character)) - 1]
 
 
 @cache
 def whitespace() -> str:
+    """List every whitespace character, as one string."""
     starts, classes = class_ranges()
     spaces = (range(starts[i], starts[i + 1]) for i, kind in enumerate(classes) if kind == SPACE)
     return "".join(chr(point) for points in spaces for point in points)

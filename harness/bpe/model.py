@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
+from harness.base.text import counted
 from harness.bpe.classes import whitespace
-from harness.bpe.settings import ALPHABETS, PATTERNS, TIE_BREAKS, Settings, utf8
+from harness.bpe.patterns import PATTERNS
+from harness.bpe.settings import ALPHABETS, TIE_BREAKS, Settings, utf8
 from harness.errors import InputError, SizeError
-from harness.text import counted
 
 __all__ = ["ALPHABETS", "MAX_TABLE_BYTES", "PATTERNS", "TIE_BREAKS", "Model", "Pair", "Settings"]
 
@@ -16,13 +17,19 @@ Pair = tuple[int, int]
 
 # Each merge can double a token's length, so forty lines of a file could ask for a terabyte.
 MAX_TABLE_BYTES = 512 << 20
-# SentencePiece's mark. The letters of "<unk>" would pass for characters that came back.
+LONGEST_TOKEN = 256
+"""The most bytes in a token of a `FewestModel`."""
+# SentencePiece's mark. If <unk> decoded as "<unk>", those letters could be taken for real text.
 _UNKNOWN_DECODES_AS = "⁇"
 
 
 @dataclass(frozen=True)
 class Model:
-    """Ids: the special tokens; 256 bytes, or <unk>, </w> and the characters; the merges."""
+    """A trained BPE. To encode text with it, use `harness.bpe.engine.Encoder`.
+
+    The special tokens take the first ids. Then come the 256 bytes or, with `alphabet=chars`, <unk>,
+    </w> and the `characters`. Each of the `merges` is a pair of earlier ids, and takes the next id.
+    """
 
     settings: Settings
     merges: tuple[Pair, ...]
@@ -34,6 +41,7 @@ class Model:
 
     @property
     def unk_id(self) -> int | None:
+        """The id of <unk>, or None for an alphabet of bytes, which needs none."""
         return len(self.settings.special) if self.settings.alphabet == "chars" else None
 
     @property
@@ -43,10 +51,12 @@ class Model:
 
     @property
     def base_size(self) -> int:
+        """The number of tokens that are not merges."""
         return self.first_symbol + (256 if self.unk_id is None else 1 + len(self.characters))
 
     @property
     def vocab_size(self) -> int:
+        """The number of tokens, special ones included."""
         return self.base_size + len(self.merges)
 
     @cached_property
@@ -59,19 +69,21 @@ class Model:
         return tuple(tokens)
 
     def token_bytes(self, id: int) -> bytes:
+        """Give the bytes of one token. An id out of range raises an `InputError`."""
         tokens = self.tokens
         if not 0 <= id < len(tokens):
             raise InputError(f"The id {id} is out of range: ids run from 0 to {len(tokens) - 1}.")
         return tokens[id]
 
     def token_label(self, id: int) -> str:
-        """The token for people to read: `est</w>`, `<unk>`, `<0xE7><0x8C>`."""
+        """Write a token for people to read, such as `est</w>`, `<unk>` or `<0xE7><0x8C>`."""
         if id == self.unk_id:
             return "<unk>"
         label = readable(self.token_bytes(id))
         return label.replace(" ", "</w>") if self._may_end_word(id) else label
 
     def decode(self, ids: Iterable[int]) -> str:
+        """Turn ids back into text. Bytes that are not valid UTF-8 become U+FFFD."""
         ids = ids if isinstance(ids, list) else list(ids)
         if not ids:
             return ""
@@ -82,11 +94,11 @@ class Model:
         return text.removesuffix(" ") if self._may_end_word(ids[-1]) else text
 
     def cut(self, vocab_size: int) -> "Model":
-        """The model that training would have given at a smaller size."""
+        """Make the model that training would have given at a smaller size."""
         return replace(self, merges=self.merges[: self.merges_within(vocab_size)])
 
     def merges_within(self, vocab_size: int) -> int:
-        """How many merges a vocabulary of this size has room for."""
+        """Count the merges that fit in a vocabulary of this size, or raise `SizeError`."""
         if vocab_size < self.base_size:
             raise SizeError(
                 f"The vocabulary size {vocab_size:,} is below the minimum, {self.base_size:,}: "
@@ -95,7 +107,7 @@ class Model:
         return vocab_size - self.base_size
 
     def base_parts(self) -> str:
-        """What the base size is made of, as a sum in words."""
+        """Say what the base size is made of, as in "256 bytes + 1 special token"."""
         parts = ["256 bytes"]
         if self.unk_id is not None:
             parts = [counted(len(self.characters), "distinct character"), "<unk>", "</w>"]
@@ -104,7 +116,7 @@ class Model:
         return " + ".join(parts)
 
     def check_table_size(self) -> None:
-        """Refuse, from lengths alone, tokens that are too long to spell out."""
+        """Raise `SizeError` if the tokens' bytes would not fit in memory, without building them."""
         lengths = [len(token) for token in self._base_tokens()]
         total = sum(lengths)
         for left, right in self.merges:
@@ -151,8 +163,35 @@ class Model:
             raise InputError("The same pair is merged twice.")
 
 
+@dataclass(frozen=True)
+class FewestModel(Model):
+    """A vocabulary with no merges, which cuts each pre-token into the fewest tokens."""
+
+    learned: tuple[bytes, ...] = ()
+    """The tokens that follow the special ones and the 256 bytes."""
+
+    def __post_init__(self) -> None:
+        if self.merges or self.characters or self.unk_id is not None:
+            raise InputError("A list of tokens needs alphabet=bytes, and no merges.")
+        sound = {token for token in self.learned if 1 < len(token) <= LONGEST_TOKEN}
+        if len(sound) < len(self.learned):
+            raise InputError(f"Each token must be distinct, and have 2 to {LONGEST_TOKEN} bytes.")
+
+    @property
+    def base_size(self) -> int:
+        """The number of tokens, since none is a merge."""
+        return super().base_size + len(self.learned)
+
+    def cut(self, vocab_size: int) -> Model:
+        """Refuse, since a smaller vocabulary is no prefix of this one."""
+        raise InputError("A method=fewest model cannot be cut. Train it at the smaller size.")
+
+    def _base_tokens(self) -> list[bytes]:
+        return [*super()._base_tokens(), *self.learned]
+
+
 def readable(token: bytes) -> str:
-    """Whole, visible characters as themselves, and all else as bytes: `é<0xE7><0x0A>`."""
+    """Write whole, visible characters as themselves, and all else as bytes: `é<0xE7><0x0A>`."""
     return "".join(
         character
         if character.isprintable() and character != "\ufffd"

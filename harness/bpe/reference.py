@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from harness.bpe import textbook
 from harness.bpe.model import Model, Settings
+from harness.bpe.pretokens import spell, split, untrained
 from harness.bpe.ties import tie_rule
-from harness.bpe.words import spell, split, untrained
 
 
 def train(texts: Sequence[str], vocab_size: int, settings: Settings) -> Model:
+    """Train slowly and plainly. The arguments and the result are those of `engine.train`."""
     base = untrained(texts, settings)
     wanted = base.merges_within(vocab_size)
     weights = Counter(word for text in texts for word in split(text, settings))
@@ -19,17 +20,22 @@ def train(texts: Sequence[str], vocab_size: int, settings: Settings) -> Model:
 
 
 def encode(model: Model, text: str) -> list[int]:
+    """Encode slowly and plainly, to the same ids as `engine.Encoder`."""
+    return [id for word in words_of(model, text) for id in word]
+
+
+def words_of(model: Model, text: str) -> list[textbook.Word]:
+    """Encode a text, and keep the ids of each pre-token apart."""
     words = spell(split(text, model.settings), model)
     for merge in textbook.encode(words, model.merges, model.base_size):
         words = merge.words
-    return [id for word in words for id in word]
+    return words
 
 
 def learn(
     base: Model, words: list[textbook.Word], weights: Sequence[int], wanted: int
-) -> Iterator[textbook.Merge]:
-    """At most `wanted` merges, under the settings of an untrained model."""
-    merges = textbook.learn(
-        words, weights, base.tokens, tie_rule(base), base.settings.min_frequency
-    )
+) -> Iterator[textbook.Replacement]:
+    """Yield at most `wanted` merges, under the settings of the untrained model `base`."""
+    limits = base.settings.min_frequency, base.settings.max_token_length
+    merges = textbook.learn(words, weights, base.tokens, tie_rule(base), *limits)
     return (merge for _, merge in zip(range(wanted), merges, strict=False))

@@ -2,23 +2,36 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import ClassVar, Literal
 
-from harness.bpe.model import Model, Settings, readable
+from harness.base.files import write_atomically
+from harness.bpe.model import FewestModel, Model, Pair, Settings, readable
+from harness.bpe.settings import VERSION_1_SETTINGS
 from harness.errors import InputError
-from harness.files import write_atomically
 
 FILE_NAME = "local-bpe.json"
 VOCAB_NAME = "vocab.txt"
 FORMAT = "harness-local-bpe"
-VERSION = 1
+VERSION = 2
 
 _LONGEST_LISTED = 200
 
 
+@dataclass(frozen=True)
+class _StoredModel:
+    version: Literal[1, 2]
+    settings: Settings
+    characters: tuple[str, ...] = ()
+    merges: tuple[Pair, ...] | None = None
+    tokens: tuple[bytes, ...] | None = None
+
+    __pydantic_config__: ClassVar = {"val_json_bytes": "hex"}
+
+
 def save(model: Model, folder: str | Path) -> None:
+    """Write `local-bpe.json` and `vocab.txt` into a folder, which is made if it is missing."""
     model.check_table_size()
     # The JSON goes last: a folder that has it is complete.
     write_atomically(Path(folder, VOCAB_NAME), "".join(_vocabulary_lines(model)))
@@ -26,7 +39,10 @@ def save(model: Model, folder: str | Path) -> None:
 
 
 def load(path: str | Path) -> Model:
-    """Read the JSON file, or the folder that holds it."""
+    """Read a model from its JSON file, or from the folder that holds it.
+
+    A setting that the file leaves out takes its default.
+    """
     file = Path(path)
     try:
         if file.is_dir():
@@ -35,23 +51,27 @@ def load(path: str | Path) -> Model:
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror or error}.") from error
     try:
-        return _as_model(_parse(content))
+        return _parse(content)
     except InputError as error:
         raise InputError(f"Cannot load {file}. {error}") from None
 
 
 def _as_json(model: Model) -> str:
+    settings = model.settings.as_stored()
+    name, items = "merges", [f"[{left}, {right}]" for left, right in model.merges]
+    if isinstance(model, FewestModel):
+        name, items = "tokens", [f'"{token.hex()}"' for token in model.learned]
     members = {
         "format": FORMAT,
-        "version": VERSION,
-        "settings": asdict(model.settings),
+        "version": 1 if settings.keys() == VERSION_1_SETTINGS and name == "merges" else VERSION,
+        "settings": settings,
         "characters": model.characters,
     }
     head = "".join(
         f'  "{name}": {json.dumps(value, ensure_ascii=False)},\n' for name, value in members.items()
     )
-    merges = ",".join(f"\n    [{left}, {right}]" for left, right in model.merges)
-    return f'{{\n{head}  "merges": [{merges}\n  ]\n}}\n'
+    listed = ",".join(f"\n    {item}" for item in items)
+    return f'{{\n{head}  "{name}": [{listed}\n  ]\n}}\n'
 
 
 def _vocabulary_lines(model: Model) -> Iterator[str]:
@@ -65,49 +85,32 @@ def _vocabulary_lines(model: Model) -> Iterator[str]:
         yield f"{id}\t{label}{origin}\n"
 
 
-def _parse(content: bytes) -> dict[str, Any]:
+def _parse(content: bytes) -> Model:
+    from pydantic import TypeAdapter, ValidationError
+
     try:
         document = json.loads(content)
-    except RecursionError:
-        raise InputError("It is damaged: its JSON is nested too deeply.") from None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"It is damaged or cut off: not valid JSON ({error}).") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f'It is not a local BPE file, which has "format": "{FORMAT}".')
-    version = document.get("version")
-    if type(version) is not int or version < 1:
-        raise InputError('It is damaged: "version" must be a whole number, 1 or more.')
-    if version > VERSION:
+    if type(version := document.get("version")) is int and version > VERSION:
         raise InputError(
             f"It is version {version} of the format, newer than the version {VERSION} that this "
             "release reads. Upgrade tokenizer-harness."
         )
-    return document
-
-
-def _as_model(document: dict[str, Any]) -> Model:
-    merges = _list_of(list, document, "merges")
-    if not all(len(pair) == 2 and type(pair[0]) is type(pair[1]) is int for pair in merges):
-        raise InputError("It is damaged: each merge must be a pair of ids.")
-    characters = _list_of(str, document, "characters")
-    model = Model(_as_settings(document.get("settings")), tuple(map(tuple, merges)), characters)
+    try:
+        # Only from JSON does strict validation take a list for a tuple.
+        stored = TypeAdapter(_StoredModel).validate_json(json.dumps(document), strict=True)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"])) or "the top level"
+        cause = str(problem.get("ctx", {}).get("error", problem["msg"])).rstrip(".")
+        raise InputError(f"It is damaged at {place}: {cause}.") from None
+    if (stored.merges is None) == (stored.tokens is None):
+        raise InputError('It is damaged: it must hold either "merges" or "tokens".')
+    if stored.tokens is not None:
+        return FewestModel(stored.settings, (), stored.characters, stored.tokens)
+    model = Model(stored.settings, stored.merges or (), stored.characters)
     model.check_table_size()
     return model
-
-
-def _as_settings(members: object) -> Settings:
-    names = [field.name for field in fields(Settings)]
-    if not isinstance(members, dict) or members.keys() != set(names):
-        raise InputError(f'It is damaged: "settings" must hold exactly {", ".join(names)}.')
-    for name, value in members.items():
-        if name != "special" and isinstance(value, list | dict):
-            raise InputError(f'It is damaged: "{name}" must be a single value.')
-    return Settings(**{**members, "special": _list_of(str, members, "special")})
-
-
-def _list_of(kind: type, members: dict[str, Any], name: str) -> tuple[Any, ...]:
-    items = members.get(name)
-    if not isinstance(items, list) or not all(type(item) is kind for item in items):
-        what = "strings" if kind is str else "pairs of ids"
-        raise InputError(f'It is damaged: "{name}" must be a list of {what}.')
-    return tuple(items)

@@ -14,7 +14,7 @@ from harness.bpe.ties import TieRule, first
 Word = list[int]
 
 
-class Merge(NamedTuple):
+class Replacement(NamedTuple):
     """One replacement, and the words after it."""
 
     pair: Pair
@@ -69,32 +69,37 @@ def learn(
     alphabet: Sequence[bytes],
     break_tie: TieRule = first,
     min_frequency: int = 1,
-) -> Iterator[Merge]:
-    """Merge after merge, until no pair is left that occurs `min_frequency` times.
+    max_token_length: int | None = None,
+) -> Iterator[Replacement]:
+    """Yield merge after merge, until no pair is left that occurs `min_frequency` times.
 
     >>> alphabet = [bytes([byte]) for byte in range(256)]
     >>> next(learn([list(b"ababa")], [1], alphabet))
-    Merge(pair=(97, 98), id=256, words=[[256, 256, 97]])
+    Replacement(pair=(97, 98), id=256, words=[[256, 256, 97]])
     """
     tokens = list(alphabet)
-    while counts := count_pairs(words, weights):
+
+    def fits(pair: Pair) -> bool:
+        return not max_token_length or len(tokens[pair[0]] + tokens[pair[1]]) <= max_token_length
+
+    while counts := {pair: n for pair, n in count_pairs(words, weights).items() if fits(pair)}:
         left, right = pair = break_tie(most_frequent(counts), tokens)
         if counts[pair] < min_frequency:
             return
         new_id = len(tokens)
         tokens.append(tokens[left] + tokens[right])
         words = [replace(word, pair, new_id) for word in words]
-        yield Merge(pair, new_id, words)
+        yield Replacement(pair, new_id, words)
 
 
-def encode(words: list[Word], merges: Sequence[Pair], first_id: int) -> Iterator[Merge]:
+def encode(words: list[Word], merges: Sequence[Pair], first_id: int) -> Iterator[Replacement]:
     """The merges that apply to new words, the earliest learnt first.
 
     >>> list(encode([list(b"aab")], [(97, 97), (97, 98)], first_id=256))
-    [Merge(pair=(97, 97), id=256, words=[[256, 98]])]
+    [Replacement(pair=(97, 97), id=256, words=[[256, 98]])]
     """
     ids = {pair: id for id, pair in enumerate(merges, first_id)}
     while known := [pair for word in words for pair in pairwise(word) if pair in ids]:
         pair = min(known, key=ids.__getitem__)
         words = [replace(word, pair, ids[pair]) for word in words]
-        yield Merge(pair, ids[pair], words)
+        yield Replacement(pair, ids[pair], words)

@@ -11,19 +11,22 @@ VISIBLE_BYTES = frozenset((*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 
 
 
 def first(tied: Sequence[Pair], tokens: Sequence[bytes]) -> Pair:
+    """Take the pair that occurs first in the text."""
     return tied[0]
 
 
 def last(tied: Sequence[Pair], tokens: Sequence[bytes]) -> Pair:
+    """Take the pair whose first occurrence comes last."""
     return tied[-1]
 
 
 def greatest(tied: Sequence[Pair], tokens: Sequence[bytes]) -> Pair:
+    """Take the pair whose left bytes, and then right bytes, sort last."""
     return max(tied, key=lambda pair: (tokens[pair[0]], tokens[pair[1]]))
 
 
 def hf_numbers(model: Model) -> list[int]:
-    """The number that Hugging Face's trainer gives to each id of the base alphabet."""
+    """List the number that Hugging Face's trainer gives to each id of the base alphabet."""
     numbers = list(range(model.base_size))
     if model.settings.alphabet == "bytes":
         # ByteLevel writes the other bytes as characters from U+0100 on, so they sort last.
@@ -34,6 +37,7 @@ def hf_numbers(model: Model) -> list[int]:
 
 
 def tie_rule(model: Model) -> TieRule:
+    """Get the rule that a model's `tie_break` setting names."""
     numbers = dict(enumerate(hf_numbers(model)))
 
     def hf(tied: Sequence[Pair], tokens: Sequence[bytes]) -> Pair:

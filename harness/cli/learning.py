@@ -6,8 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 import harness
-from harness.cli.flags import Format, FormatFlag, Jobs, Special, Tokenizers, fraction, text_flag
-from harness.cli.output import show
+from harness.base.option import fraction
+from harness.cli.console import show
+from harness.cli.flags import FormatFlag, flag
 from harness.errors import InputError
 
 
@@ -16,10 +17,8 @@ def trace(
         str | None, Argument(help="The text to learn from.", show_default=False)
     ] = None,
     merges: Annotated[int, Option(help="How many rounds to run.", metavar="N")] = 10,
-    encode: Annotated[list[str] | None, text_flag("Then encode this. Repeatable.", "TEXT")] = None,
-    words: Annotated[
-        str | None, text_flag("Learn from words and counts instead.", "WORD:N,...")
-    ] = None,
+    encode: Annotated[list[str] | None, flag("Then encode this. Repeatable.", "TEXT")] = None,
+    words: Annotated[str | None, flag("Learn from words and counts instead.", "WORD:N,...")] = None,
     tie_break: Annotated[
         str, Option(help="first, last, greatest or hf.", metavar="RULE")
     ] = "first",
@@ -27,11 +26,11 @@ def trace(
         str, Option(help="Split first: gpt2, cl100k or o200k.", metavar="NAME")
     ] = "none",
     alphabet: Annotated[
-        str | None, text_flag("Default: bytes; chars for --words.", "bytes|chars")
+        str | None, flag("Default: bytes; chars for --words.", "bytes|chars")
     ] = None,
     min_frequency: Annotated[int, Option(help="Stop at rarer pairs.", metavar="N")] = 1,
-    special: Special = None,
-    format: FormatFlag = Format.table,
+    special: Annotated[list[str] | None, flag("A special token. Repeatable.", "TOKEN")] = None,
+    format: FormatFlag = "table",
 ) -> None:
     """Work a BPE round by round, as you would by hand.
 
@@ -66,11 +65,13 @@ def _word_counts(written: str) -> dict[str, int]:
 
 def explain(
     text: Annotated[str, Argument(help="The text, or - for standard input.", show_default=False)],
-    tokenizers: Tokenizers = None,
+    tokenizers: Annotated[
+        list[str] | None, flag("KIND:SOURCE, or a path. Repeatable.", "SPEC", "--tokenizer", "-t")
+    ] = None,
     show_merges: Annotated[
         bool, Option("--show-merges", help="List a byte-level BPE's merges.")
     ] = False,
-    format: FormatFlag = Format.table,
+    format: FormatFlag = "table",
 ) -> None:
     """Show why a string costs what it does.
 
@@ -90,14 +91,13 @@ def check(
         str | None, Argument(help="Your own expected traces.", show_default=False)
     ] = None,
     baseline: Annotated[
-        str | None, text_flag("The JSON of a compare or cost to repeat.", "FILE")
+        str | None, flag("The JSON of a compare or cost to repeat.", "FILE")
     ] = None,
     tolerance: Annotated[
-        float | None,
-        Option(help="How far tokens may rise. Default: 0.", metavar="FRACTION", parser=fraction),
+        float | None, flag("How far tokens may rise. Default: 0.", "FRACTION", parse=fraction)
     ] = None,
-    jobs: Jobs = None,
-    format: FormatFlag = Format.table,
+    jobs: Annotated[int | None, flag("The most worker processes.", "N")] = None,
+    format: FormatFlag = "table",
 ) -> None:
     """Check expected traces, or a recorded report. Exits 1 on a difference.
 
@@ -118,7 +118,7 @@ def corpora(
     name: Annotated[
         str | None, Argument(help="List this one's languages.", show_default=False)
     ] = None,
-    format: FormatFlag = Format.table,
+    format: FormatFlag = "table",
 ) -> None:
     """List the named corpora, with their credits.
 
@@ -126,18 +126,47 @@ def corpora(
     Example:
       harness corpora ntrex
     """
-    from harness.jobs.listing import list_corpora
+    from harness.commands.listing import list_corpora
 
     show(list_corpora(name), format)
 
 
-def tokenizers(format: FormatFlag = Format.table) -> None:
+def tokenizers(format: FormatFlag = "table") -> None:
     """List the kinds of tokenizer, and their options.
 
     \b
     Example:
       harness tokenizers --format json
     """
-    from harness.jobs.listing import list_tokenizers
+    from harness.commands.listing import list_tokenizers
 
     show(list_tokenizers(), format)
+
+
+def cache(
+    clear: Annotated[bool, Option("--clear", help="Delete its files.")] = False,
+    format: FormatFlag = "table",
+) -> None:
+    """Show where the cache is and what it holds, or clear it.
+
+    \b
+    Example:
+      harness cache --clear
+    """
+    show(harness.cache(clear), format)
+
+
+def models(
+    word: Annotated[
+        str | None, Argument(help="List what has this in its name or maker.", show_default=False)
+    ] = None,
+    format: FormatFlag = "table",
+) -> None:
+    """List the production tokenizers, and models with their prices.
+
+    \b
+    Examples:
+      harness models
+      harness models qwen3
+    """
+    show(harness.models(word), format)

@@ -1,25 +1,29 @@
 """The `harness` command."""
 
+import gc
 import os
 import signal
 import sys
+from collections.abc import Callable, Container
 from typing import Annotated
 
 import typer
 
-from harness import progress
-from harness.cli import codec, learning, measuring
-from harness.cli.output import BarProgress, PlainProgress, say
+from harness.base import progress
+from harness.base.version import VERSION
+from harness.cli import codec, learning
+from harness.cli.console import BarProgress, PlainProgress, say
+from harness.cli.corpus_commands import CORPUS_COMMANDS, corpus_command, diff, with_options
 from harness.errors import HarnessError
-from harness.version import VERSION
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    # Plain help needs no further imports, so it answers at once.
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+# These have arguments of their own, and the flags of a job.
+_WITH_OPTIONS: dict[str, tuple[Callable[..., None], str]] = {
+    "diff": (diff, "diff"),
+    "encode": (codec.encode, "encode_to"),
+}
+_OTHER_COMMANDS = (
+    *(codec.decode, learning.explain, learning.trace, learning.check),
+    *(learning.corpora, learning.tokenizers, learning.models, learning.cache),
 )
 
 
@@ -29,7 +33,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def harness(
     version: Annotated[
         bool,
@@ -47,27 +50,31 @@ def harness(
     """
 
 
-for _command in (
-    measuring.compare,
-    measuring.cost,
-    learning.explain,
-    measuring.sweep,
-    measuring.probe,
-    measuring.bpb,
-    measuring.train,
-    codec.encode,
-    codec.decode,
-    learning.trace,
-    learning.check,
-    learning.corpora,
-    learning.tokenizers,
-):
-    app.command()(_command)
+def build_app(wanted: Container[str] = (*CORPUS_COMMANDS, *_WITH_OPTIONS)) -> typer.Typer:
+    """Assemble the commands. Only those `wanted` get their flags, so that the rest start fast."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        # Plain help needs no further imports, so it answers at once.
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(harness)
+    for name in CORPUS_COMMANDS:
+        app.command(name)(corpus_command(name, with_flags=name in wanted))
+    for name, (own, job) in _WITH_OPTIONS.items():
+        app.command(name)(with_options(own, job, with_flags=name in wanted))
+    for command in _OTHER_COMMANDS:
+        app.command()(command)
+    return app
 
 
 def main() -> None:
     # Nothing here gains from BLAS threads, and they spin while they wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and vocabularies make many objects and few cycles, so look for cycles seldom.
+    gc.set_threshold(100_000)
     listener = BarProgress() if sys.stderr.isatty() else PlainProgress()
     progress.listen(listener)
     stopped_by = 0
@@ -83,7 +90,8 @@ def main() -> None:
     for stopping in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stopping, stop)
     try:
-        app(prog_name="harness")
+        # On Windows, typer would expand * and $HOME in every argument, users' text included.
+        build_app(sys.argv)(prog_name="harness", windows_expand_args=False)
     except HarnessError as error:
         listener.close()
         say(f"error: {error}")
@@ -94,6 +102,7 @@ def main() -> None:
         sys.exit(3)
     finally:
         listener.close()
+        gc.freeze()  # Python would search every module for cycles on its way out.
         if stopped_by:
             say("Stopped.")
             # Python would wait for, or crash under, a thread that is still in native code.

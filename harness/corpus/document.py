@@ -1,13 +1,16 @@
 """What every corpus comes down to: shards that yield documents."""
 
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 EXAMPLES_KEPT = 5
 
 
 class Document(NamedTuple):
+    """One text to measure, with its language and the place that it came from."""
+
     text: str
     language: str
     path: str = ""
@@ -17,20 +20,29 @@ class Document(NamedTuple):
     group: str | None = None
     """Shared by documents that stay together in a split. It depends on content alone."""
     guessed: bool = False
-    """Whether `language` comes from the script."""
+    """Whether `language` was guessed from the script."""
     spans_lines: bool = False
     """Whether each newline in `text` is a new line of the file (not so in JSON)."""
-    piece: int | None = None
-    """For a text too large to hold: a number that orders this piece within the whole.
+    section: int | None = None
+    """A text too large to hold comes in sections, which this number puts in order.
 
-    All pieces of one text share `path`, `whole` and `language`, and count as one document.
+    All sections of one text share `path`, `whole` and `language`, and count as one document.
     """
     whole: int = 0
-    """For a piece: the line on which the whole text starts."""
+    """For a section: the line on which the whole text starts."""
+    role: str | None = None
+    """For a chat message: who wrote it, such as "user", if the file says."""
+    conversation: tuple[str, int, int] | None = None
+    """For a chat message: a key that only the messages of its conversation share.
+
+    They follow one another, in one shard. Unlike `group`, the key tells two equal chats apart.
+    """
 
 
 @dataclass(frozen=True, order=True)
 class Skipped:
+    """A file that was not read, and why."""
+
     path: str
     reason: str
 
@@ -49,6 +61,7 @@ class ReadLog:
         self.places[message] = sorted({*self.places.get(message, ()), place})[:EXAMPLES_KEPT]
 
     def add(self, other: "ReadLog") -> None:
+        """Take in everything that another log holds."""
         self.bad_records += other.bad_records
         for message, count in other.counts.items():
             self.counts[message] = self.counts.get(message, 0) + count
@@ -56,6 +69,7 @@ class ReadLog:
             self.places[message] = sorted(places)[:EXAMPLES_KEPT]
 
     def notes(self) -> list[str]:
+        """Return one sentence for each message, with a few of the places that it applies to."""
         lines = []
         for message, count in sorted(self.counts.items()):
             places = self.places[message]
@@ -71,4 +85,29 @@ class Shard(Protocol):
     def size(self) -> int:
         """Roughly how many bytes of text it holds."""
 
-    def documents(self, log: ReadLog) -> Iterator[Document]: ...
+    def documents(self, log: ReadLog) -> Iterator[Document]:
+        """Yield the shard's documents in order, and write what happened to them in `log`."""
+
+
+@dataclass(frozen=True)
+class NormalizedShard:
+    """Another shard's documents, brought to a Unicode normal form such as "nfc"."""
+
+    shard: Shard
+    form: str
+
+    @property
+    def size(self) -> int:
+        """Roughly how many bytes of text it holds."""
+        return self.shard.size
+
+    def documents(self, log: ReadLog) -> Iterator[Document]:
+        """Yield the other shard's documents, normalised."""
+        form: Any = self.form.upper()
+        for document in self.shard.documents(log):
+            yield document._replace(text=unicodedata.normalize(form, document.text))
+
+
+def normalizing(shard: Shard, form: str | None) -> Shard:
+    """Apply `--normalize` to a shard that no file reader has applied it to."""
+    return NormalizedShard(shard, form) if form else shard

@@ -2,17 +2,19 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from harness.corpus.catalog import Entry, catalog
-from harness.corpus.document import Shard, Skipped
-from harness.corpus.named import named_shards, normalizing
+from harness.corpus.containers import OpenedFiles, open_containers
+from harness.corpus.document import Shard, Skipped, normalizing
+from harness.corpus.entries import Entry, catalog
+from harness.corpus.io.find import Found, find_files
+from harness.corpus.io.read_options import CorpusPath, ReadOptions
+from harness.corpus.named import named_shards
 from harness.corpus.parallel import Parallel, parse_source
-from harness.corpus.read.options import ReadOptions, Source
-from harness.corpus.read.plan import Found, Plan, find_files, plan_shards
+from harness.corpus.plan import Plan, plan_shards
+from harness.corpus.sidecars import why_not_corpus
 from harness.errors import InputError, did_you_mean
-from harness.report_files import is_report_file
 
 
 @dataclass(frozen=True)
@@ -24,10 +26,19 @@ class Gathered:
     ready: Sequence[Shard]
     found: Found
     notes: Sequence[str]
+    scratch: Path = Path()
+    _opened: dict[ReadOptions, OpenedFiles] = field(default_factory=dict)
 
     def plan(self, options: ReadOptions) -> Plan:
-        plan = plan_shards(self.found, options)
-        return replace(plan, shards=(*(normalizing(s, options) for s in self.ready), *plan.shards))
+        """Return the shards of the named corpora, followed by those of the files."""
+        # A split may try several units, and documents are too slow to extract for each.
+        if (key := replace(options, unit="file")) not in self._opened:
+            self._opened[key] = open_containers(self.found, options, self.scratch)
+        opened = self._opened[key]
+        plan = plan_shards(Found(tuple(opened.files), tuple(opened.skipped)), options)
+        plan.log.add(opened.log)
+        ready = (normalizing(shard, options.normalize) for shard in self.ready)
+        return replace(plan, shards=(*ready, *plan.shards), extractors=opened.extractors)
 
 
 def gather(
@@ -36,7 +47,10 @@ def gather(
     scratch: Path,
     aligned: Parallel | None = None,
 ) -> Gathered:
-    """Files that are also in `aligned` are read as its lines, so translations stay together."""
+    """Resolve the `--corpus` arguments to named corpora and files.
+
+    Files that are also in `aligned` are read as its lines, so that translations stay together.
+    """
     names = list(dict.fromkeys(argument for argument in arguments if argument in catalog()))
     ready = fetch_named(arguments, languages)
     notes = [
@@ -53,20 +67,21 @@ def gather(
         language = aligned and aligned.files.get(os.path.realpath(file.path))
         if aligned and language:
             ready.append(aligned.shards[language])
-        elif not file.named and is_report_file(Path(file.path)):
-            skipped.append(Skipped(file.name, "part of an earlier report"))
+        elif reason := why_not_corpus(file):
+            skipped.append(Skipped(file.name, reason))
         else:
             files.append(file)
     entries = [catalog()[name] for name in names]
-    return Gathered(arguments, entries, ready, Found(tuple(files), tuple(skipped)), notes)
+    return Gathered(arguments, entries, ready, Found(tuple(files), tuple(skipped)), notes, scratch)
 
 
 def fetch_named(arguments: Sequence[str], languages: Sequence[str] | None) -> list[Shard]:
+    """Download the named corpora among `arguments`, and return their shards."""
     names = (argument for argument in arguments if argument in catalog())
     return [*dict.fromkeys(shard for name in names for shard in named_shards(name, languages))]
 
 
-def _refuse_misspelt_name(source: Source) -> None:
+def _refuse_misspelt_name(source: CorpusPath) -> None:
     name = source.path
     if name.replace("-", "_").isidentifier() and name != "-" and not os.path.lexists(name):
         hint = did_you_mean(name, [*catalog(), *os.listdir()]) if name not in catalog() else ""

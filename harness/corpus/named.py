@@ -1,16 +1,13 @@
 """The named corpora as documents."""
 
 import json
-import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
-from harness.corpus.catalog import Entry, SourceFile, catalog, data_text
-from harness.corpus.document import Document, ReadLog, Shard
-from harness.corpus.read.options import ReadOptions
-from harness.download import fetch
+from harness.base.download import fetch
+from harness.corpus.document import Document, ReadLog
+from harness.corpus.entries import Entry, SourceFile, catalog, data_text
 from harness.errors import UnavailableError
 
 _SAMPLE_BYTES_A_LANGUAGE = 40_000
@@ -23,15 +20,9 @@ class NamedShard:
     corpus: str
     language: str
     size: int
-    normalize: str | None = None
 
     def documents(self, log: ReadLog) -> Iterator[Document]:
-        if not self.normalize:
-            return self._as_published()
-        form: Any = self.normalize.upper()
-        return (d._replace(text=unicodedata.normalize(form, d.text)) for d in self._as_published())
-
-    def _as_published(self) -> Iterator[Document]:
+        """Yield its paragraphs or lines, in the order in which they were published."""
         entry = catalog()[self.corpus]
         if entry.form == "squad":
             return (d for d in _paragraphs(self.corpus) if d.language == self.language)
@@ -43,7 +34,7 @@ class NamedShard:
 
 
 def named_shards(name: str, languages: Sequence[str] | None = None) -> list[NamedShard]:
-    """Fetches what is missing, so that workers find it in the cache."""
+    """Return one shard for each language. Missing files are downloaded now, for the workers."""
     shards: list[NamedShard] = []
     for entry in catalog()[name].parts:
         for language in entry.choose_languages(languages):
@@ -57,12 +48,8 @@ def named_shards(name: str, languages: Sequence[str] | None = None) -> list[Name
     return shards
 
 
-def normalizing(shard: Shard, options: ReadOptions) -> Shard:
-    """Files are normalised by their readers; a named corpus has to be told."""
-    return replace(shard, normalize=options.normalize) if isinstance(shard, NamedShard) else shard
-
-
 def named_documents(name: str, languages: Sequence[str] | None = None) -> list[Document]:
+    """Return all the documents of a named corpus, downloading it if need be."""
     return [d for shard in named_shards(name, languages) for d in shard.documents(ReadLog())]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.hashing import Keys
+from harness.base.hashing import Keys
 
 # A shorter line, such as "Yes.", turns up inside other text by chance.
 _SHORTEST_QUOTE = 32

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.corpus.catalog import catalog
-from harness.corpus.document import Document, ReadLog, Shard
-from harness.corpus.named import named_shards, normalizing
-from harness.corpus.read.language import stated_language
-from harness.corpus.read.options import ReadOptions, Source
-from harness.corpus.read.plan import read_lines
+from harness.base.text import counted
+from harness.corpus.document import Document, ReadLog, Shard, normalizing
+from harness.corpus.entries import catalog
+from harness.corpus.io.language import stated_language
+from harness.corpus.io.read_options import CorpusPath, ReadOptions
+from harness.corpus.named import named_shards
+from harness.corpus.plan import read_lines
 from harness.errors import InputError, did_you_mean
-from harness.text import counted
 
 
 @dataclass(frozen=True)
@@ -25,14 +25,18 @@ class HeldShard:
 
     @property
     def size(self) -> int:
+        """Roughly how many bytes of text it holds."""
         return 2 * sum(len(document.text) for document in self.held)
 
     def documents(self, log: ReadLog) -> Iterator[Document]:
+        """Yield the documents."""
         return iter(self.held)
 
 
 @dataclass(frozen=True)
 class Parallel:
+    """The aligned text on which the premium of each language is measured."""
+
     name: str
     reference: str
     shards: Mapping[str, Shard]
@@ -43,16 +47,17 @@ class Parallel:
     """The language of each of the user's files, by its real path."""
 
     def lines(self) -> Iterator[list[str]]:
+        """Yield the list of lines of each language."""
         for shard in self.shards.values():
             yield [document.text for document in shard.documents(ReadLog())]
 
 
-def parse_source(argument: str) -> Source:
-    """`PATH` or `LANG=PATH`. A file that has `=` in its name wins."""
+def parse_source(argument: str) -> CorpusPath:
+    """Read a `PATH` or `LANG=PATH` argument. An existing file with `=` in its name is a path."""
     language, equals, path = argument.partition("=")
     if not (equals and language and path) or "/" in language or os.path.lexists(argument):
-        return Source(argument)
-    return Source(path, stated_language(language) or language)
+        return CorpusPath(argument)
+    return CorpusPath(path, stated_language(language) or language)
 
 
 def open_parallel(
@@ -62,13 +67,14 @@ def open_parallel(
     options: ReadOptions,
     scratch: Path,
 ) -> Parallel:
+    """Open the `--parallel` arguments: one named corpus, or `LANG=PATH` for each language."""
     aligned = [name for name, entry in catalog().items() if entry.aligned]
     if len(arguments) == 1 and arguments[0] in aligned:
         entry = catalog()[arguments[0]]
         (reference,) = entry.choose_languages([reference])
         wanted = dict.fromkeys([reference, *entry.choose_languages(languages)])
         shards = {
-            shard.language: normalizing(shard, options)
+            shard.language: normalizing(shard, options.normalize)
             for shard in named_shards(entry.name, list(wanted))
         }
         name = "the model-written sample" if entry.form == "sample" else entry.name

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.base.hashing import scrambled
+from harness.corpus.census import DocumentKeys
 from harness.corpus.document import Document, ReadLog, Shard
-from harness.corpus.survey import DocumentKeys
 from harness.errors import InputError
-from harness.hashing import scrambled
 
 PARTS = ("train", "val", "test")
 TRAIN, VAL, TEST = range(3)
@@ -27,16 +27,18 @@ class Selection:
 
     @property
     def size(self) -> int:
+        """Roughly how many bytes of text it holds."""
         return int(self.shard.size * self.chosen.mean())
 
     def documents(self, log: ReadLog) -> Iterator[Document]:
+        """Yield the chosen documents."""
         chosen = iter(self.chosen.tolist())
         for document in self.shard.documents(log):
             if (wanted := next(chosen, None)) is None:
                 break
             if wanted:
-                # Pieces of one text may fall in different parts, so each stands alone.
-                yield document if document.piece is None else document._replace(piece=None)
+                # Sections of one text may fall in different parts, so each stands alone.
+                yield document if document.section is None else document._replace(section=None)
         else:
             if next(chosen, None) is None:
                 return
@@ -90,7 +92,10 @@ def _cuts(filled: NDArray[np.int64], train: int, train_and_val: int) -> tuple[in
 
 
 def _with_repeats_together(keys: DocumentKeys, parts: Parts) -> tuple[Parts, int]:
-    """Joining their groups instead would make one group of all chats that share a greeting."""
+    """Move every copy of a text to the earliest part that has one.
+
+    Joining their groups instead would make one group of all chats that share a greeting.
+    """
     if (keys["group"] == keys["text"]).all():
         return parts, 0
     texts, text_of = np.unique(keys["text"], return_inverse=True)

@@ -58,10 +58,15 @@ def _is_han(character: str) -> bool:
     )
 
 
+def ids_of(tokenizer: Tokenizer) -> set[int]:
+    """Return every id that has a token."""
+    if isinstance(tokenizer, HasGaps):
+        return set(tokenizer.token_ids())
+    return set(range(tokenizer.vocab_size))
+
+
 def audit(tokenizer: Tokenizer) -> Audit:
-    ids = set(
-        tokenizer.token_ids() if isinstance(tokenizer, HasGaps) else range(tokenizer.vocab_size)
-    )
+    ids = ids_of(tokenizer)
     special = {*tokenizer.special_tokens.values()} if isinstance(tokenizer, HasSpecial) else set()
     ordinary = ids - special - {tokenizer.unk_id}
     counts = dict.fromkeys((*SCRIPTS, OTHER_SCRIPT, MIXED, NO_LETTERS, FRAGMENT), 0)

@@ -7,14 +7,14 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.hashing import scrambled
+from harness.base.hashing import scrambled
 from harness.measure.tally import Counts
 
 RESAMPLES = 2000
 FEWEST_GROUPS = 5
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _draws(groups: int, seed: int) -> NDArray[np.float64]:
     """How often each resample draws each group. NumPy's generators may change; a hash does not."""
     draws = np.empty((RESAMPLES, groups))
@@ -51,7 +51,7 @@ def ratio_interval(above: Counts, below: Counts, seed: int) -> tuple[float, floa
     return float(ratios[outside]), float(ratios[-1 - outside])
 
 
-def cannot_be_parted(one: Counts, other: Counts, chars: Counts, seed: int) -> bool:
+def is_tied(one: Counts, other: Counts, chars: Counts, seed: int) -> bool:
     """The paired test: whether the interval of their difference on the same groups holds 0."""
     if one.sum() == other.sum():
         return True

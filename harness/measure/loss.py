@@ -1,7 +1,8 @@
 """What did not come back from a roundtrip, why, and where."""
 
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from os.path import commonprefix
@@ -12,6 +13,8 @@ from harness.protocol import Normalizes, Tokenizer
 CAUSES = ("unk", "dropped", "normalised", "whitespace")
 ADDED = "added or reordered"
 PLACES_KEPT = 5
+
+_CHARACTERS_LISTED = 10
 
 
 @dataclass(frozen=True, order=True)
@@ -27,9 +30,12 @@ class Loss:
     characters: Counter[tuple[str, str]] = field(default_factory=Counter)
     """By character and cause."""
     places: list[Place] = field(default_factory=list)
+    equivalent: bool = True
+    """Whether all that came back was the same text in another Unicode form."""
 
     def add(self, other: "Loss") -> None:
         self.characters.update(other.characters)
+        self.equivalent &= other.equivalent
         self.places = sorted({*self.places, *other.places})[:PLACES_KEPT]
 
 
@@ -45,7 +51,8 @@ class LossFinder:
         normalised_away = Counter[str]()
         if self._normalizer and not all(character.isspace() for character in lost):
             normalised_away = source - Counter(self._normalizer.normalize(document.text))
-        loss = Loss()
+        before, after = (unicodedata.normalize("NFD", text) for text in (document.text, decoded))
+        loss = Loss(equivalent=before == after)
         causes: dict[str, str] = {}
         for character, count in lost.items():
             early = min(count, normalised_away[character])
@@ -106,3 +113,38 @@ def _first_places(
 
 def _first_of(text: str, characters: set[str], start: int) -> int | None:
     return next((at for at in range(start, len(text)) if text[at] in characters), None)
+
+
+@dataclass(frozen=True)
+class LostCharacter:
+    character: str
+    code_point: str
+    cause: str
+    count: int
+
+
+@dataclass(frozen=True)
+class LossReport:
+    """The lost characters by cause, those lost most often, and the first places."""
+
+    causes: Mapping[str, int]
+    characters: tuple[LostCharacter, ...]
+    places: tuple[Place, ...]
+    equivalent: bool = False
+    """True if the only change is to a canonically equivalent Unicode form, such as NFC."""
+
+
+def code_point(character: str) -> str:
+    return f"U+{ord(character):04X}"
+
+
+def loss_report(loss: Loss) -> LossReport:
+    causes = dict.fromkeys(CAUSES, 0)
+    for (_, cause), count in loss.characters.items():
+        causes[cause] += count
+    worst = sorted(loss.characters.items(), key=lambda item: (-item[1], item[0]))
+    characters = tuple(
+        LostCharacter(character, code_point(character), cause, count)
+        for (character, cause), count in worst[:_CHARACTERS_LISTED]
+    )
+    return LossReport(causes, characters, tuple(loss.places), loss.equivalent)

@@ -2,117 +2,148 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from itertools import chain
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from harness.base.text import split_at_special
+from harness.corpus.census import batches
 from harness.corpus.document import Document, ReadLog, Shard
-from harness.corpus.survey import batches, group_keys
 from harness.errors import HarnessError, RunError
+from harness.measure.batch import Batch, Spellings, Texts
+from harness.measure.bulk import BulkEncoder, Encoded, EngineDiffers
+from harness.measure.conversations import ConversationLengths
 from harness.measure.loss import LossFinder
-from harness.measure.tally import BUCKETS, LONGEST_KEPT, Counts, DocumentLength, Tally
+from harness.measure.stored_shard import batches_of
+from harness.measure.tally import Counts, Tally
 from harness.measure.token_facts import TokenFacts
 from harness.measure.words import count_words
-from harness.protocol import Tokenizer
-
-T = TypeVar("T")
+from harness.protocol import HasSpecial, Tokenizer
 
 
 class Meter(threading.local):
-    """Each thread has look-up tables of its own, as a cluster's worker may run several."""
+    """Measures shards with one tokenizer. With `bulk`, a faster engine may do the encoding.
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    Each thread has look-up tables of its own, as a cluster's worker may run several.
+    """
+
+    def __init__(
+        self, tokenizer: Tokenizer, allow_special: bool = False, bulk: bool = False
+    ) -> None:
         self.tokenizer = tokenizer
+        self.encoder = BulkEncoder(tokenizer, allow_special, bulk)
+        self._special = Spellings(
+            tokenizer.special_tokens if isinstance(tokenizer, HasSpecial) else ()
+        )
+        self._allow_special = allow_special
         self._facts = TokenFacts(tokenizer)
         self._losses = LossFinder(tokenizer)
 
+    def encode_flat(self, texts: Sequence[str]) -> tuple[Counts, Counts]:
+        """Encode into one array of all the ids, and one of how many belong to each text."""
+        return self.encoder.encode(Texts(texts), decode=False)[:2]
+
     def count(self, shard: Shard) -> Counter[tuple[str, str]]:
-        """Tokens and characters by language, and nothing else: much quicker than `measure`."""
+        """Count tokens and characters by language, and nothing else, which is much quicker."""
         sums: Counter[tuple[str, str]] = Counter()
-        for language, batch in _batches_by_language(shard):
-            encoded = _naming_the_document(self.tokenizer.encode_batch, batch)
-            sums[language, "tokens"] += sum(map(len, encoded))
-            sums[language, "chars"] += sum(len(document.text) for document in batch)
+        for together in batches_of(shard):
+            for batch in together:
+                sums[batch.language, "tokens"] += len(self._encode(batch, decode=False).ids)
+                sums[batch.language, "chars"] += int(batch.chars.sum())
         return sums
 
+    def lengths(self, shard: Shard) -> Iterator[tuple[Document, int]]:
+        """Give each document with its number of tokens."""
+        for documents in batches(shard.documents(ReadLog())):
+            lengths = self._encode(Batch(documents), decode=False).lengths
+            yield from zip(documents, lengths.tolist(), strict=True)
+
     def measure(self, shard: Shard, words: bool = True) -> dict[str, Tally]:
+        """Tally a shard by language. Without `words`, the figures about words are left out."""
         tallies: dict[str, Tally] = defaultdict(Tally)
-        for language, batch in _batches_by_language(shard):
-            self._measure_batch(batch, tallies[language], words)
+        conversations = ConversationLengths(tallies)
+        for together in batches_of(shard):
+            for batch in together:
+                self._measure_batch(batch, tallies[batch.language], conversations, words)
+            last = max(together, key=lambda batch: batch.places[-1])
+            conversations.finish(but=last.columns["conversation"][-1])
+        conversations.finish()
         return dict(tallies)
 
-    def _roundtrip(self, texts: list[str]) -> tuple[list[list[int]], list[str]]:
-        encoded = self.tokenizer.encode_batch(texts)
-        return encoded, [self.tokenizer.decode(ids) for ids in encoded]
-
-    def _measure_batch(self, batch: list[Document], tally: Tally, words: bool) -> None:
-        texts = [document.text for document in batch]
-        encoded, decoded = _naming_the_document(self._roundtrip, batch)
-        lengths = np.fromiter(map(len, encoded), np.int64, len(batch))
-        chars = np.fromiter(map(len, texts), np.int64, len(batch))
-        ids = np.fromiter(chain.from_iterable(encoded), np.int64, lengths.sum())
-        intact = np.array([text == back for text, back in zip(texts, decoded, strict=True)])
-
-        dense = np.bincount(ids)
-        seen = np.flatnonzero(dense)
-        self._facts.learn(seen)
-        tally.count_ids(seen, dense[seen])
+    def _measure_batch(
+        self, batch: Batch, tally: Tally, conversations: ConversationLengths, words: bool
+    ) -> None:
+        ids, lengths, changed = encoded = self._encode(batch, decode=True)
+        # Narrow integers sort twice as fast.
+        narrow, counts = np.unique(ids.astype(np.uint32), return_counts=True)
+        self._facts.learn(seen := narrow.astype(np.int64))
+        tally.count_ids(seen, counts)
         unk_id = self.tokenizer.unk_id
         tally.sums.update(
-            chars=int(chars.sum()),
-            bytes=len("".join(texts).encode()),
+            chars=int(batch.chars.sum()),
+            bytes=len(batch.joined) - len(lengths) + 1,
             tokens=len(ids),
-            unk=int(dense[unk_id]) if unk_id is not None and unk_id < len(dense) else 0,
-            fragments=int(dense[seen] @ self._facts.fragment[seen]),
+            unk=0 if unk_id is None else int(counts[seen == unk_id].sum()),
+            fragments=int(counts @ self._facts.fragment[seen]),
+            cuts=batch.cuts,
+            spanned_cuts=int(counts @ self._facts.cuts_spanned[seen]),
         )
+        special = []
+        if tokens := self._special.possibly_in(batch):
+            special = split_at_special(batch.joined.decode(), tokens)[1::2]
+        tally.special_texts.update(special)
         if words:
-            tally.sums.update(count_words(self._facts, texts, ids, lengths, intact))
-        buckets = (group_keys(batch) % np.uint64(BUCKETS)).astype(np.intp)
-        np.add.at(tally.bucket_tokens, buckets, lengths)
-        np.add.at(tally.bucket_chars, buckets, chars)
-        for at in np.flatnonzero(~intact).tolist():
-            tally.loss.add(self._losses.find(batch[at], decoded[at], unk_id in encoded[at]))
-        _count_documents(batch, lengths, intact.tolist(), tally)
+            # A tokenizer's offsets are those of plain text, and cannot place special tokens.
+            offsets = not (special and self._allow_special)
+            tally.sums.update(count_words(self._facts, batch, encoded, offsets))
+        np.add.at(tally.bucket_tokens, batch.buckets, lengths)
+        np.add.at(tally.bucket_chars, batch.buckets, batch.chars)
+        ends = np.cumsum(lengths)
+        for at, decoded in changed.items():
+            has_unk = unk_id is not None and unk_id in ids[ends[at] - lengths[at] : ends[at]]
+            tally.loss.add(self._losses.find(batch.document(at), decoded, has_unk))
+        _count_documents(batch, encoded, tally, conversations)
+
+    def _encode(self, batch: Batch, decode: bool) -> Encoded:
+        """Encode a batch. If that fails, halve it until the error can name the document."""
+        try:
+            return self.encoder.encode(batch, decode)
+        except (KeyboardInterrupt, SystemExit, MemoryError, EngineDiffers):
+            raise
+        except BaseException as error:  # A Rust panic is no Exception.
+            first, *others = documents = batch.documents
+            if others:
+                middle = len(documents) // 2
+                for half in (documents[:middle], documents[middle:]):
+                    self._encode(Batch(half), decode)
+                raise
+            cause = error if isinstance(error, HarnessError) else f"{type(error).__name__}: {error}"
+            raise RunError(
+                f"It failed on the document at {first.path}, line {first.line}: {cause}"
+            ) from error
 
 
 def _count_documents(
-    batch: list[Document], lengths: Counts, intact: list[bool], tally: Tally
+    batch: Batch, encoded: Encoded, tally: Tally, conversations: ConversationLengths
 ) -> None:
-    wholes = []
-    for document, length, came_back in zip(batch, lengths.tolist(), intact, strict=True):
-        if document.piece is None:
-            wholes.append((length, document.path, document.line, came_back))
-        else:
-            tally.piece_tokens[document.path, document.whole] += length
-            if not came_back:
+    _, lengths, changed = encoded
+    columns, count = batch.columns, len(lengths)
+    if columns["section"].count(None) == columns["conversation"].count(None) == count:
+        tally.sums.update(documents=count, intact=count - len(changed))
+        tally.count_requests(lengths, columns["path"], columns["line"])
+        return
+    requests, documents, intact = [], 0, 0
+    for at, (document, length) in enumerate(zip(batch.documents, lengths.tolist(), strict=True)):
+        if document.section is not None:
+            tally.section_tokens[document.path, document.whole] += length
+            if at in changed:
                 tally.damaged_wholes.add((document.path, document.whole))
-    tally.sums.update(documents=len(wholes), intact=sum(whole[3] for whole in wholes))
-    tally.lengths.update(whole[0] for whole in wholes)
-    shortest_kept = tally.longest[-1].tokens if len(tally.longest) == LONGEST_KEPT else 0
-    tally.keep_longest(DocumentLength(*whole[:3]) for whole in wholes if whole[0] >= shortest_kept)
-
-
-def _batches_by_language(shard: Shard) -> Iterator[tuple[str, list[Document]]]:
-    for batch in batches(shard.documents(ReadLog())):
-        by_language = defaultdict(list)
-        for document in batch:
-            by_language[document.language].append(document)
-        yield from by_language.items()
-
-
-def _naming_the_document(work: Callable[[list[str]], T], batch: list[Document]) -> T:
-    try:
-        return work([document.text for document in batch])
-    except (KeyboardInterrupt, SystemExit, MemoryError):
-        raise
-    except BaseException as error:  # A Rust panic is no Exception.
-        if len(batch) > 1:
-            for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
-                _naming_the_document(work, half)
-            raise
-        cause = error if isinstance(error, HarnessError) else f"{type(error).__name__}: {error}"
-        raise RunError(
-            f"It failed on the document at {batch[0].path}, line {batch[0].line}: {cause}"
-        ) from error
+            continue
+        documents += 1
+        intact += at not in changed
+        if document.conversation is None:
+            requests.append((length, document.path, document.line))
+        else:
+            conversations.add(document, length)
+    tally.sums.update(documents=documents, intact=intact)
+    tally.count_listed(requests)

@@ -1,102 +1,31 @@
-"""From tallies to figures. Every ratio is a ratio of sums."""
+"""The metrics, each declared once with its formula, label, format and meaning.
+
+A new metric is a field of `Metrics`, and whatever sum it needs in `meter.py`. It then appears in
+the JSON, the CSV, the tables of details and their glossary. Every ratio is a ratio of sums.
+"""
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
+from harness.base.figures import decimal, percent, whole
 from harness.measure.bootstrap import ratio_interval
-from harness.measure.loss import CAUSES, Loss, Place
 from harness.measure.tally import Counts, Tally
 
 RENYI_ORDER = 2.5
 _MOST_UNSPACED_SHARE = 0.1
-_CHARACTERS_LISTED = 10
 
 
-@dataclass(frozen=True)
-class Metrics:
-    documents: int
-    chars: int
-    bytes: int
-    tokens: int
-    tokens_per_char: float
-    tokens_per_char_low: float | None
-    tokens_per_char_high: float | None
-    bytes_per_token: float | None
-    unk_tokens: int
-    unk_rate: float
-    roundtrip_rate: float
-    lost_chars: int
-    fragment_rate: float
-    fertility: float | None
-    whole_word_rate: float | None
-    vocabulary_use: float
-    renyi_efficiency: float | None
-
-    @property
-    def lossless(self) -> bool:
-        return self.roundtrip_rate == 1
-
-
-@dataclass(frozen=True)
-class Premium:
-    tokens: int
-    ratio: float | None
-    low: float | None
-    high: float | None
-    lossless: bool
-    """False if this language or the reference was damaged, which makes the ratio meaningless."""
-
-
-@dataclass(frozen=True)
-class LostCharacter:
-    character: str
-    code_point: str
-    cause: str
-    count: int
-
-
-@dataclass(frozen=True)
-class LossReport:
-    causes: Mapping[str, int]
-    characters: tuple[LostCharacter, ...]
-    places: tuple[Place, ...]
-
-
-def metrics_of(tally: Tally, vocab_size: int, seed: int) -> Metrics:
-    sums = tally.sums
-    tokens = sums["tokens"]
-    low, high = ratio_interval(tally.bucket_tokens, tally.bucket_chars, seed) or (None, None)
-    spaced = sums["unspaced"] <= _MOST_UNSPACED_SHARE * sums["chars"]
-    return Metrics(
-        documents=sums["documents"],
-        chars=sums["chars"],
-        bytes=sums["bytes"],
-        tokens=tokens,
-        tokens_per_char=tokens / sums["chars"],
-        tokens_per_char_low=low,
-        tokens_per_char_high=high,
-        bytes_per_token=_ratio(sums["bytes"], tokens),
-        unk_tokens=sums["unk"],
-        unk_rate=_ratio(sums["unk"], tokens) or 0.0,
-        roundtrip_rate=sums["intact"] / sums["documents"],
-        lost_chars=tally.loss.characters.total(),
-        fragment_rate=_ratio(sums["fragments"], tokens) or 0.0,
-        fertility=_ratio(tokens, sums["words"]) if spaced else None,
-        whole_word_rate=_ratio(sums["whole_words"], sums["placed_words"]) if spaced else None,
-        vocabulary_use=len(tally.ids) / vocab_size,
-        renyi_efficiency=renyi_efficiency(tally.id_counts, vocab_size),
-    )
-
-
-def _ratio(above: int, below: int) -> float | None:
+def ratio(above: int, below: int) -> float | None:
     return above / below if below else None
 
 
 def renyi_efficiency(counts: Counts, vocab_size: int) -> float | None:
+    """The Rényi entropy of the token counts, over that of `vocab_size` equally used tokens."""
     if not len(counts) or vocab_size < 2:
         return None
     entropy = math.log2(np.sum((counts / counts.sum()) ** RENYI_ORDER)) / (1 - RENYI_ORDER)
@@ -104,47 +33,146 @@ def renyi_efficiency(counts: Counts, vocab_size: int) -> float | None:
     return abs(round(entropy / math.log2(vocab_size), 9))
 
 
-def gini(values: Sequence[float]) -> float:
-    """The mean difference between any two values, over twice their mean."""
-    differences = math.fsum(abs(one - other) for one in values for other in values)
-    return differences / (2 * len(values) * math.fsum(values))
+@dataclass
+class Evidence:
+    """What metrics are computed from."""
+
+    tally: Tally
+    vocab_size: int
+    seed: int
+
+    def share(self, above: str, below: str) -> float | None:
+        return ratio(self.tally.sums[above], self.tally.sums[below])
+
+    def word_share(self, above: str, below: str) -> float | None:
+        """Like `share`, but None for text that is written without spaces."""
+        spaced = self.tally.sums["unspaced"] <= _MOST_UNSPACED_SHARE * self.tally.sums["chars"]
+        return self.share(above, below) if spaced else None
+
+    @cached_property
+    def interval(self) -> tuple[float | None, float | None]:
+        tally = self.tally
+        return ratio_interval(tally.bucket_tokens, tally.bucket_chars, self.seed) or (None, None)
 
 
-def premium_of(tally: Tally, reference: Tally, seed: int) -> Premium:
-    interval = ratio_interval(tally.bucket_tokens, reference.bucket_tokens, seed)
-    low, high = interval or (None, None)
-    return Premium(
-        tokens=tally.sums["tokens"],
-        ratio=_ratio(tally.sums["tokens"], reference.sums["tokens"]),
-        low=low,
-        high=high,
-        lossless=all(side.sums["intact"] == side.sums["documents"] for side in (tally, reference)),
+@dataclass(frozen=True)
+class Metric:
+    """How one figure is computed and shown. Without a label, it stands in no table of its own."""
+
+    compute: Callable[[Evidence], float | None]
+    label: str = ""
+    show: Callable[[Any], str] = whole
+    help: str = ""
+
+
+def metric(compute: Callable[[Evidence], float | None], *shown: Any) -> Any:
+    return field(metadata={"metric": Metric(compute, *shown)})
+
+
+_two_places = partial(decimal, places=2)
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """One tokenizer's figures on one text. docs/metrics.md defines them."""
+
+    documents: int = metric(lambda e: e.tally.sums["documents"])
+    chars: int = metric(lambda e: e.tally.sums["chars"])
+    bytes: int = metric(lambda e: e.tally.sums["bytes"])
+    tokens: int = metric(lambda e: e.tally.sums["tokens"])
+    tokens_per_char: float = metric(
+        lambda e: e.share("tokens", "chars"),
+        "tokens/char",
+        decimal,
+        "Tokens over characters (code points). It compares tokenizers within a language, never "
+        "one language with another.",
+    )
+    tokens_per_char_low: float | None = metric(lambda e: e.interval[0])
+    tokens_per_char_high: float | None = metric(lambda e: e.interval[1])
+    bytes_per_token: float | None = metric(
+        lambda e: e.share("bytes", "tokens"), "bytes/token", _two_places, "UTF-8 bytes over tokens."
+    )
+    unk_tokens: int = metric(lambda e: e.tally.sums["unk"])
+    unk_rate: float = metric(
+        lambda e: e.share("unk", "tokens") or 0.0,
+        "unk rate",
+        percent,
+        "The share of tokens that are the unknown token. One can swallow a sentence.",
+    )
+    roundtrip_rate: float = metric(
+        lambda e: e.share("intact", "documents"),
+        "roundtrip",
+        percent,
+        "The share of documents that decode to exactly their text. Below 100%, a tokenizer is "
+        "lossy and never wins, however few its tokens.",
+    )
+    lost_chars: int = metric(
+        lambda e: e.tally.loss.characters.total(),
+        "lost chars",
+        whole,
+        "Characters of the text that did not come back.",
+    )
+    fragment_rate: float = metric(
+        lambda e: e.share("fragments", "tokens") or 0.0,
+        "fragment rate",
+        percent,
+        "The share of tokens that are not whole characters.",
+    )
+    fertility: float | None = metric(
+        lambda e: e.word_share("tokens", "words"),
+        "fertility",
+        _two_places,
+        "Tokens over whitespace words. It is blank for text written without spaces.",
+    )
+    whole_word_rate: float | None = metric(
+        lambda e: e.word_share("whole_words", "placed_words"),
+        "whole words",
+        percent,
+        "The share of those words that are one token where they stand.",
+    )
+    prompt_break_rate: float | None = metric(
+        lambda e: e.share("spanned_cuts", "cuts"),
+        "prompt breaks",
+        percent,
+        "The share of cuts between words, before a space, at which a prompt's ids are not a prefix "
+        "of the whole text's. A model has rarely seen such a prompt's ending in training.",
+    )
+    vocabulary_use: float = metric(
+        lambda e: len(e.tally.ids) / e.vocab_size,
+        "vocabulary use",
+        percent,
+        "The share of the vocabulary that appears. It grows with the text.",
+    )
+    renyi_efficiency: float | None = metric(
+        lambda e: renyi_efficiency(e.tally.id_counts, e.vocab_size),
+        "Rényi efficiency",
+        decimal,
+        "How evenly the tokens are used, from 0 to 1 (order 2.5), out of the whole vocabulary.",
+    )
+    renyi_efficiency_seen: float | None = metric(
+        lambda e: renyi_efficiency(e.tally.id_counts, len(e.tally.ids)),
+        "Rényi, ids seen",
+        decimal,
+        "The same out of only the ids that appear, as tokenization-scorer computes it.",
     )
 
+    @property
+    def lossless(self) -> bool:
+        return self.roundtrip_rate == 1
 
-def code_point(character: str) -> str:
-    return f"U+{ord(character):04X}"
-
-
-def loss_report(loss: Loss) -> LossReport:
-    causes = dict.fromkeys(CAUSES, 0)
-    for (_, cause), count in loss.characters.items():
-        causes[cause] += count
-    worst = sorted(loss.characters.items(), key=lambda item: (-item[1], item[0]))
-    characters = tuple(
-        LostCharacter(character, code_point(character), cause, count)
-        for (character, cause), count in worst[:_CHARACTERS_LISTED]
-    )
-    return LossReport(causes, characters, tuple(loss.places))
+    def shown(self, *names: str) -> list[str]:
+        """Format these metrics as the cells of a table."""
+        return [METRICS[name].show(getattr(self, name)) for name in names]
 
 
-def percentile(lengths: Counter[int], percent: int) -> int:
-    """By nearest rank: the smallest length that at least `percent` of documents do not exceed."""
-    ordered = sorted(lengths)
-    rank = -(-lengths.total() * percent // 100)
-    return ordered[int(np.searchsorted(np.cumsum([lengths[n] for n in ordered]), rank))]
+METRICS: dict[str, Metric] = {one.name: one.metadata["metric"] for one in fields(Metrics)}
 
 
-def median(lengths: Counter[int]) -> float:
-    negated = Counter({-length: count for length, count in lengths.items()})
-    return (percentile(lengths, 50) - percentile(negated, 50)) / 2
+def labels(*names: str) -> list[str]:
+    return [METRICS[name].label for name in names]
+
+
+def metrics_of(tally: Tally, vocab_size: int, seed: int) -> Metrics:
+    evidence = Evidence(tally, vocab_size, seed)
+    values: dict[str, Any] = {name: one.compute(evidence) for name, one in METRICS.items()}
+    return Metrics(**values)

@@ -3,8 +3,8 @@
 import codecs
 from dataclasses import dataclass
 
+from harness.base.text import show_bytes
 from harness.protocol import HasLabels, HasOffsets, Tokenizer
-from harness.text import show_bytes
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Counts that add up, in any order, to the same result."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -27,6 +27,11 @@ class Tally:
     sums: Counter[str] = field(default_factory=Counter)
     """documents, intact, chars, bytes, tokens, unk, fragments, words, whole_words, unspaced..."""
     lengths: Counter[int] = field(default_factory=Counter)
+    """How many requests have each length in tokens. A request is a conversation or a document."""
+    tokens_by_length: Counter[int] = field(default_factory=Counter)
+    """This tally's tokens, by the length of the request that they are in, which sets their rate."""
+    special_texts: Counter[str] = field(default_factory=Counter)
+    """How often the text of each special token stands in the documents."""
     longest: list[DocumentLength] = field(default_factory=list)
     ids: Counts = field(default_factory=lambda: np.zeros(0, np.int64))
     id_counts: Counts = field(default_factory=lambda: np.zeros(0, np.int64))
@@ -34,43 +39,78 @@ class Tally:
     bucket_chars: Counts = field(default_factory=lambda: np.zeros(BUCKETS, np.int64))
     """Sums by group hash, which the bootstrap resamples."""
     loss: Loss = field(default_factory=Loss)
-    piece_tokens: Counter[tuple[str, int]] = field(default_factory=Counter)
+    section_tokens: Counter[tuple[str, int]] = field(default_factory=Counter)
     damaged_wholes: set[tuple[str, int]] = field(default_factory=set)
-    """Large texts, whose pieces count as one document once all have come."""
+    """Large texts, whose sections count as one document once all have come."""
 
     def add(self, other: "Tally") -> None:
         self.sums.update(other.sums)
         self.lengths.update(other.lengths)
+        self.tokens_by_length.update(other.tokens_by_length)
+        self.special_texts.update(other.special_texts)
         self.keep_longest(other.longest)
         self.count_ids(other.ids, other.id_counts)
         self.bucket_tokens += other.bucket_tokens
         self.bucket_chars += other.bucket_chars
         self.loss.add(other.loss)
-        self.piece_tokens.update(other.piece_tokens)
+        self.section_tokens.update(other.section_tokens)
         self.damaged_wholes |= other.damaged_wholes
+
+    def count_requests(self, tokens: Counts, paths: Sequence[str], lines: Sequence[int]) -> None:
+        """Count requests that lie wholly in this tally, given each one's tokens, path and line."""
+        lengths, counts = np.unique(tokens, return_counts=True)
+        self.lengths.update(dict(zip(lengths.tolist(), counts.tolist(), strict=True)))
+        self.tokens_by_length.update(
+            dict(zip(lengths.tolist(), (lengths * counts).tolist(), strict=True))
+        )
+        known = np.sort(np.append(tokens, [one.tokens for one in self.longest]))[-LONGEST_KEPT:]
+        long = np.flatnonzero(tokens >= known[:1]).tolist() if len(tokens) else []
+        self.keep_longest(DocumentLength(int(tokens[at]), paths[at], lines[at]) for at in long)
+
+    def count_listed(self, requests: Sequence[tuple[int, str, int]]) -> None:
+        """Count requests that are listed one by one, each as (tokens, path, line)."""
+        if requests:
+            tokens, paths, lines = zip(*requests, strict=True)
+            self.count_requests(np.array(tokens, np.int64), paths, lines)
 
     def keep_longest(self, candidates: Iterable[DocumentLength]) -> None:
         ranked = sorted([*self.longest, *candidates], key=lambda d: (-d.tokens, d.path, d.line))
         self.longest = ranked[:LONGEST_KEPT]
 
     def count_ids(self, ids: Counts, counts: Counts) -> None:
-        dense = np.zeros(max(self.ids.max(initial=0), ids.max(initial=0)) + 1, np.int64)
-        dense[self.ids] = self.id_counts
-        dense[ids] += counts
-        self.ids = np.flatnonzero(dense)
-        self.id_counts = dense[self.ids]
+        if len(self.ids):
+            # Both are sorted, so a stable sort only has to merge them.
+            order = np.argsort(ids := np.concatenate((self.ids, ids)), kind="stable")
+            firsts = np.flatnonzero(np.diff(ids := ids[order], prepend=-1))
+            counts = np.add.reduceat(np.concatenate((self.id_counts, counts))[order], firsts)
+            ids = ids[firsts]
+        self.ids, self.id_counts = ids, counts
 
-    def join_pieces(self) -> None:
+    def join_sections(self) -> None:
         """Call once, after the last shard."""
-        self.sums["documents"] += len(self.piece_tokens)
-        self.sums["intact"] += len(self.piece_tokens) - len(self.damaged_wholes)
-        self.lengths.update(self.piece_tokens.values())
-        self.keep_longest(DocumentLength(n, *whole) for whole, n in self.piece_tokens.items())
-        self.piece_tokens, self.damaged_wholes = Counter(), set()
+        self.sums["documents"] += len(self.section_tokens)
+        self.sums["intact"] += len(self.section_tokens) - len(self.damaged_wholes)
+        self.count_listed([(n, *whole) for whole, n in self.section_tokens.items()])
+        self.section_tokens, self.damaged_wholes = Counter(), set()
 
 
 def total_of(tallies: Iterable[Tally]) -> Tally:
-    total = Tally()
-    for tally in tallies:
+    """Add tallies up. Each half is added first, as ids are slow to merge one tally at a time."""
+    total, parts = Tally(), list(tallies)
+    if (middle := len(parts) // 2) > 1:
+        parts = [total_of(parts[:middle]), total_of(parts[middle:])]
+    for tally in parts:
         total.add(tally)
     return total
+
+
+def percentile(lengths: Counter[int], percent: int) -> int:
+    """By nearest rank: the smallest length that at least `percent` of documents do not exceed."""
+    ordered = sorted(lengths)
+    rank = -(-lengths.total() * percent // 100)
+    return ordered[int(np.searchsorted(np.cumsum([lengths[n] for n in ordered]), rank))]
+
+
+def median(lengths: Counter[int]) -> float:
+    negated = Counter({-length: count for length, count in lengths.items()})
+    return (percentile(lengths, 50) - percentile(negated, 50)) / 2

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from harness.base.text import is_whole
+from harness.measure.prompt_breaks import cuts_spanned
 from harness.measure.tally import Counts
 from harness.protocol import Tokenizer
-from harness.text import is_whole
 
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
@@ -12,22 +13,22 @@ _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 class TokenFacts:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
-        self._table = np.zeros((5, 0), np.int32)
+        self._table = np.zeros((6, 0), np.int32)
         self._name_rows()
 
     def _name_rows(self) -> None:
-        self._known, self.characters_begun, self.fragment, self.continues, self.blank = self._table
+        self._known, self.characters_begun, self.fragment = self._table[:3]
+        self.continues, self.blank, self.cuts_spanned = self._table[3:]
 
     def learn(self, distinct_ids: Counts) -> None:
         if (lacking := int(distinct_ids.max(initial=0)) + 1 - len(self._known)) > 0:
             self._table = np.pad(self._table, ((0, 0), (0, lacking)))
             self._name_rows()
         new = distinct_ids[self._known[distinct_ids] == 0]
-        if len(new):
-            facts = [_facts(self.tokenizer.token_bytes(id)) for id in new.tolist()]
-            self._table[:, new] = np.array(facts).T
-
-
-def _facts(token: bytes) -> tuple[int, int, bool, bool, bool]:
-    begun = len(token.translate(None, _CONTINUATION_BYTES))
-    return 1, begun, not is_whole(token), b"\x80" <= token[:1] < b"\xc0", not token.strip()
+        tokens = list(map(self.tokenizer.token_bytes, new.tolist()))
+        self._known[new] = 1
+        self.characters_begun[new] = [len(t.translate(None, _CONTINUATION_BYTES)) for t in tokens]
+        self.fragment[new] = [not is_whole(token) for token in tokens]
+        self.cuts_spanned[new] = cuts_spanned(self.tokenizer, tokens)
+        self.continues[new] = [b"\x80" <= token < b"\xc0" for token in tokens]
+        self.blank[new] = [not token.strip() for token in tokens]

@@ -1,94 +1,76 @@
 """Whitespace words, and how many of them a tokenizer keeps whole where they stand."""
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import compress
+from itertools import chain, compress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.characters import OTHER, SPACE, classes_of, code_points
+from harness.measure.batch import Texts
+from harness.measure.bulk import Encoded
 from harness.measure.tally import Counts
 from harness.measure.token_facts import TokenFacts
-from harness.protocol import HasOffsets
-
-# Thai, Lao, Tibetan, Myanmar; Khmer; kana; Han.
-_UNSPACED = np.zeros(0x110000, np.bool_)
-for _first, _last in (
-    (0x0E00, 0x109F),
-    (0x1780, 0x17FF),
-    (0x3040, 0x30FF),
-    (0x3400, 0x9FFF),
-    (0x20000, 0x3FFFF),
-):
-    _UNSPACED[_first : _last + 1] = True
+from harness.measure.word_spans import WordSpans
+from harness.protocol import HasOffsets, StreamsOffsets
 
 
-class Words:
-    """The words of some texts, placed as if the texts were joined by newlines."""
-
-    def __init__(self, texts: Sequence[str]) -> None:
-        joined = "\n".join(texts)
-        points = code_points(joined)
-        classes = classes_of(points)
-        self.unspaced = 0 if joined.isascii() else int(np.count_nonzero(_UNSPACED.take(points)))
-        spaces = classes == SPACE
-        word_starts, _ = _runs(~spaces)
-        self.count = len(word_starts)
-        # Punctuation at either end is no part of the word: "dog." is whole as dog + "."
-        starts, ends = _runs(~spaces & (classes != OTHER))
-        word_of_run = np.searchsorted(word_starts, starts, "right")
-        self.starts = starts[np.diff(word_of_run, prepend=-1) > 0]
-        self.ends = ends[np.diff(word_of_run, append=self.count + 1) > 0]
-
-
-def _runs(inside: NDArray[np.bool_]) -> tuple[Counts, Counts]:
-    edges = np.flatnonzero(np.diff(inside, prepend=False, append=False))
-    return edges[::2], edges[1::2]
-
-
-def count_words(
-    facts: TokenFacts, texts: list[str], ids: Counts, lengths: Counts, intact: NDArray[np.bool_]
-) -> Counter[str]:
-    words = Words(texts)
-    sums = Counter(words=words.count, unspaced=words.unspaced)
-    begun = np.concatenate(([0], np.cumsum(facts.characters_begun[ids])))
-    spelled = np.diff(begun[np.cumsum(lengths)], prepend=0)
+def count_words(facts: TokenFacts, texts: Texts, encoded: Encoded, offsets: bool) -> Counter[str]:
+    """Count words and whole words. With `offsets`, text that was changed is placed by them."""
+    ids, lengths, changed = encoded
+    words = texts.words
+    sums = Counter(words=words.words, unspaced=words.unspaced)
+    begun = _running_total(facts.characters_begun.take(ids))
     # Where the tokens spell the text, their own lengths place them, with no second encoding.
-    exact = intact & (spelled == [len(text) for text in texts])
+    exact = np.diff(begun[np.cumsum(lengths)], prepend=0) == texts.chars
+    exact[list(changed)] = False
+    if exact.all():
+        whole = _whole_by_spelling(facts, words, ids, lengths, begun)
+        sums.update(whole_words=whole, placed_words=words.placed)
+        return sums
     if exact.any():
-        placed = words if exact.all() else Words(list(compress(texts, exact)))
-        whole = _whole_by_spelling(facts, placed, ids[np.repeat(exact, lengths)], lengths[exact])
-        sums.update(whole_words=whole, placed_words=len(placed.starts))
-    if not exact.all() and isinstance(facts.tokenizer, HasOffsets):
-        others = list(compress(texts, ~exact))
-        spans = np.array(
-            [span for text in others for span in facts.tokenizer.offsets(text)], np.int64
-        ).reshape(-1, 2)
-        shifts = np.cumsum([0] + [len(text) + 1 for text in others[:-1]])
-        spans += np.repeat(shifts, lengths[~exact])[:, None]
-        placed = Words(others) if exact.any() else words
+        placed, own = words.only(exact, texts.chars), ids[np.repeat(exact, lengths)]
+        begun = _running_total(facts.characters_begun.take(own))
+        whole = _whole_by_spelling(facts, placed, own, lengths[exact], begun)
+        sums.update(whole_words=whole, placed_words=placed.placed)
+    if offsets and isinstance(tokenizer := facts.tokenizer, HasOffsets):
+        find = tokenizer.each_offset if isinstance(tokenizer, StreamsOffsets) else tokenizer.offsets
+        places = chain.from_iterable(map(find, compress(texts.strings, ~exact)))
+        spans = np.fromiter(chain.from_iterable(places), np.int64).reshape(-1, 2)
+        spans += np.repeat(_running_total(texts.chars[~exact] + 1)[:-1], lengths[~exact])[:, None]
+        placed = words.only(~exact, texts.chars)
         whole = _whole_by_offsets(facts, placed, ids[np.repeat(~exact, lengths)], spans)
-        sums.update(whole_words=whole, placed_words=len(placed.starts))
+        sums.update(whole_words=whole, placed_words=placed.placed)
     return sums
 
 
-def _whole_by_spelling(facts: TokenFacts, words: Words, ids: Counts, lengths: Counts) -> int:
-    reach = np.cumsum(facts.characters_begun[ids]) + np.repeat(np.arange(len(lengths)), lengths)
-    finished = reach - np.append(facts.continues[ids[1:]], 0)
-    first_token = np.searchsorted(reach, words.starts, "right")
-    return int(np.count_nonzero(finished[first_token] >= words.ends))
+def _running_total(amounts: NDArray[Any]) -> Counts:
+    total = np.zeros(len(amounts) + 1, np.int64)
+    np.cumsum(amounts, out=total[1:])
+    return total
 
 
-def _whole_by_offsets(facts: TokenFacts, words: Words, ids: Counts, spans: Counts) -> int:
-    inked = facts.blank[ids] == 0
-    ids, (starts, ends) = ids[inked], spans[inked].T
+def _whole_by_spelling(
+    facts: TokenFacts, words: WordSpans, ids: Counts, lengths: Counts, begun: Counts
+) -> int:
+    starts = begun[:-1] + np.repeat(np.arange(len(lengths)), lengths)
+    # A token that continues a character is marked in the second row, at that character.
+    starts += facts.continues.take(ids) * np.int64(words.size)
+    cuts = np.zeros((2, words.size + 1), np.bool_)
+    cuts.ravel()[starts] = True
+    return words.count_uncut(*cuts)
+
+
+def _whole_by_offsets(facts: TokenFacts, words: WordSpans, ids: Counts, spans: Counts) -> int:
+    visible = facts.blank[ids] == 0
+    ids, (starts, ends) = ids[visible], spans[visible].T
     if not len(ids):
         return 0
-    first = np.searchsorted(np.maximum.accumulate(ends), words.starts, "right").clip(
+    word_starts, word_ends = words.bounds()
+    first = np.searchsorted(np.maximum.accumulate(ends), word_starts, "right").clip(
         max=len(ids) - 1
     )
     next_start = np.append(starts[1:], np.iinfo(np.int64).max)
-    covers = (starts[first] <= words.starts) & (ends[first] >= words.ends)
+    covers = (starts[first] <= word_starts) & (ends[first] >= word_ends)
     sound = (facts.fragment[ids[first]] == 0) & (ids[first] != facts.tokenizer.unk_id)
-    return int(np.count_nonzero(covers & sound & (next_start[first] >= words.ends)))
+    return int(np.count_nonzero(covers & sound & (next_start[first] >= word_ends)))

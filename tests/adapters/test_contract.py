@@ -7,8 +7,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import harness
+from harness.catalog.kinds import adapter, parse_spec
 from harness.errors import InputError, SizeError
-from harness.registry import adapter, parse_spec
 from tests.helpers import sample
 from tests.outside import pretrained
 
@@ -92,6 +92,8 @@ def test_bad_ids_and_surrogates_are_refused(spec):
     for encode in (tok.encode, lambda text: tok.encode_batch([text])):
         with pytest.raises(InputError, match="surrogate"):
             encode("a\ud800")
+    with pytest.raises(InputError, match="list of texts"):
+        tok.encode_batch("abc")
 
 
 @pytest.mark.parametrize("spec", ["local", "tiktoken", "hf", "sentencepiece"])

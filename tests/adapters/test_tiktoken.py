@@ -1,5 +1,6 @@
 import base64
 import hashlib
+import json
 import shutil
 
 import pytest
@@ -81,3 +82,33 @@ def test_a_corrupt_cache_file_is_not_deleted(tmp_path):
         corrupt.write_text("corrupt")
         run("encode", "-t", "tiktoken:cl100k_base", "a", env=env, expect=3)
     assert corrupt.read_text() == "corrupt"
+
+
+@pytest.mark.parametrize("written", [b"=", b""])
+def test_an_empty_token_loads_and_saves(tmp_path, written):
+    spec = rank_file(tmp_path / "table", [*BYTES, (b"ab", 256)])
+    with (tmp_path / "table").open("ab") as stream:
+        stream.write(written + b" 257\n")
+    harness.load(spec).save(tmp_path / "saved")
+    tok = harness.load(tmp_path / "saved")
+    assert (tok.vocab_size, tok.encode("abc"), tok.token_bytes(257)) == (258, [256, 99], b"")
+
+
+def tekken(path, **config):
+    ranks = [*BYTES, (b"ab", 256), (b"abc", 257)]
+    content = {
+        "vocab": [{"rank": n, "token_bytes": base64.b64encode(t).decode()} for t, n in ranks],
+        "config": {"pattern": ".+", "default_vocab_size": 260, "default_num_special_tokens": 3},
+        "special_tokens": [{"rank": 1, "token_str": "[THINK]"}],
+    }
+    content["config"] |= config
+    path.write_text(json.dumps(content))
+    return path
+
+
+def test_tekken_is_cut_and_shifted_as_its_config_says(tmp_path):
+    tok = harness.load(tekken(tmp_path / "tekken.json").parent)
+    assert tok.encode("abc[THINK]", allow_special=True) == [259, 102, 1]
+    for config in ({"default_vocab_size": 999}, {"default_num_special_tokens": None}):
+        with pytest.raises(InputError, match="not a Tekken file, or it is damaged"):
+            harness.load(tekken(tmp_path / "tekken.json", **config))

@@ -17,10 +17,11 @@ HARNESS = str(Path(sys.executable).with_name("harness"))
 
 TRAIN_SPLIT = """
 from harness.corpus.gather import gather
-from harness.jobs.dataset import split_corpus
-from harness.jobs.trainer import Trainer
-from harness.jobs.workbench import workbench
-with workbench({}) as bench:
+from harness.study.dataset import split_corpus
+from harness.study.training import Trainer
+from harness.study.request import Request
+from harness.study.workbench import workbench
+with workbench(Request()) as bench:
     dataset = split_corpus(bench, gather(["zh_wiki"], None, bench.scratch), 1, 42, 10**9)
     texts, size = Trainer(bench, dataset, ()).texts, 16_000
 """
@@ -33,18 +34,18 @@ with open(sys.argv[1], encoding="utf-8") as lines:
 """
 CUTTING = """
 import harness
-from harness.registry import adapter
+from harness.catalog.kinds import adapter
 harness.train({kind!r}, ["a short text to warm up on"], 275)
 """
 EIGHT_SIZES = [7000, 8000, 9000, 10_000, 11_000, 12_000, 14_000, 16_000]
 
 
-def _described(timing: Timing) -> str:
-    return f"{timing.seconds:.2f} s, {timing.peak_mb:,.0f} MB"
+def described(timing: Timing) -> str:
+    return f"{timing.seconds:.2f} s ({timing.cpu_seconds:.1f} s CPU), {timing.peak_mb:,.0f} MB"
 
 
-def _against(name: str, ours: Timing, peer: Timing, at_most: float) -> Row:
-    detail = f"{_described(ours)} against {_described(peer)}"
+def against(name: str, ours: Timing, peer: Timing, at_most: float) -> Row:
+    detail = f"{described(ours)} against {described(peer)}"
     return Row(name, ours.seconds / peer.seconds, detail, at_most=at_most)
 
 
@@ -60,11 +61,11 @@ def compare_rows(folder: Path, repeats: int) -> Iterator[Row]:
 
     trainer = partial(time_snippet, TRAIN_SPLIT + setup, training)
     peer, first, again = in_turns(repeats, trainer, untrained, compare)
-    yield _against("compare on zh_wiki, nothing cached: time / HF's trainer", first, peer, 2)
-    yield _against("compare on zh_wiki, again: time / HF's trainer", again, peer, 0.75)
+    yield against("compare on zh_wiki, nothing cached: time / HF's trainer", first, peer, 1.8)
+    yield against("compare on zh_wiki, again: time / HF's trainer", again, peer, 0.75)
 
 
-def _write_corpus(path: Path, size: int) -> None:
+def write_corpus(path: Path, size: int) -> None:
     """Chinese, Korean and English Wikipedia paragraphs, in a seeded order."""
     paragraphs = [document.text for document in named_documents("wiki")]
     if path.suffix == ".jsonl":
@@ -76,7 +77,7 @@ def _write_corpus(path: Path, size: int) -> None:
 
 
 def _cost(path: Path, size: int) -> Callable[[], Timing]:
-    _write_corpus(path, size)
+    write_corpus(path, size)
     flags = ["--corpus", str(path), "-t", "tiktoken:o200k_base", "--no-cache"]
     return partial(time_command, [HARNESS, "cost", *flags])
 
@@ -86,12 +87,12 @@ def cost_rows(folder: Path, repeats: int) -> Iterator[Row]:
         path = folder / f"corpus.{form}"
         loop = partial(time_command, [sys.executable, "-c", PLAIN_LOOP, str(path), form])
         ours, peer = in_turns(repeats, _cost(path, 10**8), loop)
-        yield _against(f"cost on 100 MB of {form}: time / a plain loop", ours, peer, 1)
+        yield against(f"cost on 100 MB of {form}: time / a plain loop", ours, peer, 1)
 
 
 def scaling_rows(folder: Path, repeats: int) -> Iterator[Row]:
     small, large = in_turns(repeats, *(_cost(folder / f"{n}.txt", 10**n) for n in (8, 9)))
-    yield _against("cost on 1 GB: time / 100 MB's", large, small, 11)
+    yield against("cost on 1 GB: time / 100 MB's", large, small, 11)
     yield Row("cost on 1 GB: memory / 100 MB's", large.peak_bytes / small.peak_bytes, at_most=1.2)
     yield Row("cost on 1 GB: GB in all processes", large.peak_bytes / 1e9, at_most=1)
 
@@ -103,7 +104,7 @@ def sweep_rows(folder: Path, repeats: int) -> Iterator[Row]:
         cuts = f"; [adapter({kind!r}).cut(trained, n) for n in {EIGHT_SIZES[:-1]}]"
         works = (partial(time_snippet, setup, work) for work in (largest + cuts, largest))
         eight, one = in_turns(repeats, *works)
-        yield _against(f"{kind} at eight sizes: time / the largest alone", eight, one, 1.3)
+        yield against(f"{kind} at eight sizes: time / the largest alone", eight, one, 1.3)
 
 
 def startup_rows(folder: Path, repeats: int) -> Iterator[Row]:
@@ -113,8 +114,8 @@ def startup_rows(folder: Path, repeats: int) -> Iterator[Row]:
         [HARNESS, "trace", "aaabdaaabac", "--merges", "3"],
     )
     peer, helping, tracing = in_turns(3 * repeats, *(partial(time_command, c) for c in commands))
-    yield _against("--help: time / import typer", helping, peer, 5)
-    yield _against("trace: time / import typer", tracing, peer, 5)
+    yield against("--help: time / import typer", helping, peer, 5)
+    yield against("trace: time / import typer", tracing, peer, 5)
 
 
 PARTS = {

@@ -1,8 +1,8 @@
 """The local BPE against its peers.
 
 Each measurement is a fresh process. Reading the text and importing a library are not timed.
-Training includes loading the engine's kernels. Encoders first run once on a little training text,
-since some set themselves up on first use.
+The engine's start-up, which imports numba and loads the kernels, is timed apart from its training.
+Encoders first run once on a little training text, since some set themselves up on first use.
 """
 
 import base64
@@ -20,12 +20,13 @@ from tests.benchmarks.timing import Row, Timing, in_turns, time_snippet
 SIZES = {"zh_wiki": 16_000, "ntrex": 32_000}
 
 LOCAL = """
-from harness.bpe import store, trainer
+from harness.bpe import store
 from harness.bpe.engine import Encoder, train
 from harness.bpe.model import Settings
 """
+START_UP = LOCAL + "train(['warm'], 300, Settings())\n"
 TRAINERS = {
-    "local": (LOCAL, "train(texts, size, Settings())"),
+    "local": (START_UP, "train(texts, size, Settings())"),
     "SentencePiece": (
         "import io, sentencepiece",
         """sentencepiece.SentencePieceTrainer.train(
@@ -93,8 +94,23 @@ Encoder(train(["warm"], 300, Settings())).encode("warm")
 # fits the processor's caches, which costs up to about twice as much for each byte.
 NEAR_LINEAR = 25
 
+MOST_TIMES_HF = {"multiword": 1, "fewest": 3}
+METHOD_SETUP = """
+from harness.catalog.kinds import adapter, parse_spec
+from harness.corpus.named import named_documents
+from harness.corpus.training_text import training_texts
+local, spec = adapter("local"), parse_spec("local,method={method}")
+local.train(spec, ["a short text, a short text to warm up on"], 260, ())
+texts, _ = training_texts({documents})
+"""
+
 
 def training_rows(folder: Path, repeats: int) -> Iterator[Row]:
+    starts = _race({"local": ("", START_UP), "import numba": ("", "import numba")}, "", repeats)
+    ratio = starts["local"].seconds / starts["import numba"].seconds
+    yield Row(
+        "the engine's start-up / importing numba", ratio, _listed(starts, "{0.seconds:.2f} s")
+    )
     for corpus, size in SIZES.items():
         setup = _given(folder, _texts(corpus)) + f"size = {size}\n"
         peers = _race(TRAINERS, setup, repeats)
@@ -156,7 +172,33 @@ def unbroken_rows(folder: Path, repeats: int) -> Iterator[Row]:
             )
 
 
-PARTS = {"training": training_rows, "encoding": encoding_rows, "unbroken": unbroken_rows}
+def method_rows(folder: Path, repeats: int) -> Iterator[Row]:
+    def runner(method: str, documents: str) -> tuple[str, str]:
+        setup = METHOD_SETUP.format(method=method, documents=documents)
+        return setup, "local.train(spec, texts, size, ())"
+
+    runners = {name: runner(name, "named_documents('zh_wiki')") for name in MOST_TIMES_HF}
+    shared = _given(folder, _texts("zh_wiki")) + "size = 16_000\n"
+    timings = _race({**runners, "HF": TRAINERS["HF"]}, shared, repeats)
+    for name, most in MOST_TIMES_HF.items():
+        ratio, seconds = timings[name].seconds / timings["HF"].seconds, "{0.seconds:.1f} s"
+        yield Row(f"{name} on zh_wiki: time / HF's", ratio, _listed(timings, seconds), at_most=most)
+        runners = {
+            part: runner(name, f"named_documents('ntrex', ['all'])[::{step}]")
+            for part, step in (("all", 1), ("a tenth", 10))
+        }
+        found = _race(runners, "size = 32_000\n", repeats)
+        ratio = found["all"].seconds / found["a tenth"].seconds
+        yield Row(f"{name} on ntrex: all / a tenth", ratio, _listed(found, seconds), at_most=12)
+        yield Row(f"{name} on ntrex: memory / 3 GB", found["all"].peak_bytes / 3e9, at_most=1)
+
+
+PARTS = {
+    "methods": method_rows,
+    "training": training_rows,
+    "encoding": encoding_rows,
+    "unbroken": unbroken_rows,
+}
 
 
 def _texts(corpus: str) -> list[str]:

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 import psutil
@@ -138,10 +139,14 @@ class _MemoryWatch(threading.Thread):
         self.join()
 
     def run(self) -> None:
+        samples, children = count(), []
         while not self._over.wait(_SECONDS_BETWEEN_SAMPLES):
+            # Listing the children at every sample would take a tenth of a core from them.
+            if next(samples) % 10 == 0:
+                with suppress(psutil.Error):
+                    children = self._root.children(recursive=True)
             total = 0
-            with suppress(psutil.Error):
-                for process in (self._root, *self._root.children(recursive=True)):
-                    with suppress(psutil.Error):
-                        total += process.memory_info().rss
+            for process in (self._root, *children):
+                with suppress(psutil.Error):
+                    total += process.memory_info().rss
             self.peak = max(self.peak, total)

@@ -10,10 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.bpe import chunks, reference, trainer, word_counts
+from harness.bpe import reference
 from harness.bpe.engine import Encoder, base_size, train
+from harness.bpe.fast import chunks, trainer, word_counts
 from harness.bpe.model import PATTERNS, TIE_BREAKS, Model, Settings
-from harness.bpe.trace import trace_encode
+from harness.bpe.steps import trace_encode
 from harness.errors import InputError, SizeError
 from tests.bpe import strategies
 
@@ -45,7 +46,7 @@ def test_the_engine_equals_the_textbook(tie_break, pattern, alphabet, data, corp
 def test_pausing_and_growing_change_nothing(tie_break, alphabet, monkeypatch):
     for name in ("_STEPS_A_CALL", "_WORDS_A_CALL", "_CELLS_A_CALL"):
         monkeypatch.setattr(trainer, name, 7)
-    monkeypatch.setattr(word_counts, "_PIECES_A_CALL", 5)
+    monkeypatch.setattr(word_counts, "_PRETOKENS_A_CALL", 5)
     monkeypatch.setattr(chunks, "_FEWEST_CHARACTERS", 50)
     lines = random_lines(10)
     settings = Settings(tie_break=tie_break, alphabet=alphabet)

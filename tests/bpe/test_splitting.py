@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiktoken_ext import openai_public
 
-from harness.bpe import classes, words
-from harness.bpe.chunks import Chunk, as_utf8, capacity_for
+from harness.bpe import classes
+from harness.bpe import pretokens as words
+from harness.bpe.fast.chunks import Chunk, as_utf8, capacity_for
 from harness.bpe.model import PATTERNS, Settings
 from tools.unicode_classes import every_character, matched, table_text
 
@@ -21,8 +22,9 @@ AWKWARD = ONE_OF_EACH + "SdDmMtTlLvVeErRǅʰ²Ⅷ😀\x00\x1c\x85\xa0\u200b\u202
 
 
 def engine_split(texts, pattern):
-    documents = as_utf8(texts)
-    chunk = Chunk(Settings(pattern), capacity_for(documents))
+    settings = Settings(pattern)
+    documents = as_utf8(texts, settings)
+    chunk = Chunk(settings, capacity_for(documents))
     bounds = chunk.bounds[: chunk.split(documents) + 1].tolist()
     joined = b"".join(documents)
     return [joined[start:end] for start, end in pairwise(bounds)]

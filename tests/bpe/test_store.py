@@ -48,17 +48,17 @@ def test_the_files_as_documented(tmp_path):
     ("change", "message"),
     [
         ({"format": "other"}, "not a local BPE"),
-        ({"version": 2}, "version 2 .* Upgrade"),
-        ({"version": "1"}, '"version"'),
-        ({"settings": None}, '"settings"'),
-        ({"settings": {**SETTINGS, "more": 1}}, '"settings"'),
-        ({"settings": {**SETTINGS, "pattern": []}}, '"pattern"'),
-        ({"settings": {**SETTINGS, "pattern": 3}}, "Unknown pattern"),
-        ({"settings": {**SETTINGS, "special": [1]}}, '"special"'),
-        ({"merges": {}}, '"merges"'),
-        ({"merges": [[97]]}, "pair of ids"),
-        ({"merges": [[97, 98.0]]}, "pair of ids"),
-        ({"merges": [[97, True]]}, "pair of ids"),
+        ({"version": 3}, "version 3 .* Upgrade"),
+        ({"version": "1"}, "at version"),
+        ({"settings": None}, "at settings"),
+        ({"settings": {**SETTINGS, "more": 1}}, "at settings.more"),
+        ({"settings": {**SETTINGS, "pattern": []}}, "at settings.pattern"),
+        ({"settings": {**SETTINGS, "pattern": "gpt3"}}, "Unknown pattern"),
+        ({"settings": {**SETTINGS, "special": [1]}}, "at settings.special.0"),
+        ({"merges": {}}, "at merges"),
+        ({"merges": [[97]]}, "at merges.0.1"),
+        ({"merges": [[97, 98.0]]}, "at merges.0.1"),
+        ({"merges": [[97, True]]}, "at merges.0.1"),
         ({"merges": [[97, 256]]}, "Merge 1 joins the ids 97 and 256"),
         ({"merges": [[97, 98], [-1, 97]]}, "Merge 2"),
         ({"merges": [[97, 98], [97, 98]]}, "twice"),
@@ -68,7 +68,7 @@ def test_the_files_as_documented(tmp_path):
         ({"settings": CHARS, "characters": ["ab"]}, "one character"),
         ({"settings": CHARS, "characters": [" "]}, "whitespace"),
         ({"settings": CHARS, "characters": ["b", "a"]}, "sorted"),
-        ({"settings": CHARS, "characters": ["\ud800"]}, "surrogate"),
+        ({"settings": CHARS, "characters": ["\ud800"]}, "damaged"),
     ],
 )
 def test_wrong_content_is_refused(change, message, tmp_path):
@@ -84,7 +84,7 @@ def test_wrong_content_is_refused(change, message, tmp_path):
         (json.dumps(GOOD).encode()[:-5], "cut off"),
         (b"\x80\x81\x82\x83", "damaged"),
         (b"9" * 10_000, "damaged"),
-        (b"[" * 1_000_000, "nested"),
+        (b"[" * 1_000_000, "damaged"),
         (b"[]", "not a local BPE"),
     ],
     ids=["empty", "cut off", "binary", "huge number", "nested", "a list"],
@@ -93,6 +93,11 @@ def test_damaged_files_are_refused(content, message, tmp_path):
     (tmp_path / store.FILE_NAME).write_bytes(content)
     with pytest.raises(InputError, match=message):
         store.load(tmp_path)
+
+
+def test_missing_settings_take_their_defaults(tmp_path):
+    (tmp_path / store.FILE_NAME).write_text(json.dumps({**GOOD, "settings": {"pattern": "none"}}))
+    assert store.load(tmp_path) == Model(Settings(pattern="none"), ((97, 98),))
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -4,9 +4,10 @@ import doctest
 
 import pytest
 
-from harness.bpe import engine, reference, textbook
+from harness.bpe import engine, pretokens, reference, settings, textbook
+from harness.bpe.fast import encoder, trainer
 from harness.bpe.model import Settings
-from harness.bpe.trace import trace_encode, trace_text, trace_words
+from harness.bpe.steps import trace_encode, trace_text, trace_words
 from harness.errors import InputError
 
 UNSPLIT = Settings(pattern="none")
@@ -14,8 +15,9 @@ CHARS = Settings(alphabet="chars")
 WORDS = [("low", 5), ("lower", 2), ("newest", 6), ("widest", 3)]
 
 
-def test_the_examples_in_the_textbook_version():
-    result = doctest.testmod(textbook)
+@pytest.mark.parametrize("module", [textbook, pretokens, settings, trainer, encoder])
+def test_the_examples_in_docstrings(module):
+    result = doctest.testmod(module)
     assert result.attempted
     assert not result.failed
 

@@ -7,11 +7,11 @@ import pytest
 import typer
 
 import harness
-from harness.cli.flags import amount
-from harness.cli.main import app
+from harness.base.option import amount
+from harness.cli.main import build_app
 from tests.helpers import COMMAND, run, run_json, sample
 
-COMMANDS = [command.callback.__name__ for command in app.registered_commands]
+COMMANDS = list(typer.main.get_command(build_app()).commands)
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,7 @@ def test_amounts(written, value):
 
 @pytest.mark.parametrize("written", ["1,5M", "1.5", "many", ""])
 def test_a_doubtful_amount_is_refused(written):
-    with pytest.raises(typer.BadParameter):
+    with pytest.raises(harness.HarnessError):
         amount(written)
 
 
@@ -59,7 +59,7 @@ def test_a_doubtful_amount_is_refused(written):
     [
         ("compare --corpus zh-wiki", "Did you mean zh_wiki"),
         ("compare --corpus no/such.txt", "no/such.txt"),
-        ("compare --on train", "val or test"),
+        ("compare --on train", "val, test"),
         ("compare --vocab-size 0", "harness probe"),
         ("compare --unit page", "page"),
         ("compare --jobs 0", "--jobs"),

@@ -1,6 +1,6 @@
 import pytest
 
-from harness.corpus.catalog import DEFAULT_LANGUAGES, catalog
+from harness.corpus.entries import DEFAULT_LANGUAGES, catalog
 from harness.corpus.named import named_documents
 from harness.errors import InputError
 from tests.outside import corpus_texts

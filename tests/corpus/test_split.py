@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.corpus.census import survey_shard
 from harness.corpus.document import Document, ReadLog
 from harness.corpus.named import named_documents
 from harness.corpus.parallel import HeldShard
 from harness.corpus.split import Selection, assign_parts, sample_within
-from harness.corpus.survey import survey_shard
 from harness.errors import InputError
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from harness.measure.bootstrap import cannot_be_parted, ratio_interval
+from harness.measure.bootstrap import is_tied, ratio_interval
 
 
 def test_the_interval_matches_the_standard_error():
@@ -32,5 +32,5 @@ def test_too_few_groups_give_no_interval():
 
 def test_the_test_is_paired():
     tokens = np.arange(100, 5100, 100)
-    assert not cannot_be_parted(tokens + 1, tokens, tokens, 0)
-    assert cannot_be_parted(tokens + np.tile([-20, 21], 25), tokens, tokens, 0)
+    assert not is_tied(tokens + 1, tokens, tokens, 0)
+    assert is_tied(tokens + np.tile([-20, 21], 25), tokens, tokens, 0)

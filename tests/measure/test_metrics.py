@@ -13,8 +13,9 @@ from harness.corpus.document import Document
 from harness.corpus.parallel import HeldShard
 from harness.measure.audit import audit
 from harness.measure.meter import Meter
-from harness.measure.metrics import gini, median, metrics_of, percentile, renyi_efficiency
-from harness.measure.tally import total_of
+from harness.measure.metrics import metrics_of, renyi_efficiency
+from harness.measure.premium import gini
+from harness.measure.tally import median, percentile, total_of
 from tests.helpers import sample
 from tests.outside import encoding, pretrained
 

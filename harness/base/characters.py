@@ -1,0 +1,58 @@
+"""Text as arrays of character classes, for work that must not loop in Python."""
+
+import re
+import unicodedata
+
+import numpy as np
+from numpy.typing import NDArray
+
+SPACE, LETTER, DIGIT, MARK, OTHER = range(1, 6)
+CLASS_BITS = 7
+UNSPACED = 8
+"""The trait of scripts that are written without spaces."""
+ODD = 16
+"""The trait of NUL, and of code points that this Python's version of Unicode has not assigned."""
+
+_BY_CATEGORY = {"L": LETTER, "N": DIGIT, "M": MARK}
+# Thai, Lao, Tibetan, Myanmar; Khmer; kana; Han.
+_UNSPACED_SCRIPT = re.compile(
+    "[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]"
+)
+
+# Filled as characters are met; 0 is "not looked up yet".
+_traits = np.zeros(0x110000, np.uint8)
+
+
+def code_points(text: str) -> NDArray[np.uint32]:
+    """Return the code point of each character."""
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def classes_of(points: NDArray[np.uint32]) -> NDArray[np.uint8]:
+    """Classify each code point as SPACE, LETTER, DIGIT, MARK or OTHER."""
+    return traits_of(points) & np.uint8(CLASS_BITS)
+
+
+def traits_of(points: NDArray[np.uint32]) -> NDArray[np.uint8]:
+    """Return each code point's class, with the bits UNSPACED and ODD set where they apply."""
+    traits = _traits.take(points)
+    if traits.min(initial=1):
+        return traits
+    new = np.flatnonzero(traits == 0)
+    for point in np.flatnonzero(np.bincount(points[new])).tolist():
+        character = chr(point)
+        category = unicodedata.category(character)
+        _traits[point] = (
+            (SPACE if character.isspace() else _BY_CATEGORY.get(category[0], OTHER))
+            | (UNSPACED if _UNSPACED_SCRIPT.match(character) else 0)
+            | (ODD if category == "Cn" or not point else 0)
+        )
+    traits[new] = _traits.take(points[new])
+    return traits
+
+
+def long_runs(text: str, longest: int) -> list[tuple[int, int]]:
+    """Return the start and end of each run of one class that has more than `longest` characters."""
+    classes = classes_of(code_points(text))
+    edges = np.concatenate(([0], np.flatnonzero(classes[1:] != classes[:-1]) + 1, [len(text)]))
+    return [(edges[run], edges[run + 1]) for run in np.flatnonzero(np.diff(edges) > longest)]

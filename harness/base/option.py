@@ -1,0 +1,123 @@
+"""Declaring an option once, as a dataclass field.
+
+The field gives the command-line flag with its help, the Python keyword with its line in the
+docstring, the recorded setting, and the flag in a report's command line.
+"""
+
+import os
+import re
+import reprlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import Field, dataclass, field
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any, get_args
+
+from harness.errors import InputError, did_you_mean
+
+Name = str | os.PathLike[str]
+Names = Name | Iterable[Name]
+
+_SCALES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "g": 10**9}
+
+
+@dataclass(frozen=True)
+class Option:
+    """How users give one option."""
+
+    help: str
+    metavar: str | None = None
+    flags: tuple[str, ...] = ()
+    """The flags, where they are not simply the field's name. Command lines use the last."""
+    parse: Callable[[str], Any] | None = None
+    """Reads one value as it is typed on the command line, such as `16k`."""
+    many: bool = False
+    """Whether the flag can be repeated, and so gives a list."""
+    commas: bool = False
+    """Whether a command line writes that list once, with commas."""
+    convert: Callable[[Any], Any] | None = None
+    """Brings whatever form a caller gave to the one that the field holds."""
+    choices: Sequence[str] = ()
+    recorded: bool = True
+    """False for an option that changes no figure, such as the number of workers."""
+    python_only: bool = False
+    """True for an option that has no flag, such as text in memory."""
+
+
+def option(default: Any, help: str, metavar: str | None = None, **details: Any) -> Any:
+    """Make the dataclass field for an option. `details` are the other fields of `Option`."""
+    return field(default=default, metadata={"option": Option(help, metavar, **details)})
+
+
+def option_of(declared: Field[Any]) -> Option:
+    found: Option = declared.metadata["option"]
+    return found
+
+
+def flags_of(declared: Field[Any]) -> tuple[str, ...]:
+    return option_of(declared).flags or ("--" + declared.name.replace("_", "-"),)
+
+
+def settled(declared: Field[Any], value: Any) -> Any:
+    """Give a value the form that its field holds, and check its type and the field's choices."""
+    details, flag = option_of(declared), flags_of(declared)[0]
+    try:
+        value = details.convert(value) if details.convert else _of_type(value, declared.type)
+    except TypeError:
+        raise InputError(
+            f"{declared.name} cannot be {reprlib.repr(value)}, of type {type(value).__name__}. "
+            f"{details.help}"
+        ) from None
+    if value is None or not details.choices:
+        return value
+    if (choice := value.lower()) not in details.choices:
+        raise InputError(
+            f"{flag} cannot be {value!r}. "
+            f"Choose from {', '.join(details.choices)}.{did_you_mean(choice, details.choices)}"
+        )
+    return choice
+
+
+def _of_type(value: Any, wanted: Any) -> Any:
+    """NumPy's numbers and paths pass too, as the plain values that JSON can hold."""
+    kinds = get_args(wanted) or (wanted,)
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    elif isinstance(value, Real) and not isinstance(value, bool):
+        value = int(value) if isinstance(value, Integral) else float(value)
+    if isinstance(value, kinds) or (isinstance(value, int) and {float, bool} & {*kinds}):
+        return value
+    raise TypeError
+
+
+def as_list(names: Names | None) -> list[str]:
+    """Take one name or path, or several, as a list of strings."""
+    if isinstance(names, str | os.PathLike):
+        return [os.fspath(names)]
+    # Looping over these gives their keys, or numbers, in place of what the caller meant.
+    if isinstance(names, Mapping | bytes) or hasattr(names, "columns"):
+        raise TypeError
+    return [] if names is None else [os.fspath(name) for name in names]
+
+
+def comma_list(values: str | Iterable[str] | None) -> list[str]:
+    """`["en, ko", "ja"]` gives `["en", "ko", "ja"]`."""
+    return [v.strip() for value in as_list(values) for v in value.split(",") if v.strip()]
+
+
+def amount(written: str) -> int:
+    """Read a whole number written as `16000`, `16,000`, `16k`, `1.5B`, `1e9` or `100MB`."""
+    digits = re.sub(r"[,_](?=\d{3}(?!\d))", "", written.strip().lower())
+    match = re.fullmatch(r"(-?\d+(?:\.\d+)?(?:e\d\d?)?) ?(?:([kmg])b?|(b))?", digits)
+    value = Decimal(match[1]) * _SCALES[match[2] or match[3] or ""] if match else None
+    if value is None or value != int(value):
+        raise InputError(f"{written!r} is not a whole number. Write it as 16000, 16k or 59M.")
+    return int(value)
+
+
+def fraction(written: str) -> float:
+    """Read a fraction written as `0.1` or `10%`."""
+    try:
+        return float(Decimal(written.removesuffix("%")) / (100 if written.endswith("%") else 1))
+    except ArithmeticError:
+        raise InputError(f"{written!r} is not a fraction. Write it as 0.1 or 10%.") from None

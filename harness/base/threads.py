@@ -1,0 +1,23 @@
+"""How many cores and threads there are to use."""
+
+import os
+
+from harness.errors import InputError
+
+
+def core_count() -> int:
+    """Count the cores on which this process is allowed to run."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def thread_count() -> int:
+    """Give the number of threads that this process may use: HARNESS_THREADS, or one a core.
+
+    Workers share the cores, and are told their share through that variable.
+    """
+    chosen = os.environ.get("HARNESS_THREADS") or str(core_count())
+    if not chosen.isdecimal() or int(chosen) < 1:
+        raise InputError(f"HARNESS_THREADS must be a whole number, 1 or more, not {chosen!r}.")
+    return int(chosen)

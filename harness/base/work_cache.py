@@ -1,0 +1,94 @@
+"""The cache of finished work. An entry is one zip file with a checksum at its end."""
+
+import hashlib
+import io
+import os
+import zipfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from harness.base import progress
+from harness.base.files import cache_folder, write_atomically
+from harness.base.option import amount
+from harness.errors import InputError, StorageError
+
+Files = Mapping[str, bytes]
+
+DEFAULT_LIMIT = 1_000_000_000
+# HARNESS_CACHE may name a folder with other things in it, so our files are known by their names.
+WORK = "work/" + "[0-9a-f]" * 16 + ".zip"
+DOWNLOADS = "sources/" + "[0-9a-f]" * 64
+
+
+def size_limit() -> int:
+    """Return the most bytes of finished work to keep, which HARNESS_CACHE_LIMIT sets."""
+    setting = os.environ.get("HARNESS_CACHE_LIMIT")
+    with suppress(InputError, ValueError):
+        if (limit := amount(setting) if setting else DEFAULT_LIMIT) >= 0:
+            return limit
+    raise InputError(f"HARNESS_CACHE_LIMIT is {setting!r}. Set it to bytes, such as 500M or 2G.")
+
+
+def cached_files(pattern: str) -> dict[Path, int]:
+    """Return the sizes of the cache's `WORK` or `DOWNLOADS`, the one longest unused first."""
+    found = []
+    for path in cache_folder().glob(pattern):
+        with suppress(OSError):  # Another run may be removing it.
+            found.append(((status := path.stat()).st_mtime_ns, path, status.st_size))
+    return {path: size for _, path, size in sorted(found)}
+
+
+class Cache:
+    """Stores sets of files by key. When it is not `enabled`, it stores and finds nothing."""
+
+    def __init__(self, enabled: bool) -> None:
+        self._folder = cache_folder() / "work" if enabled else None
+        self._limit = size_limit()
+
+    def get(self, key: str) -> Files | None:
+        """Return the files stored under `key`, or None if there are none or they are damaged."""
+        if self._folder is None:
+            return None
+        path = self._folder / f"{key}.zip"
+        try:
+            content = path.read_bytes()
+        except OSError:
+            return None
+        # The zip's own checksums cover neither its names nor its index.
+        archive, checksum = content[:-32], content[-32:]
+        if hashlib.sha256(key.encode() + archive).digest() != checksum:
+            progress.announce(f"The cache entry {path} is damaged, so its work is done again.")
+            return None
+        with suppress(OSError):
+            os.utime(path)
+        with zipfile.ZipFile(io.BytesIO(archive)) as entry:
+            return {name: entry.read(name) for name in entry.namelist()}
+
+    def put(self, key: str, files: Files) -> None:
+        """Store `files` under `key`. A cache that cannot be written says so and turns off."""
+        if self._folder is None:
+            return
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w") as entry:
+            for name, content in files.items():
+                entry.writestr(name, content)
+        archive = buffer.getvalue()
+        try:
+            checksum = hashlib.sha256(key.encode() + archive).digest()
+            write_atomically(self._folder / f"{key}.zip", archive + checksum)
+        except StorageError as error:
+            progress.announce(f"{error} Going on without the cache.")
+            self._folder = None
+        else:
+            self._trim()
+
+    def _trim(self) -> None:
+        """Remove the entries that were unused longest, until the rest are within the limit."""
+        sizes = cached_files(WORK)
+        excess = sum(sizes.values()) - self._limit
+        for path, size in sizes.items():
+            if excess > 0:
+                excess -= size
+                with suppress(OSError):
+                    path.unlink()

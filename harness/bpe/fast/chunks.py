@@ -1,0 +1,126 @@
+"""Documents in chunks of a size that suits the kernels, and the threads that work through them."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import accumulate
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from harness.base.threads import thread_count
+from harness.bpe.fast import splitter
+from harness.bpe.fast.arrays import Bytes, Int32s
+from harness.bpe.patterns import PATTERNS, split_by
+from harness.bpe.pretokens import normalized
+from harness.bpe.settings import Settings, utf8
+from harness.errors import InputError
+
+Output = TypeVar("Output")
+
+# Kernels keep offsets in 32 bits, and need a little over three for each byte.
+MAX_BYTES = 600_000_000
+# Kernels read eight bytes at a time, and so a little past the end.
+_PADDING = 24
+_FEWEST_CHARACTERS = 1 << 14
+_MOST_CHARACTERS = 1 << 18
+# Python does a share of each chunk's work, under the GIL, so more threads only wait.
+_MOST_THREADS = 8
+
+
+class Chunk:
+    """Reusable buffers for some documents as UTF-8, and for the bounds of their pre-tokens."""
+
+    def __init__(self, settings: Settings, capacity: int) -> None:
+        self.capacity = capacity
+        self.utf8: Bytes = np.empty(capacity + _PADDING, np.uint8)
+        self.document_ends: Int32s = np.empty(capacity, np.int32)
+        self.bounds: Int32s = np.empty(capacity + 1, np.int32)
+        text = splitter.ClassifiedText(self.utf8, splitter.class_table())
+        rule, digits = splitter.rule_of(settings), settings.digits or 0
+        self._own_pattern = None if settings.pattern in PATTERNS else settings.pattern
+        self._split = splitter.split.bind(
+            splitter.SplitState(text, rule, digits, self.document_ends, self.bounds)
+        )
+
+    def split(self, documents: Sequence[bytes]) -> int:
+        """Split documents that fit the capacity, and return the number of pre-tokens."""
+        joined = b"".join(documents)
+        self.utf8.data[: len(joined)] = joined
+        self.document_ends[: len(documents)] = list(accumulate(map(len, documents)))
+        if self._own_pattern is None:
+            return self._split(len(documents), 0)
+        parts = (part for one in documents for part in split_by(self._own_pattern, one.decode()))
+        bounds = [0, *accumulate(len(part.encode()) for part in parts)]
+        self.bounds[: len(bounds)] = bounds
+        return len(bounds) - 1
+
+
+class SplitText(NamedTuple):
+    """Texts as UTF-8. Pre-token i is utf8[bounds[i]:bounds[i + 1]]."""
+
+    utf8: Bytes
+    bounds: Int32s
+    text_ends: Int32s
+
+
+def split_texts(texts: Sequence[str], settings: Settings) -> SplitText:
+    """Split texts all at once, for work that needs every pre-token in its place."""
+    documents = as_utf8(texts, settings)
+    chunk = Chunk(settings, capacity_for(documents))
+    bounds = chunk.bounds[: chunk.split(documents) + 1]
+    return SplitText(chunk.utf8[: bounds[-1]], bounds, chunk.document_ends[: len(documents)])
+
+
+def as_utf8(texts: Sequence[str], settings: Settings) -> list[bytes]:
+    """Normalise and encode each text. A lone surrogate raises an `InputError`."""
+    if settings.normalize:
+        texts = [normalized(text, settings) for text in texts]
+    try:
+        return list(map(str.encode, texts))
+    except UnicodeEncodeError:
+        return list(map(utf8, texts))
+
+
+def capacity_for(documents: Sequence[bytes]) -> int:
+    """Give the capacity that a `Chunk` needs for these documents."""
+    size = sum(map(len, documents))
+    if size > MAX_BYTES:
+        raise InputError(
+            f"The local BPE takes documents of up to {MAX_BYTES // 10**6} MB, and this one has "
+            f"about {size // 10**6:,} MB. Cut it into smaller ones."
+        )
+    return max(size, len(documents))
+
+
+def map_chunks(work: Callable[[Sequence[str]], Output], texts: Sequence[str]) -> Iterator[Output]:
+    """Run `work` on consecutive slices of `texts`, on threads, and yield the results in order."""
+    if isinstance(texts, str):
+        raise InputError("Expected a list of texts, not one string.")
+    if sum(map(len, texts)) < 2 * _FEWEST_CHARACTERS:
+        yield work(texts)
+        return
+    if (threads := min(thread_count(), _MOST_THREADS)) == 1:
+        yield from (work(texts[part]) for part in _slices(texts, threads))
+        return
+    pool = ThreadPoolExecutor(threads)
+    pending: deque[Future[Output]] = deque()
+    try:
+        for part in _slices(texts, threads):
+            pending.append(pool.submit(work, texts[part]))
+            # Results take memory, so the threads may not run far ahead of whoever reads them.
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        # A `with` block would make Ctrl-C wait for all the work that was submitted.
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _slices(texts: Sequence[str], threads: int) -> list[slice]:
+    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+    size = min(max(int(ends[-1]) // (4 * threads), _FEWEST_CHARACTERS), _MOST_CHARACTERS)
+    cuts = np.searchsorted(ends, np.arange(size, ends[-1], size)) + 1
+    stops = sorted({*cuts.tolist(), len(texts)})
+    return [slice(start, stop) for start, stop in zip([0, *stops], stops, strict=False)]

@@ -1,0 +1,225 @@
+"""Encoding by the fewest tokens, and what each token saves. It equals `methods.fewest`.
+
+A trie gives the longest token that starts at each byte. The other tokens that start there are its
+prefixes, so one id a byte describes every way to cut the text, even after tokens are dropped.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from harness.bpe.fast.arrays import Int32s, Int64s, columns
+from harness.bpe.fast.chunks import SplitText
+from harness.bpe.fast.jit import Kernel, inlined
+from harness.bpe.fast.merge_table import NO_MERGE, MergeTable, merge_of, merge_table
+from harness.bpe.methods import damping as readable
+from harness.bpe.model import Model, Settings
+
+_NONE = -1
+_FAR = 1 << 30
+_BYTES_A_CALL = 1 << 21
+_BY_BYTE = ("before", "after", "last", "next_end", "detour")
+
+damped = inlined(readable.damped)
+
+
+class _Lattice(NamedTuple):
+    text: SplitText
+    trie: MergeTable
+    """A node and a byte lead to the next node. The first 256 nodes are the bytes."""
+    node_tokens: Int32s
+    longest: Int32s
+    """By byte of the text: the longest token that starts there."""
+    lengths: Int32s
+    shorter: Int32s
+    """By token: its longest prefix that is a kept token, or _NONE."""
+    stand_in: Int32s
+    """By token: itself if it is kept, or else `shorter`."""
+    before: Int32s
+    after: Int32s
+    """By byte of one pre-token: the fewest tokens before it, and from it on."""
+    last: Int32s
+    """By the same: the last token of the best way to get there."""
+    next_end: Int32s
+    detour: Int32s
+    """By the end of a token of the best path: where the next one ends, and the fewest tokens in
+    the whole pre-token if this one is avoided."""
+
+
+class _Totals(NamedTuple):
+    lattice: _Lattice
+    word_groups: Int32s
+    damping_thousandths: int
+    scores: Int64s
+    saved: Int64s
+    saved_in: Int64s
+    """By token: its score so far, and what it has saved in the group that it was last seen in."""
+
+
+class _Paths(NamedTuple):
+    lattice: _Lattice
+    ids: Int32s
+    id_bounds: Int32s
+
+
+class Trie:
+    """A model's tokens, arranged to find those that start at a place."""
+
+    def __init__(self, model: Model) -> None:
+        first, tokens = model.first_symbol, model.tokens
+        ids = {token: id for id, token in enumerate(tokens) if id >= first}
+        nodes = {bytes([byte]): byte for byte in range(256)}
+        for token in ids:
+            for end in range(2, len(token) + 1):
+                nodes.setdefault(token[:end], len(nodes))
+        edges = tuple((nodes[prefix[:-1]], prefix[-1]) for prefix in list(nodes)[256:])
+        self._table = merge_table(Model(Settings(), edges))
+        self._node_tokens = np.array([ids.get(prefix, _NONE) for prefix in nodes], np.int32)
+        self._lengths = np.array(list(map(len, tokens)), np.int32)
+        shorter = (
+            next((ids[t[:end]] for end in range(len(t) - 1, 0, -1) if t[:end] in ids), _NONE)
+            for t in tokens
+        )
+        self._shorter = np.fromiter(shorter, np.int32, len(tokens))
+        self._all = np.arange(len(tokens), dtype=np.int32)
+
+    def lattice(self, text: SplitText) -> _Lattice:
+        """Find the longest token at each byte of the text."""
+        size = int(np.diff(text.bounds).max(initial=0)) + 1
+        lattice = _Lattice(
+            text=text,
+            trie=self._table,
+            node_tokens=self._node_tokens,
+            longest=np.empty(text.bounds[-1], np.int32),
+            lengths=self._lengths,
+            shorter=self._shorter,
+            stand_in=self._all,
+            **columns(size, **dict.fromkeys(_BY_BYTE, np.int32)),
+        )
+        for first, stop in _calls(text.bounds):
+            find_longest(lattice, first, stop)
+        return lattice
+
+    def encode(self, text: SplitText) -> tuple[Int32s, Int32s]:
+        """Give all the ids, and where those of each text end."""
+        ids, id_bounds = np.empty(text.bounds[-1], np.int32), np.zeros_like(text.bounds)
+        count = follow_paths(_Paths(self.lattice(text), ids, id_bounds), len(text.bounds) - 1)
+        return ids[:count].copy(), id_bounds[np.searchsorted(text.bounds, text.text_ends)]
+
+
+def savings(
+    lattice: _Lattice, word_groups: Int32s, damping: float, kept: Sequence[int]
+) -> list[int]:
+    """Score each kept token by what its uses would cost without it, damped by group."""
+    is_kept = lattice.lengths == 1
+    is_kept[list(kept)] = True
+    stand_in = np.arange(len(is_kept), dtype=np.int32)
+    while (dropped := ~is_kept[stand_in] & (stand_in != _NONE)).any():
+        stand_in[dropped] = lattice.shorter[stand_in[dropped]]
+    shorter = np.where(lattice.shorter == _NONE, lattice.shorter, stand_in[lattice.shorter])
+    totals = _Totals(
+        lattice._replace(shorter=shorter, stand_in=stand_in),
+        word_groups,
+        round(1000 * damping),
+        **columns(len(is_kept), scores=np.int64, saved=np.int64, saved_in=np.int64),
+    )
+    for first, stop in _calls(lattice.text.bounds):
+        add_savings(totals, first, stop)
+    scores, saved = totals.scores.tolist(), totals.saved.tolist()
+    return [scores[id] + damped(saved[id], damping) for id in kept]
+
+
+def _calls(bounds: Int32s) -> Iterable[tuple[int, int]]:
+    """Cut the words into ranges that take a moment each, since only then can Ctrl-C be seen."""
+    starts = np.searchsorted(bounds, range(0, bounds[-1], _BYTES_A_CALL)).tolist()
+    return zip(starts, [*starts[1:], len(bounds) - 1], strict=False)
+
+
+@Kernel
+def find_longest(lattice: _Lattice, first: int, stop: int) -> int:
+    """Fill in `longest` for a range of words."""
+    utf8, bounds = lattice.text.utf8, lattice.text.bounds
+    for word in range(first, stop):
+        end = bounds[word + 1]
+        for start in range(bounds[word], end):
+            node, at, found = utf8[start], start + 1, _NONE
+            while node != NO_MERGE:
+                found = found if lattice.node_tokens[node] == _NONE else lattice.node_tokens[node]
+                node = merge_of(lattice.trie, node, utf8[at]) if at < end else NO_MERGE
+                at += 1
+            lattice.longest[start] = found
+    return 0
+
+
+@inlined
+def _forward(lattice: _Lattice, start: int, length: int) -> None:
+    for at in range(length + 1):
+        lattice.before[at] = lattice.detour[at] = _FAR
+    lattice.before[0] = 0
+    for at in range(length):
+        token, count = lattice.stand_in[lattice.longest[start + at]], lattice.before[at] + 1
+        while token != _NONE:
+            end = at + lattice.lengths[token]
+            lattice.last[end] = token if count < lattice.before[end] else lattice.last[end]
+            lattice.before[end] = min(count, lattice.before[end])
+            token = lattice.shorter[token]
+
+
+@Kernel
+def follow_paths(paths: _Paths, words: int, _: int) -> int:
+    """Write each word's ids, and return their number."""
+    lattice, bounds, count = paths.lattice, paths.lattice.text.bounds, 0
+    for word in range(words):
+        at = bounds[word + 1] - bounds[word]
+        _forward(lattice, bounds[word], at)
+        paths.id_bounds[word + 1] = count + lattice.before[at]
+        while at:
+            paths.ids[count + lattice.before[at] - 1] = lattice.last[at]
+            at -= lattice.lengths[lattice.last[at]]
+        count = paths.id_bounds[word + 1]
+    return count
+
+
+@Kernel
+def add_savings(totals: _Totals, first: int, stop: int) -> int:
+    """Go backward along each word's best path, and find the best way around each of its tokens."""
+    lattice, bounds = totals.lattice, totals.lattice.text.bounds
+    for word in range(first, stop):
+        start, length = bounds[word], bounds[word + 1] - bounds[word]
+        _forward(lattice, start, length)
+        lattice.after[length], lattice.next_end[length] = 0, _FAR
+        # Every way around a token has another token that holds its last byte. `chosen_end` is
+        # where the best path's token around `at` ends.
+        chosen_end = length
+        for at in range(length - 1, -1, -1):
+            chosen = lattice.last[chosen_end]
+            is_start = at == chosen_end - lattice.lengths[chosen]
+            token, after = lattice.stand_in[lattice.longest[start + at]], _FAR
+            while token != _NONE:
+                end = at + lattice.lengths[token]
+                after = min(after, lattice.after[end] + 1)
+                total = lattice.before[at] + 1 + lattice.after[end]
+                reached = _FAR if is_start & (token == chosen) else chosen_end
+                while reached <= end:
+                    lattice.detour[reached] = min(lattice.detour[reached], total)
+                    reached = lattice.next_end[reached]
+                token = lattice.shorter[token]
+            lattice.after[at] = after
+            if is_start:
+                lattice.next_end[at], chosen_end = chosen_end, at
+        end = lattice.next_end[0]
+        while end <= length:
+            if lattice.lengths[lattice.last[end]] > 1:
+                saved = lattice.detour[end] - lattice.before[length]
+                _credit(totals, lattice.last[end], totals.word_groups[word], saved)
+            end = lattice.next_end[end]
+    return 0
+
+
+@inlined
+def _credit(totals: _Totals, token: int, group: int, saved: int) -> None:
+    if totals.saved_in[token] != group:
+        totals.scores[token] += damped(totals.saved[token], totals.damping_thousandths / 1000)
+        totals.saved[token], totals.saved_in[token] = 0, group
+    totals.saved[token] += saved

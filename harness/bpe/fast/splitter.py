@@ -1,0 +1,221 @@
+"""The split patterns, written out as kernel code over UTF-8.
+
+Each `_end_of_...` function takes the text, where a pre-token starts and where the document ends,
+and gives where the pre-token ends. Comments quote the part of the pattern that a step stands for.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from harness.bpe import classes
+from harness.bpe.classes import CASELESS, LETTER, LOWER, MARK, NUMBER, OTHER, SPACE, UPPER
+from harness.bpe.fast.arrays import Bytes, Int8s, Int32s
+from harness.bpe.fast.jit import Kernel, inlined
+from harness.bpe.settings import Settings
+
+GPT2, CL100K, O200K, WHOLE, AT_WHITESPACE = range(5)
+_RULES = {"gpt2": GPT2, "cl100k": CL100K, "o200k": O200K, "none": WHOLE}
+
+_SYMBOL = MARK | OTHER  # [^\s\p{L}\p{N}]
+_EITHER_CASE = CASELESS | MARK
+_BLANK, _APOSTROPHE, _SLASH, _CR, _LF = b" '/\r\n"
+_D, _E, _L, _M, _R, _S, _T, _V = b"delmrstv"
+_LOWER_CASE_BIT = 0x20
+_LONG_S_LEAD, _LONG_S_TAIL = "\u017f".encode()
+
+
+class ClassifiedText(NamedTuple):
+    """Text, with the table that gives each code point's character class."""
+
+    utf8: Bytes
+    classes: Int8s
+
+
+class SplitState(NamedTuple):
+    """What `split` reads and writes."""
+
+    text: ClassifiedText
+    rule: int
+    digits: int
+    """The most digits in a pre-token, or 0 to leave numbers to the rule."""
+    document_ends: Int32s
+    bounds: Int32s
+    """Filled in: pre-token i is utf8[bounds[i]:bounds[i + 1]]."""
+
+
+def rule_of(settings: Settings) -> int:
+    """Give the number by which the kernel knows the settings' way of splitting."""
+    return AT_WHITESPACE if settings.alphabet == "chars" else _RULES.get(settings.pattern, WHOLE)
+
+
+@cache
+def class_table() -> Int8s:
+    """Make the array of every code point's character class."""
+    starts, kinds = classes.class_ranges()
+    return np.repeat(np.array(kinds, np.int8), np.diff([*starts, classes.CODE_POINTS]))
+
+
+@Kernel
+def split(state: SplitState, documents: int, _: int) -> int:
+    """Find the bounds of the pre-tokens in the first `documents`, and return their number."""
+    text = state.text
+    at = count = 0
+    state.bounds[0] = 0
+    for document in range(documents):
+        end = state.document_ends[document]
+        while at < end:
+            if state.digits and _peek(text, at)[0] == NUMBER:
+                at = _end_of_digits(text, at, end, state.digits)
+            elif state.rule == GPT2:
+                at = _end_of_gpt2(text, at, end, state.digits)
+            elif state.rule == WHOLE:
+                at = _end_of_run(text, at, end, ~NUMBER) if state.digits else end
+            elif state.rule == AT_WHITESPACE:
+                at = _end_of_run(text, at, end, SPACE if _peek(text, at)[0] == SPACE else ~SPACE)
+            else:
+                at = _end_of_cl100k_or_o200k(text, at, end, state.rule)
+            count += 1
+            state.bounds[count] = at
+    return count
+
+
+@inlined
+def code_point(utf8: Bytes, at: int) -> tuple[int, int]:
+    """Decode the character at `at`. Return it, and where the next one starts."""
+    lead = utf8[at]
+    if lead < 0x80:
+        return lead, at + 1
+    point = lead << 6 | utf8[at + 1] & 0x3F
+    if lead < 0xE0:
+        return point & 0x7FF, at + 2
+    point = point << 6 | utf8[at + 2] & 0x3F
+    if lead < 0xF0:
+        return point & 0xFFFF, at + 3
+    return (point << 6 | utf8[at + 3] & 0x3F) & 0x1FFFFF, at + 4
+
+
+@inlined
+def _peek(text: ClassifiedText, at: int) -> tuple[int, int]:
+    """The class of the character at `at`, and where the next one starts."""
+    point, after = code_point(text.utf8, at)
+    return text.classes[point], after
+
+
+@inlined
+def _end_of_run(text: ClassifiedText, at: int, end: int, wanted: int) -> int:
+    while at < end:
+        kind, after = _peek(text, at)
+        if not kind & wanted:
+            break
+        at = after
+    return at
+
+
+@inlined
+def _end_of_digits(text: ClassifiedText, at: int, end: int, most: int) -> int:
+    for _ in range(most):
+        if at < end:
+            kind, after = _peek(text, at)
+            at = after if kind == NUMBER else at
+    return at
+
+
+@inlined
+def _end_of_contraction(utf8: Bytes, at: int, end: int, fold: int) -> int:
+    """'s 'd 'm 't 'll 've 're, or `at` if there is none. `fold` is 0 where case matters."""
+    if at + 1 >= end or utf8[at] != _APOSTROPHE:
+        return at
+    first = utf8[at + 1] | fold
+    if (first == _S) | (first == _D) | (first == _M) | (first == _T):
+        return at + 2
+    if at + 2 == end:
+        return at
+    second = utf8[at + 2] | fold
+    pair = (first == _L) & (second == _L) | ((first == _V) | (first == _R)) & (second == _E)
+    long_s = (fold != 0) & (utf8[at + 1] == _LONG_S_LEAD) & (utf8[at + 2] == _LONG_S_TAIL)
+    return at + 3 if pair | long_s else at
+
+
+@inlined
+def _is_newline(byte: int) -> bool:
+    return (byte == _LF) | (byte == _CR)
+
+
+@inlined
+def _end_of_whitespace(text: ClassifiedText, start: int, end: int, rule: int) -> int:
+    at = last = after_newline = start
+    while at < end:
+        kind, after = _peek(text, at)
+        if kind != SPACE:
+            break
+        if _is_newline(text.utf8[at]):
+            after_newline = after
+        last, at = at, after
+    if at == end and rule != O200K:  # \s++$
+        return at
+    if after_newline > start and rule != GPT2:  # \s*[\r\n]
+        return after_newline
+    return last if at < end and last > start else at  # \s+(?!\S)|\s
+
+
+@inlined
+def _end_of_gpt2(text: ClassifiedText, start: int, end: int, digits: int) -> int:
+    at = _end_of_contraction(text.utf8, start, end, 0)
+    if at > start:
+        return at
+    kind, at = _peek(text, start + ((text.utf8[start] == _BLANK) & (start + 1 < end)))
+    if kind == SPACE:
+        return _end_of_whitespace(text, start, end, GPT2)
+    if digits and kind == NUMBER:  # A group of digits takes no space before it.
+        return start + 1
+    wanted = LETTER if kind & LETTER else NUMBER if kind == NUMBER else _SYMBOL
+    return _end_of_run(text, at, end, wanted)
+
+
+@inlined
+def _end_of_cl100k_or_o200k(text: ClassifiedText, start: int, end: int, rule: int) -> int:
+    utf8 = text.utf8
+    if rule == CL100K:
+        at = _end_of_contraction(utf8, start, end, _LOWER_CASE_BIT)
+        if at > start:
+            return at
+    kind, second = _peek(text, start)
+    if kind == NUMBER:  # \p{N}{1,3}
+        return _end_of_digits(text, second, end, 2)
+    in_word = LETTER if rule == CL100K else LETTER | MARK
+    has_prefix = not kind & in_word and not _is_newline(utf8[start])  # [^\r\n\p{L}\p{N}]?
+    word = second if has_prefix else start
+    if rule == CL100K:
+        at = _end_of_run(text, word, end, LETTER)
+    else:
+        at = _end_of_cased_word(text, word, end)
+    if at > word:
+        return at
+    symbols = second if utf8[start] == _BLANK else start
+    at = _end_of_run(text, symbols, end, _SYMBOL)  # " ?[^\s\p{L}\p{N}]+"
+    if at == symbols:
+        return _end_of_whitespace(text, start, end, rule)
+    while at < end and _is_newline(utf8[at]) | (rule == O200K) & (utf8[at] == _SLASH):
+        at += 1
+    return at
+
+
+@inlined
+def _end_of_cased_word(text: ClassifiedText, start: int, end: int) -> int:
+    """o200k's upper*lower+ or else upper+, in which caseless letters and marks count as both."""
+    at = after_either_case = start
+    kind = OTHER
+    while at < end:
+        kind, after = _peek(text, at)
+        if not kind & (UPPER | _EITHER_CASE):
+            break
+        at = after
+        if kind != UPPER:
+            after_either_case = at
+    if kind == LOWER:
+        at = _end_of_run(text, at, end, LOWER | _EITHER_CASE)
+    elif after_either_case > start:
+        at = after_either_case
+    return _end_of_contraction(text.utf8, at, end, _LOWER_CASE_BIT) if at > start else at

@@ -1,0 +1,55 @@
+"""Extending a byte-level BPE: encode new text with it, and go on merging from there.
+
+The new merges come after all the old ones, so every old id keeps its meaning, no text gets more
+tokens, and each new token is what its own bytes encode to.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from itertools import groupby, islice
+
+from harness.bpe.methods import parity
+from harness.bpe.methods.damping import GroupedWords, MergeRule
+from harness.bpe.methods.scripts import scripts_of
+from harness.bpe.model import Pair
+from harness.bpe.textbook import Word
+
+Learn = Callable[[GroupedWords, Sequence[bytes], MergeRule, int], list[Pair]]
+
+
+def runs_in_scripts(word: Word, tokens: Sequence[bytes], scripts: Collection[str]) -> list[Word]:
+    """Keep a word's runs of tokens that hold only letters of these scripts, and a space before.
+
+    >>> runs_in_scripts([0, 1, 2, 1], [b" ", "가".encode(), b"x"], ["Hang"])
+    [[0, 1], [1]]
+    """
+    text = b"".join(tokens[id] for id in word).decode(errors="surrogateescape")
+    letters = [not scripts_of(character).isdisjoint(scripts) for character in text]
+    by_byte = (
+        is_letter or (character == " " and before_letter)
+        for character, is_letter, before_letter in zip(
+            text, letters, [*letters[1:], False], strict=False
+        )
+        for _ in character.encode(errors="surrogateescape")
+    )
+    marked = [(id, False not in list(islice(by_byte, len(tokens[id])))) for id in word]
+    runs = groupby(marked, key=lambda one: one[1])
+    return [[id for id, _ in run] for wanted, run in runs if wanted]
+
+
+def _readable_learn(
+    groups: GroupedWords, tokens: Sequence[bytes], rule: MergeRule, wanted: int
+) -> list[Pair]:
+    return parity.learn([groups], [], tokens, rule, wanted)
+
+
+def new_merges(
+    runs: GroupedWords, tokens: Sequence[bytes], wanted: int, learn: Learn = _readable_learn
+) -> list[Pair]:
+    """Learn at most `wanted` damped merges from each group's runs. `tokens` are the old ones."""
+    old = set(tokens)
+
+    def allows(token: bytes) -> bool:
+        # The last bytes of a Hangul syllable are also those of other characters, such as €.
+        return token not in old and not 0x80 <= token[0] < 0xC0
+
+    return learn(runs, tokens, MergeRule(0.5, 1, allows), wanted)

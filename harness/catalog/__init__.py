@@ -1,0 +1,1 @@
+"""What users can name: kinds of tokenizer, and hosted models with their prices."""

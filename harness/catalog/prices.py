@@ -1,0 +1,143 @@
+"""Money and context windows, from the user or from genai-prices' offline table."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+from functools import cache, lru_cache
+from math import ceil
+from typing import Any
+
+from harness.catalog.kinds import version_of
+
+MILLION = 1_000_000
+_DATED = re.compile(r"-(\d{4}-\d\d-\d\d|\d{8}|\d{4})$")
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One host's entry for a model in genai-prices."""
+
+    host: str
+    name: str
+    """The name that finds the entry."""
+    id: str
+    """The entry's own id. Several names can share one."""
+    whose: str
+    """Whose price it is. That is the host, unless genai-prices took it from elsewhere."""
+    window: int | None
+    exact: bool
+    """False if the entry matches only a part of the name, as it may that of a made-up model."""
+
+    def quote(self, day: date, input: int, output: int = 0, cached: int = 0) -> Any:
+        """Price one request at noon UTC on that day."""
+        return _quote(self.host, self.name, day, input, output, cached)
+
+
+@lru_cache(maxsize=1 << 16)
+def _quote(host: str, name: str, day: date, input: int, output: int, cached: int) -> Any:
+    from genai_prices import Usage
+
+    usage = Usage(input_tokens=input, output_tokens=output, cache_read_tokens=cached)
+    noon = datetime.combine(day, time(12), UTC)
+    provider, model = _entry(host, name)
+    return model.calc_price(usage, provider, genai_request_timestamp=noon)
+
+
+@cache
+def _entry(host: str | None, name: str) -> tuple[Any, Any]:
+    from genai_prices.data_snapshot import get_snapshot
+
+    # Some entries, such as Fireworks', do not match their own ids.
+    provider = hosts().get(host or "")
+    for model in provider.models if provider else ():
+        if model.id.lower() == name:
+            return provider, model
+    return get_snapshot().find_provider_model(name, None, host, None)
+
+
+def hosts() -> dict[str, Any]:
+    """Return genai-prices' providers, by id."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    return {provider.id: provider for provider in get_snapshot().providers}
+
+
+def listing_at(host: str | None, name: str) -> Listing | None:
+    """Look a model up at one host, or with no host at the one that its name implies."""
+    try:
+        provider, model = _entry(host, name)
+    except LookupError:
+        return None
+    whose = provider.name
+    if "Imported from OpenRouter" in (model.price_comments or "") and provider.id != "openrouter":
+        whose = "a reseller, through OpenRouter"
+    elif not any(model is own for own in provider.models):
+        whose = f"the maker, not {provider.name}"
+    names = {written.lower() for written in (model.id, *_written_names(model.match))}
+    # Bedrock puts a region first.
+    exact = not names.isdisjoint({name, _DATED.sub("", name), name.partition(".")[2]})
+    return Listing(provider.id, name, model.id, whose, model.context_window, exact)
+
+
+def _written_names(clause: Any) -> Iterator[str]:
+    for field in ("equals", "starts_with", "contains"):
+        if name := getattr(clause, field, None):
+            yield name
+    for inner in (*getattr(clause, "or_", ()), *getattr(clause, "and_", ())):
+        yield from _written_names(inner)
+
+
+@dataclass(frozen=True)
+class Tariff:
+    """What one row is charged, and what it can take. A price that the user gave wins."""
+
+    day: date
+    listing: Listing | None = None
+    input_price: float | None = None
+    output_price: float | None = None
+    given_by: str = "--price"
+    window: int | None = None
+    input_limit: int | None = None
+
+    @property
+    def limit(self) -> int | None:
+        """The most tokens of input that fit."""
+        return self.input_limit or self.window
+
+    @property
+    def source(self) -> str:
+        """Where the price of input comes from, in full."""
+        if self.input_price is not None or not self.listing:
+            return self.given_by
+        return (
+            f"genai-prices {version_of('genai-prices')}, input price on {self.day} of "
+            f"{self.listing.host}/{self.listing.id} ({self.listing.whose})"
+        )
+
+    @property
+    def whose(self) -> str | None:
+        """Whose price of input this is, or None if the user gave it."""
+        return self.listing.whose if self.listing and self.input_price is None else None
+
+    def dollars(self, lengths: Counter[int], factor: float = 1) -> float | None:
+        """Price the documents as input, given how many there are of each length.
+
+        Each document is one request, because some rates rise with a request's length. `factor`
+        multiplies every length. The result is None if there is no price.
+        """
+        if self.input_price is None and not self.listing:
+            return None
+        total = Decimal(0)
+        for length, count in lengths.items():
+            # The rate is that of a whole number of tokens, but fractions are kept in the sum.
+            if tokens := length * Decimal(str(factor)):
+                total += self._input(ceil(tokens)) * tokens / ceil(tokens) * count
+        return float(total)
+
+    def _input(self, tokens: int) -> Decimal:
+        if self.listing and self.input_price is None:
+            return Decimal(self.listing.quote(self.day, tokens).input_price)
+        return Decimal(str(self.input_price)) * tokens / MILLION

@@ -1,0 +1,125 @@
+"""The production tokenizers that load by name. `corpora/models.toml` lists them."""
+
+import hashlib
+import os
+import re
+import tempfile
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from harness.base.download import fetch_path, is_downloaded
+from harness.errors import UnavailableError
+from harness.protocol import Spec
+
+GROUP = "production"
+"""`-t production` names the main tokenizers, and `production:NAME` one that a path hides."""
+
+
+@dataclass(frozen=True)
+class PinnedFile:
+    """A file at its maker's address."""
+
+    url: str
+    sha256: str
+    size: int
+
+    @property
+    def name(self) -> str:
+        return self.url.rpartition("/")[2]
+
+    @property
+    def cached(self) -> bool:
+        return is_downloaded(self.sha256) or tiktoken_cache_path(self.url).is_file()
+
+    def path(self) -> Path:
+        """Return the file's place in the mirror or the cache, downloading it if need be."""
+        try:
+            return fetch_path(self.url, self.sha256, self.size)
+        except UnavailableError as error:
+            raise UnavailableError(
+                f"The tokenizer's file {self.name} is not cached, and harness {error}. Go online "
+                "once, or set HARNESS_MIRROR."
+            ) from error
+
+
+@dataclass(frozen=True)
+class ProductionTokenizer:
+    """One entry of the catalogue. `docs/models.md` describes the fields."""
+
+    name: str
+    maker: str
+    licence: str
+    kind: str
+    vocab_size: int
+    files: Sequence[PinnedFile]
+    """The vocabulary, then any configs."""
+    production: bool = False
+    example: str | None = None
+    models: Sequence[str] = ()
+    same_vocabulary: Sequence[str] = ()
+    counted: Sequence[str] = ()
+    counted_by: str = ""
+    pattern: str | None = None
+    longest_run: int | None = None
+    special: Sequence[str] = ()
+
+    @property
+    def spec(self) -> str:
+        """The spec that loads this tokenizer, even beside a file or folder of the same name."""
+        return f"{GROUP}:{self.name}" if os.path.exists(self.name) else self.name
+
+    @property
+    def credit(self) -> str:
+        """The line that reports print."""
+        urls = ", ".join(file.url for file in self.files)
+        return f"{self.name}: {self.maker}'s tokenizer, from {urls}. Licence: {self.licence}."
+
+    def special_tokens(self, first_id: int) -> dict[str, int]:
+        """Number a rank file's special tokens. `<|a_{0..2}|>` stands for three of them."""
+        names = []
+        for written in self.special:
+            if span := re.fullmatch(r"(.*)\{(\d+)\.\.(\d+)\}(.*)", written):
+                numbers = range(int(span[2]), int(span[3]) + 1)
+                names += [f"{span[1]}{number}{span[4]}" for number in numbers]
+            else:
+                names.append(written)
+        return {name: id for id, name in enumerate(names, first_id)}
+
+
+def tiktoken_cache_path(url: str) -> Path:
+    """Return where tiktoken itself would keep a file."""
+    folder = (
+        os.environ.get("TIKTOKEN_CACHE_DIR")
+        or os.environ.get("DATA_GYM_CACHE_DIR")
+        or Path(tempfile.gettempdir(), "data-gym-cache")
+    )
+    return Path(folder, hashlib.sha1(url.encode()).hexdigest())
+
+
+@cache
+def catalogue_data() -> dict[str, Any]:
+    """Return the content of `models.toml`."""
+    path = resources.files("harness.corpora") / "models.toml"
+    return tomllib.loads(path.read_text(encoding="utf-8"))
+
+
+@cache
+def production_tokenizers() -> dict[str, ProductionTokenizer]:
+    """Return every catalogued tokenizer, by name."""
+    return {
+        name: ProductionTokenizer(
+            name, **entry | {"files": [PinnedFile(**file) for file in entry["files"]]}
+        )
+        for name, entry in catalogue_data()["tokenizers"].items()
+    }
+
+
+def entry_of(spec: Spec) -> ProductionTokenizer | None:
+    """Return the catalogue's entry for a spec, or None if the spec names something else."""
+    name = str(spec.source) if spec.catalogued else f"{spec.kind}:{spec.source}"
+    return production_tokenizers().get(name)

@@ -1,0 +1,1 @@
+"""One module or folder for each command, holding its job, its result and its page."""

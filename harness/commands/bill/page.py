@@ -1,0 +1,192 @@
+"""The page of `bill`: the dollars, where the tokens go, and what does not fit."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+from harness.base.figures import BLANK, dollars, listed, percent, whole
+from harness.base.text import counted
+from harness.commands.bill.result import Bill, BillRow
+from harness.output.blocks import (
+    BarChart,
+    Block,
+    Bullets,
+    Mark,
+    Page,
+    Table,
+    Text,
+    Value,
+    WordColumn,
+)
+from harness.output.result import page_of
+from harness.study import ending
+from harness.study.labels import short_corpus, short_names
+
+_PART_NAMES = ("system prompt", "tools", "history sent again", "new text", "framing", "output")
+_PLACES_SHOWN = 2
+_PLACES_IN_DETAILS = 20
+
+
+@page_of.register
+def bill_page(result: Bill) -> Page:
+    names = short_names(row.label for row in result.tokenizers)
+    rows = [replace(row, label=names[row.label]) for row in result.tokenizers if not row.error]
+    rows.sort(key=lambda row: (row.dollars is None, row.dollars, row.input_tokens))
+    body: list[Block] = [Text(_verdict(result, rows), strong=True)]
+    details: list[Block] = []
+    if rows:
+        body += [_money(rows), *_whose_prices(result, rows), *_chart(rows), _parts(rows)]
+        body += [*_too_long(rows), *_usage(rows)]
+        details = _details(rows)
+    body += ending.failures(replace(row, spec=row.label) for row in result.tokenizers)
+    body += ending.notes(result, _estimates(rows))
+    return Page(
+        f"The bill for {short_corpus(result.corpus.name)}",
+        body,
+        [*details, *ending.reproduce(result)],
+        records=[_record(row) for row in result.tokenizers],
+    )
+
+
+def _verdict(result: Bill, rows: Sequence[BillRow]) -> str:
+    if not rows:
+        return "No model could be counted."
+    first, priced = rows[0], [row for row in rows if row.dollars is not None]
+    log = counted(first.conversations or 0, "conversation")
+    if not result.settings.get("once"):
+        log += f" ({counted(first.requests or 0, 'request')})"
+    if not priced:
+        sentences = [f"{whole(first.input_tokens)} tokens of input for {log}, with {first.label}."]
+    else:
+        # A row that is scaled by the user's own factor never wins.
+        best = next((row for row in priced if row.factor is None), first)
+        amount = f"{dollars(best.dollars)} for {log}"
+        if best.month:
+            month = counted(best.month.conversations, "conversation")
+            amount = f"{dollars(best.month.dollars)} for a month of {month}, scaled from {log}"
+        lead = "is cheapest, at" if priced[1:] and best is first else "costs"
+        sentences = [f"{best.label} {lead} {'' if best.exact else 'about '}{amount}."]
+    if too_long := [row for row in rows if row.overflow]:
+        sentences.append(f"Some requests do not fit {listed([row.label for row in too_long])}.")
+    left_out = [counted(count, kind) for kind, count in result.left_out.items()]
+    left_out += [counted(n, "file")] if (n := len(result.corpus.skipped)) else []
+    left_out += [counted(n, "bad record")] if (n := result.corpus.bad_records) else []
+    return " ".join([*sentences, *([f"Left out: {listed(left_out)}."] if left_out else [])])
+
+
+def _money(rows: Sequence[BillRow]) -> Table:
+    months = [row.month for row in rows]
+    columns = {
+        "model": [row.label for row in rows],
+        "a month": [dollars(month.dollars if month else None) for month in months],
+        "95% interval": [
+            f"{dollars(m.low)}-{dollars(m.high)[1:]}" if m and m.low is not None else BLANK
+            for m in months
+        ],
+        "this log": [dollars(row.dollars) for row in rows],
+        "input tokens": [whole(row.input_tokens) for row in rows],
+        "cached": [whole(row.cached_tokens or None) for row in rows],
+        "output tokens": [whole(row.output_tokens) for row in rows],
+        WordColumn("count"): ["exact" if row.exact else "estimate" for row in rows],
+    }
+    table = Table("", list(columns), list(zip(*columns.values(), strict=True)))
+    return replace(table.without_blank_columns(), spare=("input tokens", "cached", "output tokens"))
+
+
+def _whose_prices(result: Bill, rows: Sequence[BillRow]) -> list[Block]:
+    hosts: dict[str, list[str]] = {}
+    for row in (row for row in rows if row.whose_price):
+        hosts.setdefault(str(row.whose_price), []).append(row.label)
+    whose = "; ".join(f"{host} for {listed(labels)}" for host, labels in hosts.items())
+    return [Text(f"Prices on {result.settings['price_date']}: {whose}.")] if hosts else []
+
+
+def _chart(rows: Sequence[BillRow]) -> list[Block]:
+    groups: dict[str, list[Mark]] = {}
+    axis = "dollars for this log"
+    for row in (row for row in rows if row.dollars):
+        mark = Mark("", row.dollars or 0)
+        if month := row.month:
+            axis = f"dollars for a month of {counted(month.conversations, 'conversation')}"
+            mark = Mark("", month.dollars, month.low, month.high)
+        groups.setdefault(row.label + ("" if row.exact else " (estimate)"), []).append(mark)
+    title = "What each model costs, cheapest first"
+    return [BarChart("dollars", title, axis, groups, show=dollars)] if groups else []
+
+
+def _parts(rows: Sequence[BillRow]) -> Table:
+    lines = []
+    for row in rows:
+        counts = [*row.parts.values(), row.output_tokens or 0]
+        total = sum(counts)
+        lines.append([row.label, whole(total), *(percent(n / (total or 1)) for n in counts)])
+    return Table("Where the tokens go", ["model", "tokens", *_PART_NAMES], lines, spare=["tokens"])
+
+
+def _too_long(rows: Sequence[BillRow]) -> list[Block]:
+    items = []
+    for row in (row for row in rows if row.overflow):
+        places = [*dict.fromkeys(f"{one.path}:{one.line}" for one in row.overflowing)]
+        more = " and more" if places[_PLACES_SHOWN:] else ""
+        items.append(
+            f"Too long for {row.label}: {counted(row.overflow or 0, 'request')}, priced all the "
+            f"same, at {', '.join(places[:_PLACES_SHOWN])}{more}."
+        )
+    if not items and (known := [row.label for row in rows if row.overflow == 0]):
+        where = "every model's window" if len(known) == len(rows) > 1 else listed(known)
+        return [Text(f"Every request fits {where}.")]
+    return [Bullets(items)] if items else []
+
+
+def _usage(rows: Sequence[BillRow]) -> list[Block]:
+    compared = [(row.label, row.usage) for row in rows if row.usage]
+    if not compared:
+        return []
+    logged = compared[0][1]
+    lines = [
+        ["the log's usage", whole(logged.logged_input_tokens), whole(logged.logged_output_tokens)]
+    ]
+    lines += [[name, whole(u.input_tokens), whole(u.output_tokens)] for name, u in compared]
+    title = f"Beside the provider's own count, on {counted(logged.requests, 'request')}"
+    return [Table(title, ["counted by", "input tokens", "output tokens"], lines)]
+
+
+def _estimates(rows: Sequence[BillRow]) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for row in rows:
+        for reason in row.reasons:
+            by_reason.setdefault(reason, []).append(row.label)
+    return [f"Estimate for {listed(labels)}: {reason}." for reason, labels in by_reason.items()]
+
+
+def _details(rows: Sequence[BillRow]) -> list[Block]:
+    counts = [
+        [row.label, *map(whole, (*row.parts.values(), row.output_tokens, row.cached_tokens))]
+        for row in rows
+    ]
+    limits = [
+        [row.label, *map(whole, (row.longest, row.input_limit, row.window, row.overflow))]
+        for row in rows
+    ]
+    blocks: list[Block] = [
+        Table("Tokens", ["model", *_PART_NAMES, "cached input"], counts),
+        Table("Limits", ["model", "longest input", "input limit", "window", "overflow"], limits),
+    ]
+    for row in (row for row in rows if row.overflow):
+        shown = row.overflowing[:_PLACES_IN_DETAILS]
+        title = f"Too long for {row.label}: the longest {len(shown)} of {whole(row.overflow)}"
+        lines = [
+            [f"{r.path}:{r.line}", *map(whole, (r.messages, r.input_tokens, r.output_tokens))]
+            for r in shown
+        ]
+        blocks.append(Table(title, ["conversation", "messages sent", "input", "output"], lines))
+    columns = ["model", WordColumn("tokenizer"), WordColumn("its format follows")]
+    lines = [[row.label, row.spec, str(row.chat_format)] for row in rows]
+    return [*blocks, Table("How each was counted", columns, lines)]
+
+
+def _record(row: BillRow) -> dict[str, Value]:
+    fields = asdict(row)
+    nested = {name: fields.pop(name) or {} for name in ("parts", "month", "usage")}
+    flat = {f"{name}_{key}": v for name, inner in nested.items() for key, v in inner.items()}
+    del fields["overflowing"]
+    return fields | flat | {"reasons": "; ".join(row.reasons)}

@@ -1,0 +1,183 @@
+"""A model's loss per token as bits per byte, which can be compared across tokenizers."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from harness.base.figures import decimal, whole
+from harness.base.option import option
+from harness.base.text import counted
+from harness.errors import HarnessError, InputError
+from harness.measure.tally import total_of
+from harness.output.blocks import (
+    Block,
+    Page,
+    Table,
+    Text,
+    WordColumn,
+)
+from harness.output.result import page_of
+from harness.study import ending
+from harness.study.candidates import Candidate, candidate, require_loaded, status_of
+from harness.study.corpus_result import CorpusResult
+from harness.study.dataset import Dataset
+from harness.study.labels import short_specs
+from harness.study.measuring import by_language, for_shards, handle_of, start_measuring
+from harness.study.request import Request, job
+from harness.study.study import Study
+from harness.study.workbench import Workbench
+
+
+@dataclass(frozen=True, kw_only=True)
+class BitsRow:
+    """One model's loss, its tokenizer's counts, and the bits per byte that they make."""
+
+    spec: str
+    status: str = "ok"
+    error: str | None = None
+    loss: float
+    tokens: int | None = None
+    bytes: int | None = None
+    bits_per_byte: float | None = None
+    lossless: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class BitsPerByte(CorpusResult):
+    """The result of `bpb`."""
+
+    tokenizers: tuple[BitsRow, ...]
+
+
+def _numbers(given: Any) -> list[float]:
+    values = np.ravel(given)
+    if values.size and values.dtype.kind not in "iuf":
+        raise TypeError
+    return [float(value) for value in values]
+
+
+@dataclass(frozen=True, kw_only=True)
+class BpbRequest(Request):
+    command = "bpb"
+    always_recorded = "losses languages"
+
+    losses: list[float] = option(
+        (),
+        "A loss in nats a token. Give one for each tokenizer, in the same order.",
+        "X",
+        flags=("--loss",),
+        many=True,
+        convert=_numbers,
+    )
+    perplexities: list[float] = option(
+        (),
+        "A perplexity, in place of a loss.",
+        "X",
+        flags=("--perplexity",),
+        many=True,
+        convert=_numbers,
+        recorded=False,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.losses and self.perplexities:
+            raise InputError("Give --loss or --perplexity, not both: their order would be unclear.")
+        if not all(1 <= value < math.inf for value in self.perplexities):
+            raise InputError("A perplexity is a number from 1 up. For a loss in nats, use --loss.")
+        if not all(0 <= value <= 1000 for value in self.losses):
+            raise InputError(
+                "A loss is a number from 0 to 1,000, in nats a token. Drop any minus sign."
+            )
+        self.losses.extend(map(math.log, self.perplexities))
+        if not self.tokenizers or len(self.losses) != len(self.tokenizers):
+            raise InputError(
+                f"Got {counted(len(self.tokenizers), 'tokenizer')} and "
+                f"{counted(len(self.losses), 'value')}. "
+                "Give one --loss or --perplexity for each -t, in the same order."
+            )
+
+
+@job(BpbRequest)
+def bpb(request: BpbRequest) -> BitsPerByte:
+    """Convert models' losses per token to bits per byte, which compares across tokenizers.
+
+    Each loss must have been measured on this same corpus.
+
+        harness.bpb("val.txt", ["small/", "large/"], losses=[2.3, 2.9])
+
+    Returns:
+        A `BitsPerByte` with one row for each tokenizer.
+    """
+    chosen = [candidate(spec) for spec in request.tokenizers]
+    require_loaded(chosen, "bpb")
+    with Study.open(request, chosen) as study:
+        bench, dataset = study.bench, study.dataset
+        with bench.showing("Measuring", dataset.size("all") * len(chosen)):
+            given = zip(chosen, request.losses, strict=True)
+            rows = bench.each_row(partial(_row, bench, dataset), given)
+    notes = [
+        f"{row.spec} loses text, so its model predicts less than the others: do not compare them."
+        for row in rows
+        if row.lossless is False
+    ]
+    return BitsPerByte(
+        **study.record([row.tokens for row in rows], notes),
+        complete=not any(row.error for row in rows),
+        tokenizers=tuple(rows),
+    )
+
+
+def _row(bench: Workbench, dataset: Dataset, given: tuple[Candidate, float]) -> BitsRow:
+    one, loss = given
+    try:
+        handle = for_shards(bench, handle_of(bench, one))
+        tallies = by_language(start_measuring(bench, handle, dataset.parts["all"], words=False))
+    except HarnessError as error:
+        return BitsRow(spec=one.spec.text, loss=loss, status=status_of(error), error=str(error))
+    sums = total_of(tallies.values()).sums
+    return BitsRow(
+        spec=one.spec.text,
+        loss=loss,
+        tokens=sums["tokens"],
+        bytes=sums["bytes"],
+        bits_per_byte=loss * sums["tokens"] / (sums["bytes"] * math.log(2)),
+        lossless=sums["intact"] == sums["documents"],
+    )
+
+
+@page_of.register
+def bpb_page(result: BitsPerByte) -> Page:
+    records = [ending.scalars(row) for row in result.tokenizers]
+    result = replace(result, tokenizers=tuple(short_specs(result.tokenizers)))
+    lossless = [(row.bits_per_byte or 0, row.spec) for row in result.tokenizers if row.lossless]
+    answer = "No lossless tokenizer could be measured."
+    if lossless:
+        bits, spec = min(lossless)
+        lowest = "The lowest is " if lossless[1:] else ""
+        answer = f"{lowest}{decimal(bits, 4)} bits per byte, with {spec}."
+    rows = [
+        [
+            row.spec,
+            decimal(row.loss, 4),
+            whole(row.tokens),
+            whole(row.bytes),
+            decimal(row.bits_per_byte, 4),
+            "" if row.lossless else row.status if row.error else "lossy",
+        ]
+        for row in result.tokenizers
+    ]
+    body: list[Block] = [
+        Text(answer, strong=True),
+        Table("", ["tokenizer", "loss", "tokens", "bytes", "bits/byte", WordColumn("note")], rows),
+        *ending.failures(result.tokenizers),
+        Text(
+            "Bits per byte = loss × tokens / (bytes × ln 2), on all of "
+            f"{result.corpus.name} ({ending.split_sizes(result)}). Each loss must be in nats a "
+            "token, on that same text."
+        ),
+    ]
+    return Page(f"Bits per byte on {result.corpus.name}", body, (), ending.ending(result), records)

@@ -1,0 +1,108 @@
+"""The documents and words of a corpus whose cost changed most. Memory stays flat."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import regex
+
+from harness.commands.diff.result import Change
+from harness.corpus.census import batches
+from harness.corpus.document import Document, ReadLog, Shard
+from harness.measure.pieces import pieces_of
+from harness.measure.spot_check import spot_check
+from harness.measure.tally import Counts
+from harness.protocol import Tokenizer
+from harness.workers.handle import Handle
+
+LISTED = 10
+_CANDIDATES = 300
+# A word keeps the space before it, as it does in most vocabularies.
+_WORD = regex.compile(r" ?[\p{L}\p{M}\p{N}]{1,24}")
+_STRETCH = regex.compile(r"(?s).{1,30}\S{0,10}")
+_SEARCHED_CHARACTERS = 20_000
+
+
+@dataclass
+class Findings:
+    """What some shards showed. Each shard proposes words, which a second pass counts exactly."""
+
+    sums: Counter[str] = field(default_factory=Counter)
+    documents: list[Change] = field(default_factory=list)
+    words: list[Change] = field(default_factory=list)
+    checks_a: Counter[str] = field(default_factory=Counter)
+    checks_b: Counter[str] = field(default_factory=Counter)
+
+    def add(self, other: "Findings") -> None:
+        """Take in another's findings, and keep only the largest changes."""
+        self.sums += other.sums
+        self.checks_a += other.checks_a
+        self.checks_b += other.checks_b
+        self.documents = largest([*self.documents, *other.documents], LISTED)
+        words = {word.text: word for word in self.words}
+        for word in other.words:
+            earlier = words[word.text].count if word.text in words else 0
+            words[word.text] = replace(word, count=word.count + earlier)
+        self.words = largest(words.values(), 10 * _CANDIDATES)
+
+
+def largest(changes: Iterable[Change], most: int) -> list[Change]:
+    """Pick the changes that move the total most, in either direction."""
+    return sorted((one for one in changes if one.weight), key=lambda one: -one.weight)[:most]
+
+
+def _lengths(tokenizer: Tokenizer, texts: Sequence[str]) -> Counts:
+    return np.array([len(ids) for ids in tokenizer.encode_batch(texts)], np.int64)
+
+
+def _most_changed(weights: Counts, most: int) -> list[int]:
+    return list(np.argsort(-np.abs(weights), kind="stable")[:most].tolist())
+
+
+def find_changes(first: Handle, second: Handle, shard: Shard) -> Findings:
+    """Encode a shard's documents and words with both tokenizers."""
+    a, b, found = first.open(beside=second), second.open(beside=first), Findings()
+    for batch in batches(shard.documents(ReadLog())):
+        texts = [document.text for document in batch]
+        in_a, in_b = _lengths(a, texts), _lengths(b, texts)
+        counts = {"tokens_a": in_a, "tokens_b": in_b, "cheaper": in_b < in_a, "dearer": in_b > in_a}
+        documents = [
+            _document_change(batch[at], int(in_a[at]), int(in_b[at]))
+            for at in _most_changed(in_b - in_a, LISTED)
+        ]
+        words, times = zip(*(_words_in(texts) or {"": 0}).items(), strict=True)
+        in_a, in_b = _lengths(a, words), _lengths(b, words)
+        proposed = [
+            Change(words[at], None, times[at], int(in_a[at]), int(in_b[at]))
+            for at in _most_changed((in_b - in_a) * times, _CANDIDATES)
+        ]
+        sums = Counter({name: int(values.sum()) for name, values in counts.items()})
+        found.add(Findings(sums, documents, proposed, spot_check(a, batch), spot_check(b, batch)))
+    return found
+
+
+def _document_change(document: Document, in_a: int, in_b: int) -> Change:
+    place = f"{document.path}, line {document.line}"
+    return Change(document.text[:_SEARCHED_CHARACTERS], place, 1, in_a, in_b)
+
+
+def _words_in(texts: Sequence[str]) -> Counter[str]:
+    return Counter(_WORD.findall("\n".join(texts)))
+
+
+def count_proposed(words: frozenset[str], shard: Shard) -> Counter[str]:
+    """Count how often each of `words` occurs in a shard."""
+    counts: Counter[str] = Counter()
+    for batch in batches(shard.documents(ReadLog())):
+        found = _words_in([document.text for document in batch])
+        counts.update({word: found[word] for word in words})
+    return counts
+
+
+def with_pieces(change: Change, a: Tokenizer, b: Tokenizer) -> Change:
+    """Add how each tokenizer cuts a word, or the stretch of a document that changed most."""
+    stretches = _STRETCH.findall(change.text)
+    (at,) = _most_changed(_lengths(b, stretches) - _lengths(a, stretches), 1)
+    text = stretches[at]
+    return replace(change, text=text, pieces_a=pieces_of(a, text), pieces_b=pieces_of(b, text))

@@ -1,0 +1,107 @@
+"""The page of `diff`."""
+
+from collections.abc import Iterator, Sequence
+
+from harness.base.figures import BLANK, whole
+from harness.base.text import counted
+from harness.commands.diff.result import Change, CostChanges, Difference
+from harness.output.blocks import Block, Bullets, Heading, Page, Table, Text, Tokens, WordColumn
+from harness.output.result import page_of
+from harness.output.token_text import token_text
+from harness.study import ending
+
+_DRAWN = 2
+_SPECIAL_SHOWN = 8
+
+
+@page_of.register
+def diff_page(result: Difference) -> Page:
+    """Give the verdict, then the tokens and settings, then what a corpus showed."""
+    a, b, cost = result.a, result.b, result.cost
+    counts = [
+        ("in both", result.shared, ()),
+        ("with another id", result.moved, result.examples["moved"]),
+        ("only in A", result.only_a, result.examples["only_a"]),
+        ("only in B", result.only_b, result.examples["only_b"]),
+    ]
+    rows = [[name, whole(n), " ".join(map(token_text, some[:5]))] for name, n, some in counts]
+    body: list[Block] = [
+        Text(_verdict(result), strong=True),
+        *([Bullets(result.obstacles)] if result.obstacles else []),
+        Text(f"A is {a.spec}, with {a.vocab_size:,} tokens. B is {b.spec}, with {b.vocab_size:,}."),
+        Table("", ["tokens", "count", WordColumn("the first")], rows),
+        Bullets(
+            [
+                _setting("Pattern", a.pattern, b.pattern),
+                _setting("Normaliser", a.normalize, b.normalize),
+            ]
+        ),
+        _special_tokens(result),
+    ]
+    details: list[Block] = []
+    if cost:
+        body += [*_cost_blocks(cost), *ending.notes(cost)]
+        more = _drawn([*cost.words[_DRAWN:], *cost.documents[_DRAWN:]])
+        details = [Heading("Other changes"), *more, *ending.reproduce(cost)]
+    record = {"a": a.spec, "b": b.spec} | {
+        name: value for name, value in ending.scalars(result).items() if name != "cost"
+    }
+    record |= {"tokens_a": cost.tokens_a, "tokens_b": cost.tokens_b} if cost else {}
+    return Page(f"{a.spec} and {b.spec}", body, details, records=[record])
+
+
+def _verdict(result: Difference) -> str:
+    if not result.safe_extension:
+        return "B is not a safe extension of A."
+    if added := result.b.vocab_size - result.a.vocab_size:
+        return f"B is a safe extension of A: it keeps every id, and adds {counted(added, 'token')}."
+    return "A and B have the same tokens, ids, pattern and normaliser."
+
+
+def _setting(name: str, in_a: str | None, in_b: str | None) -> str:
+    if in_a == in_b:
+        return f"{name} of both: {in_a or 'not stated'}"
+    return f"{name} of A: {in_a or 'not stated'}; of B: {in_b or 'not stated'}"
+
+
+def _special_tokens(result: Difference) -> Block:
+    in_a, in_b = result.a.special, result.b.special
+    changed = [token for token in {**in_a, **in_b} if in_a.get(token) != in_b.get(token)]
+    if not changed:
+        return Text(f"Both have the same {counted(len(in_a), 'special token')}.")
+    rows = [[t, str(in_a.get(t, BLANK)), str(in_b.get(t, BLANK))] for t in changed[:_SPECIAL_SHOWN]]
+    rest = f", the first {len(rows)} of {len(changed):,}" if len(changed) > len(rows) else ""
+    return Table(f"Special tokens that differ{rest}", ["token", "id in A", "id in B"], rows)
+
+
+def _cost_blocks(cost: CostChanges) -> Iterator[Block]:
+    change = f" ({cost.tokens_b / cost.tokens_a - 1:+.1%})" if cost.tokens_a else ""
+    yield Text(
+        f"On {cost.corpus.name}, A takes {cost.tokens_a:,} tokens and B {cost.tokens_b:,}{change}. "
+        f"Of {ending.split_sizes(cost)}, B makes {cost.cheaper:,} cheaper and {cost.dearer:,} "
+        "dearer.",
+        strong=True,
+    )
+    for name, changes in (("word", cost.words), ("document", cost.documents)):
+        rows = [
+            [
+                one.place or token_text(one.text),
+                *map(whole, (one.count, one.tokens_a, one.tokens_b)),
+                f"{(one.tokens_b - one.tokens_a) * one.count:+,}",
+            ]
+            for one in changes
+        ]
+        if rows:
+            columns = [name, "times", "tokens in A", "in B", "change in all"]
+            yield Table(f"The {name}s whose cost changed most", columns, rows)
+            yield from _drawn(changes[:_DRAWN])
+
+
+def _drawn(changes: Sequence[Change]) -> list[Block]:
+    return [
+        Tokens(
+            f"From {one.place}" if one.place else token_text(one.text),
+            [("A", one.pieces_a), ("B", one.pieces_b)],
+        )
+        for one in changes
+    ]

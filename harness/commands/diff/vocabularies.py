@@ -1,0 +1,89 @@
+"""Two tokenizers' tokens, ids and settings, side by side."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from harness.base.text import counted, show_bytes
+from harness.commands.diff.result import Difference, Side
+from harness.measure.audit import ids_of
+from harness.measure.pieces import label
+from harness.protocol import HasMerges, HasPipeline, HasSpecial, Tokenizer
+
+_EXAMPLES = 12
+
+
+def compare_vocabularies(a: Tokenizer, b: Tokenizer) -> Difference:
+    """Say what differs between two tokenizers, without any text."""
+    ids_a, ids_b = _ids_by_bytes(a), _ids_by_bytes(b)
+    groups = {
+        "only_a": [token for token in ids_a if token not in ids_b],
+        "only_b": [token for token in ids_b if token not in ids_a],
+        "moved": [t for t in ids_a if t in ids_b and ids_a[t].isdisjoint(ids_b[t])],
+    }
+    obstacles = tuple(_obstacles(a, b, ids_a, ids_b))
+    return Difference(
+        kind="diff",
+        a=_side(a),
+        b=_side(b),
+        shared=len(ids_a) - len(groups["only_a"]),
+        only_a=len(groups["only_a"]),
+        only_b=len(groups["only_b"]),
+        moved=len(groups["moved"]),
+        examples={
+            name: tuple(map(show_bytes, found[:_EXAMPLES])) for name, found in groups.items()
+        },
+        safe_extension=not obstacles,
+        obstacles=obstacles,
+    )
+
+
+def _ids_by_bytes(tokenizer: Tokenizer) -> dict[bytes, set[int]]:
+    """Several ids may spell the same bytes, as SentencePiece's `A` and `<0x41>` do."""
+    ids = defaultdict(set)
+    for id in sorted(ids_of(tokenizer)):
+        ids[tokenizer.token_bytes(id)].add(id)
+    return dict(ids)
+
+
+def _side(tokenizer: Tokenizer) -> Side:
+    special = tokenizer.special_tokens if isinstance(tokenizer, HasSpecial) else {}
+    steps = tokenizer.pipeline() if isinstance(tokenizer, HasPipeline) else {}
+    by_id = dict(sorted(special.items(), key=lambda item: item[1]))
+    return Side(
+        tokenizer.name, tokenizer.vocab_size, by_id, steps.get("pattern"), steps.get("normalize")
+    )
+
+
+def _obstacles(
+    a: Tokenizer, b: Tokenizer, ids_a: dict[bytes, set[int]], ids_b: dict[bytes, set[int]]
+) -> Iterator[str]:
+    one, other = _side(a), _side(b)
+    if lost := sorted(id for token, ids in ids_a.items() for id in ids - ids_b.get(token, set())):
+        yield (
+            f"B drops or gives another meaning to {counted(len(lost), 'id')} of A. The first is "
+            f'{lost[0]}, which is "{label(a, lost[0])}" in A.'
+        )
+    elif not _merges_come_first(a, b):
+        yield "B does not start with A's merges in their order, so it may cut old text differently."
+    kept = other.special.items()
+    if changed := [token for token, id in one.special.items() if (token, id) not in kept]:
+        yield f"B lacks or moves {counted(len(changed), 'special token')} of A, first {changed[0]}."
+    for name, in_a, in_b in (
+        ("pattern", one.pattern, other.pattern),
+        ("normaliser", one.normalize, other.normalize),
+    ):
+        if in_a is None or in_b is None:
+            yield f"One of them does not state its {name}."
+        elif in_a != in_b:
+            yield f"The {name} differs."
+
+
+def _merges_come_first(a: Tokenizer, b: Tokenizer) -> bool:
+    old, new = (one.merges() if isinstance(one, HasMerges) else None for one in (a, b))
+    if old is None or new is None:
+        return True
+    if type(a) is type(b):
+        return new[: len(old)] == old
+    # Formats spell a token's merge in different ways, so only the order of tokens is compared.
+    made_a, made_b = (list(dict.fromkeys(made for *_, made in merges)) for merges in (old, new))
+    return made_b[: len(made_a)] == made_a

@@ -1,0 +1,223 @@
+"""Why one string costs what it does."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from harness.base.figures import decimal, whole
+from harness.base.text import counted, require_unicode, show_bytes
+from harness.catalog.kinds import adapter
+from harness.corpus.document import Document
+from harness.errors import HarnessError, InputError
+from harness.measure.loss import LossFinder, LossReport, loss_report
+from harness.measure.pieces import Piece, pieces_of
+from harness.measure.replay import replay
+from harness.output.blocks import (
+    Block,
+    Bullets,
+    Page,
+    Table,
+    Text,
+    Tokens,
+    WordColumn,
+)
+from harness.output.result import Result, page_of
+from harness.output.row_parts import failures, scalars
+from harness.output.token_text import token_text
+from harness.protocol import ByteLevel, Normalizes, Tokenizer
+from harness.study.candidates import (
+    DEFAULT_PRETRAINED,
+    Candidate,
+    candidates,
+    require_loaded,
+    status_of,
+)
+from harness.study.given import tokenizer_list
+from harness.study.labels import short_specs
+from harness.study.losses import lost_sentence, most_affected
+from harness.workers.worker import outcome_of
+
+_LONGEST_REPLAY = 20_000
+
+
+@dataclass(frozen=True)
+class AppliedMerge:
+    pre_token: str
+    left: str
+    right: str
+    result: str
+    rank: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explained:
+    """What one tokenizer makes of the text."""
+
+    spec: str
+    status: str = "ok"
+    error: str | None = None
+    tokens: int | None = None
+    ids: tuple[int, ...] = ()
+    pieces: tuple[Piece, ...] = ()
+    unk_tokens: int = 0
+    decoded: str | None = None
+    lossless: bool | None = None
+    normalized: str | None = None
+    """Only where the normaliser changed the text."""
+    loss: LossReport | None = None
+    merges: tuple[AppliedMerge, ...] | None = None
+    merges_note: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation(Result):
+    """The result of `explain`."""
+
+    text: str
+    chars: int
+    bytes: int
+    tokenizers: tuple[Explained, ...]
+    complete: bool
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.complete else 3
+
+
+def explain(text: str, tokenizers: object = None, *, show_merges: bool = False) -> Explanation:
+    """Show how each tokenizer cuts one text, and anything that it changes or loses.
+
+        print(harness.explain("회의실 예약", ["tiktoken:cl100k_base", "tiktoken:o200k_base"]))
+
+    Args:
+        text: The text to encode.
+        tokenizers: Specs with a source, paths or objects. Default: three pretrained tokenizers.
+        show_merges: Also list the merges that a byte-level BPE applies, in order.
+
+    Returns:
+        An `Explanation` with one row for each tokenizer.
+    """
+    require_unicode(text)
+    if show_merges and len(text) > _LONGEST_REPLAY:
+        raise InputError(f"--show-merges takes up to {_LONGEST_REPLAY:,} characters. Give fewer.")
+    named = tokenizer_list(tokenizers)
+    chosen = candidates(named or DEFAULT_PRETRAINED)
+    require_loaded(chosen, "explain")
+    rows = tuple(_row_or_failure(one, text, show_merges) for one in chosen)
+    return Explanation(
+        kind="explain",
+        text=text,
+        chars=len(text),
+        bytes=len(text.encode()),
+        tokenizers=rows,
+        complete=not (named and any(row.error for row in rows)),
+    )
+
+
+def _row_or_failure(one: Candidate, text: str, show_merges: bool) -> Explained:
+    _, outcome = outcome_of(lambda: _row(one, text, show_merges))
+    if isinstance(outcome, HarnessError):
+        return Explained(spec=one.spec.text, status=status_of(outcome), error=str(outcome))
+    row: Explained = outcome
+    return row
+
+
+def _row(one: Candidate, text: str, show_merges: bool) -> Explained:
+    spec = one.fetched()
+    tokenizer = adapter(spec.kind).load(spec) if one.tokenizer is None else one.tokenizer
+    ids = tokenizer.encode(text)
+    decoded = tokenizer.decode(ids)
+    normalized = tokenizer.normalize(text) if isinstance(tokenizer, Normalizes) else text
+    loss = None
+    if text and decoded != text:
+        document = Document(text, "und", "the text", spans_lines=True)
+        loss = loss_report(LossFinder(tokenizer).find(document, decoded, tokenizer.unk_id in ids))
+    row = Explained(
+        spec=one.spec.text,
+        tokens=len(ids),
+        ids=tuple(ids),
+        pieces=pieces_of(tokenizer, text),
+        unk_tokens=sum(id == tokenizer.unk_id for id in ids),
+        decoded=decoded,
+        lossless=decoded == text,
+        normalized=normalized if normalized != text else None,
+        loss=loss,
+    )
+    return _with_merges(row, tokenizer, text) if show_merges else row
+
+
+def _with_merges(row: Explained, tokenizer: Tokenizer, text: str) -> Explained:
+    if not isinstance(tokenizer, ByteLevel) or (pre_tokens := tokenizer.pre_tokens(text)) is None:
+        return replace(row, merges_note="No merges to show: this is not a byte-level BPE.")
+    real = [tokenizer.token_bytes(id) for id in row.ids]
+    merges: list[AppliedMerge] = []
+    replayed: list[bytes] = []
+    note = "These merges give the real encoder's ids."
+    for pre_token in pre_tokens:
+        parts, shown = [bytes([byte]) for byte in pre_token], show_bytes(pre_token)
+        applied = [
+            AppliedMerge(shown, show_bytes(left), show_bytes(right), show_bytes(left + right), rank)
+            for left, right, rank in replay(parts, tokenizer.merge_rank)
+        ]
+        if len(parts) > 1 and real[len(replayed) : len(replayed) + 1] == [pre_token]:
+            note += f" It looks {shown!r} up whole, with no merges."
+            parts, applied = [pre_token], []
+        merges += applied
+        replayed += parts
+    if replayed != real:
+        return replace(
+            row,
+            merges_note="No merges are shown: replaying them does not give the real encoder's "
+            "ids, as when the text holds an added token or a byte that the vocabulary lacks.",
+        )
+    return replace(row, merges=tuple(merges), merges_note=note)
+
+
+@page_of.register
+def explain_page(result: Explanation) -> Page:
+    records = [scalars(row) for row in result.tokenizers]
+    result = replace(result, tokenizers=tuple(short_specs(result.tokenizers)))
+    rows = [
+        [
+            row.spec,
+            whole(row.tokens),
+            decimal(row.tokens / result.chars if row.tokens is not None and result.chars else None),
+            whole(None if row.error else row.unk_tokens),
+            row.status if row.error else "exact" if row.lossless else "changed",
+        ]
+        for row in result.tokenizers
+    ]
+    body: list[Block] = [
+        Text(
+            f'"{result.text}": {counted(result.chars, "character")}, '
+            f"{counted(result.bytes, 'byte')}."
+        ),
+        Table("", ["tokenizer", "tokens", "tokens/char", "unk", WordColumn("decoded")], rows),
+        *failures(result.tokenizers),
+    ]
+    for row in result.tokenizers:
+        if not row.error:
+            body += _row_blocks(row)
+    return Page("Why this text costs what it does", body, records=records)
+
+
+def _row_blocks(row: Explained) -> Iterator[Block]:
+    yield Tokens("", [(row.spec, row.pieces)], ids=True)
+    if row.loss:
+        normalized = [] if row.normalized is None else [f'Normalised to "{row.normalized}"']
+        yield Bullets(
+            [
+                *normalized,
+                f'Decodes as "{row.decoded}"',
+                lost_sentence(row.loss),
+                *most_affected(row.loss),
+            ]
+        )
+    if row.merges:
+        columns = ["step", *map(WordColumn, ("in", "left", "right", "result")), "rank"]
+        rows = [
+            [str(step), *map(token_text, (m.pre_token, m.left, m.right, m.result)), whole(m.rank)]
+            for step, m in enumerate(row.merges, 1)
+        ]
+        yield Table("Merges, in the order applied", columns, rows)
+    if row.merges_note:
+        yield Text(row.merges_note)

@@ -1,0 +1,161 @@
+"""What can be named: corpora and tokenizers."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from harness.base.figures import decimal, whole
+from harness.catalog.kinds import kinds, library_versions, working_adapters
+from harness.corpus.entries import catalog, language_names
+from harness.errors import InputError, did_you_mean
+from harness.output.blocks import (
+    Block,
+    Bullets,
+    Heading,
+    Page,
+    Table,
+    Text,
+    Value,
+    WordColumn,
+)
+from harness.output.result import Result, page_of
+from harness.protocol import Trains
+
+
+@dataclass(frozen=True)
+class ListedCorpus:
+    name: str
+    summary: str
+    aligned: bool
+    languages: Mapping[str, str]
+    download_bytes: int
+    vocab_size: int | None
+    credits: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Corpora(Result):
+    corpora: tuple[ListedCorpus, ...]
+
+
+@dataclass(frozen=True)
+class ListedKind:
+    kind: str
+    summary: str
+    trains: bool
+    train_options: Mapping[str, tuple[str, ...] | None]
+    load_options: Mapping[str, tuple[str, ...] | None]
+    names: tuple[str, ...]
+    versions: Mapping[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kinds(Result):
+    tokenizers: tuple[ListedKind, ...]
+    broken: tuple[str, ...]
+
+
+def list_corpora(name: str | None = None) -> Corpora:
+    if name is not None and name not in catalog():
+        raise InputError(
+            f"There is no corpus {name}.{did_you_mean(name, catalog())} "
+            "`harness corpora` lists them."
+        )
+    listed = (
+        ListedCorpus(
+            entry.name,
+            entry.summary,
+            entry.aligned,
+            {tag: language_names()[tag] for tag in entry.languages},
+            sum(source.size for part in entry.parts for source in part.sources),
+            entry.vocab_size,
+            tuple(entry.credits),
+        )
+        for entry in catalog().values()
+        if name in (None, entry.name)
+    )
+    return Corpora(kind="corpora", corpora=tuple(listed))
+
+
+def list_tokenizers() -> Kinds:
+    working = working_adapters()
+    listed = (
+        ListedKind(
+            kind,
+            adapter.summary,
+            isinstance(adapter, Trains),
+            {
+                name: tuple(values) if values else None
+                for name, values in adapter.train_options.items()
+            },
+            {
+                name: tuple(values) if values else None
+                for name, values in adapter.load_options.items()
+            },
+            tuple(adapter.names()),
+            library_versions(kind),
+        )
+        for kind, adapter in working.items()
+    )
+    broken = tuple(kind for kind in kinds() if kind not in working)
+    return Kinds(kind="tokenizers", tokenizers=tuple(listed), broken=broken)
+
+
+@page_of.register
+def corpora_page(listing: Corpora) -> Page:
+    rows = [
+        [
+            one.name,
+            one.summary,
+            whole(len(one.languages)),
+            decimal(one.download_bytes / 1e6, 1),
+            whole(one.vocab_size),
+        ]
+        for one in listing.corpora
+    ]
+    credits = dict.fromkeys(credit for one in listing.corpora for credit in one.credits)
+    body: list[Block] = [
+        Table("", ["name", WordColumn("text"), "langs", "MB", "default size"], rows),
+        Bullets(list(credits)),
+    ]
+    if len(listing.corpora) == 1:
+        languages = sorted(listing.corpora[0].languages.items())
+        body.append(Table("", ["tag", WordColumn("language")], languages))
+    else:
+        body.append(
+            Text(
+                "Each is downloaded on first use, ntrex a language at a time. "
+                "`harness corpora NAME` lists a corpus's languages. "
+                "--corpus also takes files, folders and LANG=PATH."
+            )
+        )
+    return Page("Named corpora", body)
+
+
+@page_of.register
+def tokenizers_page(listing: Kinds) -> Page:
+    body: list[Block] = [
+        Text(
+            "A spec is KIND[:SOURCE][,option=value...]: trained without a source, loaded with one. "
+            "A bare path is recognised by its content."
+        )
+    ]
+    for one in listing.tokenizers:
+        body += [Heading(one.kind), Bullets(list(_facts(one)))]
+    if listing.broken:
+        body.append(Text(f"Installed, but cannot be imported: {', '.join(listing.broken)}."))
+    records: list[dict[str, Value]] = [
+        {"kind": k.kind, "trains": k.trains, "summary": k.summary} for k in listing.tokenizers
+    ]
+    return Page("Tokenizers", body, records=records)
+
+
+def _facts(one: ListedKind) -> Iterator[str]:
+    if one.summary:
+        yield one.summary
+    for when, options in (("training", one.train_options), ("loading", one.load_options)):
+        for name, values in options.items():
+            yield f"when {when}: {name}={'|'.join(values) if values else 'VALUE'}"
+    if one.names:
+        yield "such as " + ", ".join(f"{one.kind}:{name}" for name in one.names)
+    if one.versions:
+        yield "uses " + ", ".join(f"{name} {version}" for name, version in one.versions.items())

@@ -1,0 +1,77 @@
+"""One tokenizer, trained or loaded."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from typing import cast
+
+from harness.base.files import as_path
+from harness.catalog.kinds import adapter, parse_spec
+from harness.errors import InputError
+from harness.protocol import Tokenizer, Trains
+from harness.study.candidates import stopped_short
+
+_DEFAULT_SIZE = 8000
+
+
+def load(spec: str | os.PathLike[str]) -> Tokenizer:
+    """Load one tokenizer, downloading it on first use if it is named.
+
+        harness.load("tiktoken:o200k_base").encode("hello world")  # [24912, 2375]
+
+    Args:
+        spec: `KIND:SOURCE[,option=value]`, or the path of a tokenizer's file or folder.
+
+    Raises:
+        InputError: The spec is malformed, or names a trainer.
+        UnavailableError: The tokenizer cannot be had.
+    """
+    parsed = parse_spec(as_path(spec, "spec"))
+    if parsed.trained:
+        raise InputError(
+            f"{parsed.text} has no source to load. Give {parsed.kind}:SOURCE, or make one "
+            f"with `harness train -t {parsed.kind} --out DIR`."
+        )
+    return adapter(parsed.kind).load(parsed)
+
+
+def train(
+    spec: str,
+    texts: Iterable[str] | Mapping[str, Iterable[str]],
+    vocab_size: int = _DEFAULT_SIZE,
+    *,
+    special: Sequence[str] = (),
+) -> Tokenizer:
+    """Train one tokenizer on all of `texts`, and give it back without saving it.
+
+        tokenizer = harness.train("local", ["low lower lowest"], vocab_size=260)
+
+    Args:
+        spec: A trainer with its options, such as `local,pattern=cl100k`.
+        texts: The documents: any iterable of strings, or a dict of them by language.
+        vocab_size: The whole vocabulary, special and byte tokens included. If the texts cannot
+            fill it, the tokenizer is smaller and a warning says so.
+        special: Special tokens, which take the first ids.
+
+    Raises:
+        SizeError: `vocab_size` is below the trainer's minimum.
+    """
+    from harness.corpus.document import Document
+    from harness.corpus.memory import held_texts
+    from harness.corpus.training_text import training_texts
+    from harness.study.option_groups import SizedRequest
+
+    parsed = parse_spec(as_path(spec, "spec"))
+    if not parsed.trained:
+        raise InputError(f"{spec} has a source, so it is loaded. To train, give {parsed.kind}.")
+    checked = SizedRequest(vocab_size=vocab_size, special=special)
+    vocab_size, special = checked.vocab_size or _DEFAULT_SIZE, checked.special
+    bounded, note = training_texts(
+        Document(text, tag or "und") for tag, held in held_texts(texts).items() for text in held
+    )
+    if note:
+        warnings.warn(note, stacklevel=2)
+    tokenizer = cast(Trains, adapter(parsed.kind)).train(parsed, bounded, vocab_size, special)
+    if tokenizer.vocab_size < vocab_size:
+        warnings.warn(stopped_short(spec, vocab_size, tokenizer.vocab_size), stacklevel=2)
+    return tokenizer

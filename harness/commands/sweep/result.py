@@ -1,0 +1,96 @@
+"""What `sweep` returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from harness.measure.metrics import Metrics
+from harness.study.corpus_result import CorpusResult
+
+
+@dataclass(frozen=True, kw_only=True)
+class Point:
+    """One tokenizer's figures at one vocabulary size."""
+
+    requested: int
+    status: str = "ok"
+    """Or "below minimum", or "above maximum", whose figures are those of the size reached."""
+    note: str | None = None
+    vocab_size: int | None = None
+    train: Metrics | None = None
+    val: Metrics | None = None
+    test: Metrics | None = None
+    languages: Mapping[str, Mapping[str, Metrics]] = field(default_factory=dict)
+    """By language, then by part."""
+    gap: float | None = None
+    """Held-out tokens per character over train's, less 1."""
+    unseen_share: float | None = None
+    embedding_params: int | None = None
+    embedding_share: float | None = None
+    compute_per_char: float | None = None
+
+    def part(self, name: str) -> Metrics | None:
+        return {"train": self.train, "val": self.val, "test": self.test}[name]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The exact token count at every size, for a tokenizer that can give it."""
+
+    first_size: int
+    tokens: Mapping[str, tuple[int, ...]]
+    """For each part, its tokens at first_size, first_size + 1, and so on."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Series:
+    """One tokenizer's points, from the smallest size to the largest."""
+
+    spec: str
+    origin: str
+    status: str = "ok"
+    error: str | None = None
+    points: tuple[Point, ...] = ()
+    curve: Curve | None = None
+    recipe: Mapping[str, str] = field(default_factory=dict)
+    """The settings that a trained tokenizer was made with, defaults included."""
+
+    @property
+    def label(self) -> str:
+        return self.spec
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """The tokenizer and size with the least compute per character."""
+
+    spec: str
+    vocab_size: int
+    compute_per_char: float
+    embedding_share: float
+    edge: str | None
+    """Either `smallest` or `largest`, where a size beyond those tried might do better."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sweep(CorpusResult):
+    """The result of `sweep`."""
+
+    recommended: Recommendation | None
+    rule: str | None
+    tokenizers: tuple[Series, ...]
+
+    @property
+    def recommended_series(self) -> Series | None:
+        """The recommended tokenizer, with its figures at every size."""
+        if not (best := self.recommended):
+            return None
+        (series,) = (one for one in self.tokenizers if one.spec == best.spec)
+        return series
+
+    @property
+    def recommended_point(self) -> Point | None:
+        """The figures of the recommended tokenizer at the recommended size."""
+        best, series = self.recommended, self.recommended_series
+        if not (best and series):
+            return None
+        return next(point for point in series.points if point.vocab_size == best.vocab_size)

@@ -1,0 +1,204 @@
+"""A BPE worked round by round, as data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from numbers import Integral
+
+from harness.base.text import require_unicode
+from harness.bpe.model import Model, Pair, Settings
+from harness.bpe.steps import EncodingStep, Trace, trace_encode, trace_text, trace_words
+from harness.errors import InputError
+from harness.output.result import Result, json_text
+
+Ids = tuple[int, ...]
+
+# Every round keeps the whole sequence and all pair counts.
+_MOST_BYTES_TIMES_ROUNDS = 2_000_000
+
+
+@dataclass(frozen=True)
+class PairCount:
+    pair: Pair
+    count: int
+
+
+@dataclass(frozen=True)
+class TracedMerge:
+    pair: Pair
+    id: int
+    count: int
+    replaced: int
+    token: str
+    bytes: Ids
+    counts: tuple[PairCount, ...]
+    tied: tuple[Pair, ...]
+    sequences: tuple[Ids, ...]
+
+
+@dataclass(frozen=True)
+class TracedEncoding:
+    text: str
+    start: Ids
+    steps: tuple[EncodingStep, ...]
+    ids: Ids
+    tokens: tuple[str, ...]
+    bytes_per_token: float | None
+
+
+@dataclass(frozen=True)
+class Divergence:
+    """Where the chosen tie rule parts from the default one."""
+
+    round: int | None
+    default_token: str | None
+    default_tokens: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Traced(Result):
+    """The result of `trace`: every round's pair counts, merge and sequences."""
+
+    text: str | None
+    words: Mapping[str, int] | None
+    settings: Settings
+    rounds: int
+    """How many merges were asked for."""
+    start: tuple[Ids, ...]
+    merges: tuple[TracedMerge, ...]
+    ran_out: bool
+    ids: Ids
+    tokens: int
+    """Each word counts as often as it occurs."""
+    vocab_size: int
+    bytes_per_token: float | None
+    labels: Mapping[int, str]
+    encodings: tuple[TracedEncoding, ...]
+    divergence: Divergence | None
+
+    def to_json(self) -> str:
+        """Give the JSON that `--format json` prints, which `check` takes as an expected trace."""
+        return json_text(asdict(self) | {"settings": self.settings.as_stored()})
+
+
+def trace(
+    text: str | None = None,
+    merges: int = 10,
+    *,
+    words: Mapping[str, int] | None = None,
+    encode: str | Sequence[str] = (),
+    tie_break: str = "first",
+    pattern: str = "none",
+    alphabet: str | None = None,
+    min_frequency: int = 1,
+    special: Sequence[str] = (),
+    word_ends: bool = True,
+) -> Traced:
+    """Work a BPE round by round, as you would by hand.
+
+        harness.trace("aaabdaaabac", merges=3).ids  # (258, 100, 258, 97, 99)
+
+    Args:
+        text: The text to learn from.
+        merges: How many rounds to run.
+        words: Words and their counts to learn from, in place of a text.
+        encode: Texts to encode afterwards, merge by merge.
+        tie_break: Which of several equally frequent pairs wins: first, last, greatest or hf.
+        pattern: How the text is split before merging: none, gpt2, cl100k or o200k.
+        alphabet: bytes or chars. Default: bytes for a text, and chars for words.
+        min_frequency: Stop when the best pair occurs less often than this.
+        special: Special tokens, which take the first ids.
+        word_ends: Whether the chars alphabet ends each word with `</w>`.
+
+    Returns:
+        A `Traced`. Its JSON can be given to `check` as an expected trace.
+    """
+    if (text is None) == (words is None):
+        raise InputError("Give a TEXT or --words, one of the two: harness trace aaabdaaabac")
+    if not (isinstance(merges, Integral) and isinstance(words, Mapping | None)):
+        raise InputError("merges must be a whole number, and words a dict of words and counts.")
+    to_encode = [encode] if isinstance(encode, str) else list(encode)
+    sources = dict(words) if words is not None else {"" if text is None else text: 1}
+    for source in (*sources, *to_encode):
+        require_unicode(source)
+    size = sum(len(source.encode()) for source in sources)
+    if size * min(merges, size) > _MOST_BYTES_TIMES_ROUNDS:
+        raise InputError(
+            f"{size:,} bytes over {merges:,} rounds is too much to trace. Give less text or fewer "
+            "--merges; `harness train` is for real sizes."
+        )
+    alphabet = alphabet or ("bytes" if words is None else "chars")
+    settings = Settings(pattern, tie_break, alphabet, min_frequency, tuple(special))
+
+    def run(settings: Settings) -> Trace:
+        if words is None:
+            return trace_text(text or "", merges, settings, word_ends)
+        return trace_words(list(words.items()), merges, settings, word_ends)
+
+    worked = run(settings)
+    model, tokens = worked.model, _token_count(worked)
+    total_bytes = sum(len(source.encode()) * count for source, count in sources.items())
+    encodings = tuple(_encoding(model, source) for source in to_encode)
+    shown = {id for ids in (*worked.start, *(one.start for one in encodings)) for id in ids}
+    default = None if tie_break == "first" else run(replace(settings, tie_break="first"))
+    return Traced(
+        kind="trace",
+        text=text,
+        words=None if words is None else dict(words),
+        settings=settings,
+        rounds=merges,
+        start=worked.start,
+        merges=tuple(
+            TracedMerge(
+                one.pair,
+                one.id,
+                one.count,
+                one.replaced,
+                model.token_label(one.id),
+                tuple(model.token_bytes(one.id)),
+                tuple(PairCount(*counted) for counted in one.counts),
+                one.tied,
+                one.sequences,
+            )
+            for one in worked.rounds
+        ),
+        ran_out=worked.ran_out,
+        ids=tuple(id for ids in _final(worked) for id in ids),
+        tokens=tokens,
+        vocab_size=model.vocab_size,
+        bytes_per_token=total_bytes / tokens if tokens else None,
+        labels={
+            id: model.token_label(id)
+            for id in [*sorted(shown), *range(model.base_size, model.vocab_size)]
+        },
+        encodings=encodings,
+        divergence=_divergence(worked, default) if default else None,
+    )
+
+
+def _final(worked: Trace) -> tuple[Ids, ...]:
+    return worked.rounds[-1].sequences if worked.rounds else worked.start
+
+
+def _token_count(worked: Trace) -> int:
+    return sum(
+        len(ids) * weight for ids, weight in zip(_final(worked), worked.weights, strict=True)
+    )
+
+
+def _encoding(model: Model, text: str) -> TracedEncoding:
+    worked = trace_encode(model, text)
+    return TracedEncoding(
+        text,
+        worked.start,
+        worked.steps,
+        worked.ids,
+        tuple(map(model.token_label, worked.ids)),
+        len(text.encode()) / len(worked.ids) if worked.ids else None,
+    )
+
+
+def _divergence(worked: Trace, default: Trace) -> Divergence:
+    for number, (ours, usual) in enumerate(zip(worked.rounds, default.rounds, strict=False), 1):
+        if ours.pair != usual.pair:
+            return Divergence(number, default.model.token_label(usual.id), _token_count(default))
+    return Divergence(None, None, _token_count(default))

@@ -1,0 +1,181 @@
+"""Opening what holds text without being text: zips, documents such as PDF, and HTML on request."""
+
+import json
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from functools import cache, cached_property
+from importlib import metadata
+from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
+
+from harness.base import progress
+from harness.base.files import writing
+from harness.corpus.document import ReadLog, Skipped
+from harness.corpus.formats import detect, extractor
+from harness.corpus.input_formats import DOCUMENT_KINDS, HTML_EXTENSIONS
+from harness.corpus.io import limits
+from harness.corpus.io.archive import members_in
+from harness.corpus.io.find import Found, FoundFile, unreadable
+from harness.corpus.io.head import LeftOutError
+from harness.corpus.io.read_options import ReadOptions
+from harness.corpus.plan import text_blocks
+from harness.corpus.sidecars import why_not_corpus
+
+INSTALL_HINT = "needs the documents extra: pip install '.[documents]'"
+_ZIP = ".zip"
+_ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
+
+
+@dataclass
+class OpenedFiles:
+    """A corpus's files, with the members of each zip and the text of each document in its place."""
+
+    files: list[FoundFile] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    log: ReadLog = field(default_factory=ReadLog)
+    extractors: dict[str, str] = field(default_factory=dict)
+    """The version of each library that gave some of the text."""
+
+
+def open_containers(found: Found, options: ReadOptions, scratch: Path) -> OpenedFiles:
+    """Replace each zip by its members, and each document by a file of its text in `scratch`."""
+    opener = _Opener(options, scratch, OpenedFiles(skipped=list(found.skipped)))
+    for file in found.files:
+        opener.add(file)
+    return opener.finish()
+
+
+class _Opener:
+    def __init__(self, options: ReadOptions, scratch: Path, opened: OpenedFiles) -> None:
+        self._options, self._scratch, self._opened = options, scratch, opened
+        self._jobs: dict[FoundFile, extractor.ExtractionJob] = {}
+
+    def add(self, file: FoundFile) -> None:
+        try:
+            kind = _kind_of(file, self._options)
+            if kind not in (None, ".html") and self._options.skip_documents:
+                raise LeftOutError("a document or zip, which --skip-documents leaves out")
+            if kind == _ZIP:
+                return self._add_members(file)
+            if kind:
+                self._jobs[file] = self._job(file, kind)
+            self._opened.files.append(file)
+        except OSError as error:
+            self._opened.skipped.append(Skipped(file.name, unreadable(error)))
+        except LeftOutError as reason:
+            self._opened.skipped.append(Skipped(file.name, str(reason)))
+
+    def finish(self) -> OpenedFiles:
+        opened, texts = self._opened, {}
+        if self._jobs:
+            extractions = _extractions(list(self._jobs.values()), self._folder)
+            with progress.task("Extracting text", len(self._jobs)) as advance:
+                for file, extraction in zip(self._jobs, extractions, strict=True):
+                    texts[file] = self._texts_of(file, extraction)
+                    advance(1)
+        opened.files = [one for file in opened.files for one in texts.get(file, [file])]
+        return opened
+
+    @cached_property
+    def _folder(self) -> Path:
+        with writing(self._scratch):
+            self._scratch.mkdir(parents=True, exist_ok=True)
+            return Path(tempfile.mkdtemp(prefix="extracted-", dir=self._scratch)).absolute()
+
+    def _add_members(self, archive: FoundFile) -> None:
+        for member, why_not in members_in(archive):
+            if reason := why_not or why_not_corpus(member):
+                self._opened.skipped.append(Skipped(member.name, reason))
+            else:
+                self.add(member)
+
+    def _job(self, file: FoundFile, extension: str) -> extractor.ExtractionJob:
+        kind, out = DOCUMENT_KINDS[extension], self._folder / str(len(self._jobs))
+        if not _version_of(kind.library):
+            raise LeftOutError(f"reading {extension[1:].upper()} {INSTALL_HINT}")
+        if file.size > limits.HELD_BYTES:
+            raise LeftOutError(f"a document of more than {limits.in_megabytes(limits.HELD_BYTES)}")
+        if extension == ".html":
+            page = "".join(text_blocks(file, self._options, self._opened.log))
+            with writing(out):
+                file = FoundFile(str(out), file.name, out.write_bytes(page.encode()))
+        as_table = kind.has_sheets and bool(self._options.field)
+        return extractor.ExtractionJob(asdict(file), extension, as_table, str(out))
+
+    def _texts_of(self, file: FoundFile, extraction: extractor.Extraction) -> list[FoundFile]:
+        opened, job = self._opened, self._jobs[file]
+        if "reason" in extraction:
+            opened.skipped.append(Skipped(file.name, extraction["reason"]))
+            return []
+        library = DOCUMENT_KINDS[job.extension].library
+        opened.extractors[library] = version = _version_of(library)
+        note = (
+            f"The text was extracted with {library} {version}; other extractors give other counts"
+        )
+        opened.log.note(note, file.name)
+        if blank := extraction["pages"].count(False):
+            place = f"{file.name}: {blank:,} of {len(extraction['pages']):,}"
+            opened.log.note(
+                "Warning: pages with no text layer, such as scans, count nothing", place
+            )
+        return [
+            FoundFile(
+                path,
+                f"{file.name} ({sheet})" if sheet else file.name,
+                os.path.getsize(path),
+                file.language,
+                named=False,
+                extracted_as="csv" if job.as_table else "text",
+            )
+            for sheet, path in extraction["files"].items()
+        ]
+
+
+def _kind_of(file: FoundFile, options: ReadOptions) -> str | None:
+    """The usual extension of a zip or document. Its name and its content must both fit."""
+    suffix, by_name = Path(file.name).suffix.lower(), detect.format_by_name(file.name)
+    is_html = options.html == "text" and detect.extension(file.name) in HTML_EXTENSIONS
+    if options.input_format and file.named and not is_html:
+        return None
+    if is_html or (by_name and suffix != _ZIP and suffix not in DOCUMENT_KINDS):
+        return ".html" if is_html else None
+    with file.open() as stream:
+        start = stream.read(1024)
+    if suffix == _ZIP or (not by_name and start.startswith(_ZIP_MAGIC)):
+        return _ZIP if start.startswith(_ZIP_MAGIC) and file.member is None else None
+    kinds = [suffix] if by_name else [".pdf", ".rtf", ".html"]
+    found = next((kind for kind in kinds if re.match(DOCUMENT_KINDS[kind].magic, start)), None)
+    return None if found == ".html" and options.html != "text" else found
+
+
+@cache
+def _version_of(library: str) -> str:
+    """Empty if it is not installed."""
+    return next((found.version for found in metadata.distributions(name=library)), "")
+
+
+def _extractions(
+    jobs: list[extractor.ExtractionJob], folder: Path
+) -> Iterator[extractor.Extraction]:
+    """Run the jobs in another process, and start a new one after any document that ends it."""
+    listing, seconds, memory = folder / "jobs.json", limits.DOCUMENT_SECONDS, limits.DOCUMENT_MEMORY
+    command = [sys.executable, "-Pm", extractor.__name__, str(listing), str(seconds), str(memory)]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    while jobs:
+        with writing(listing):
+            listing.write_text(json.dumps(jobs))
+        with Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL, env=environment) as child:
+            try:
+                for line in child.stdout or ():
+                    del jobs[0]
+                    yield json.loads(line)
+            finally:
+                child.kill()
+        if jobs:
+            del jobs[0]
+            limit = f"{seconds:g} seconds or {limits.in_megabytes(memory)} of memory"
+            yield {"reason": f"damaged or too large: the extractor crashed, or passed {limit}"}

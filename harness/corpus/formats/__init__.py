@@ -1,0 +1,1 @@
+"""From text to documents, with one module for each file format."""

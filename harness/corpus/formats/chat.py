@@ -1,0 +1,130 @@
+"""The messages of a conversation, in the shapes that chat data sets and APIs give them."""
+
+import hashlib
+from typing import Any
+
+from harness.corpus.formats.json_values import Repeated, parse_record
+from harness.corpus.io.reading import BadRecordError
+
+CHAT_FIELDS = frozenset({"messages", "conversations", "conversation"})
+NOT_TEXT_NOTE = (
+    "Only the text of chat messages is counted, not their tool calls, images, reasoning or "
+    "other parts"
+)
+_CONTENT_KEYS = frozenset({"content", "value", "text", "parts"})
+_SPEAKER_KEYS = frozenset({"role", "from", "speaker", "author", "sender"})
+_LABEL_KEYS = _SPEAKER_KEYS | {"name", "id", "type", "lang", "language", "tool_call_id"}
+_ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "bot": "assistant"}
+_TEXT_PARTS = (None, "text", "input_text", "output_text")
+
+
+def is_conversation(value: Any, name: str) -> bool:
+    """Whether `value`, found under `name`, is a list of messages."""
+    named = name.lower() in CHAT_FIELDS
+    if isinstance(value, str):
+        # A table keeps the list as JSON in a cell.
+        return named and value.lstrip().startswith("[") and value.rstrip().endswith("]")
+    if not isinstance(value, list) or not value:
+        return False
+    if not isinstance(value[0], dict):
+        return named and isinstance(value[0], str)
+    keys = {key.lower() for message in value[:8] if isinstance(message, dict) for key in message}
+    return bool(keys & _CONTENT_KEYS) and (named or bool(keys & {"role", "from"}))
+
+
+def messages_in(conversation: Any) -> list[Any]:
+    """Return a conversation's list of messages, which a table keeps as JSON in a string."""
+    if isinstance(conversation, str):
+        conversation = parse_record(conversation)
+    if not isinstance(conversation, list):
+        raise BadRecordError(f"the conversation is {kind_of(conversation)}, not a list")
+    return conversation
+
+
+def message_texts(conversation: list[Any]) -> tuple[list[tuple[str | None, Any]], bool]:
+    """Pair each message with its text, and say whether any part that is not text was passed over.
+
+    The text is None for a message that has only such parts.
+    """
+    texts, passed_over = [], False
+    for number, message in enumerate(conversation, 1):
+        try:
+            text, has_more = _text_of(message)
+        except BadRecordError as error:
+            raise BadRecordError(f"message {number} {error}") from None
+        texts.append((text, message))
+        passed_over |= has_more
+    return texts, passed_over
+
+
+def members_of(value: Any) -> dict[str, Any]:
+    """Return an object's members under lower-case names. Any other value has none."""
+    return {k.strip().lower(): v for k, v in value.items()} if isinstance(value, dict) else {}
+
+
+def role_of(message: Any) -> str | None:
+    """Return who wrote a message, under the name that OpenAI's API has for that role."""
+    for key, value in message.items() if isinstance(message, dict) else ():
+        if key.lower() in _SPEAKER_KEYS and isinstance(value, str):
+            return _ROLES.get(value.lower(), value.lower())
+    return None
+
+
+def record_group(texts: list[str]) -> str:
+    """Return the group that keeps the texts of one record in one part of a split."""
+    digest = hashlib.blake2b(digest_size=16)
+    for text in texts:
+        # No UTF-8 text holds this byte, so "ab", "c" differs from "a", "bc".
+        digest.update(text.encode() + b"\xff")
+    return digest.hexdigest()
+
+
+def kind_of(value: Any) -> str:
+    """Name the JSON type of `value` for a message, as in "the text is a number"."""
+    if isinstance(value, Repeated):
+        return "given twice"
+    kinds = {type(None): "null", bool: "true or false", int: "a number", float: "a number"}
+    kinds |= {str: "a string", list: "a list", dict: "an object", bytes: "raw bytes"}
+    return kinds.get(type(value), f"a {type(value).__name__}")
+
+
+def _text_of(message: Any) -> tuple[str | None, bool]:
+    if isinstance(message, str):
+        return message, False
+    if not isinstance(message, dict):
+        raise BadRecordError(f"is {kind_of(message)}")
+    content, has_more = None, False
+    for key, value in message.items():
+        key = key.lower()
+        if key not in _CONTENT_KEYS:
+            if value and key not in _LABEL_KEYS and not isinstance(value, int | float):
+                has_more = True
+        elif content is None:
+            content = value
+        elif value is not None and value != content:
+            raise BadRecordError("has two different texts")
+    if isinstance(content, str):
+        return content or (None if has_more else ""), has_more
+    if isinstance(content, list):
+        parts = [_text_of_part(part) for part in content]
+        has_more |= None in parts
+        return "".join(filter(None, parts)) or (None if has_more else ""), has_more
+    if content is not None:
+        raise BadRecordError(f"has a text that is {kind_of(content)}")
+    if not any(value and "call" in key.lower() for key, value in message.items()):
+        raise BadRecordError("has no text under content, value or text")
+    return None, True
+
+
+def _text_of_part(part: Any) -> str | None:
+    if isinstance(part, str):
+        return part
+    if not isinstance(part, dict):
+        raise BadRecordError(f"has a part that is {kind_of(part)}")
+    members = members_of(part)
+    kind, text = members.get("type"), members.get("text")
+    if kind not in _TEXT_PARTS or (kind is None and text is None):
+        return None
+    if not isinstance(text, str):
+        raise BadRecordError(f"has a part whose text is {kind_of(text)}")
+    return text

@@ -1,0 +1,80 @@
+"""A first look at one file: whether it can be read, in which format, and in which parts."""
+
+import pkgutil
+import re
+from dataclasses import replace
+
+from harness.base.text import is_whole
+from harness.corpus.formats import detect
+from harness.corpus.input_formats import INPUT_FORMATS
+from harness.corpus.io.encoding import FileEncoding, detect_encoding
+from harness.corpus.io.head import EmptyFileError, FileHead, LeftOutError, read_head
+from harness.corpus.io.reading import Reading
+from harness.corpus.io.shards import FilePart
+
+
+def plan_file(reading: Reading) -> list[FilePart]:
+    """Choose a file's format, and let that format's planner say how to read it.
+
+    Raises:
+        LeftOutError: If the file is empty, unreadable, or of a kind that holds no text.
+    """
+    head, given = read_head(reading.file), reading.options.input_format
+    name = given or detect.format_by_magic(head.data) or detect.format_by_name(reading.file.name)
+    if not (name and INPUT_FORMATS[name].magic):
+        head = as_text(reading, head)
+        if name in (None, "text") and not given:
+            name = _format_by_content(reading, head.text(), name)
+    elif not detect.format_by_magic(head.data):
+        _leave_out_known_kinds(head, reading.file.name)
+    planner = pkgutil.resolve_name(f"{__package__}.{INPUT_FORMATS[name or 'text'].planner}")
+    parts: list[FilePart] = planner(reading, head)
+    if not parts:
+        raise EmptyFileError("empty: it has no records")
+    return parts
+
+
+def as_text(reading: Reading, head: FileHead) -> FileHead:
+    """Return `head` with the file's encoding, which is noted. What is not text is left out."""
+    file, options = reading.file, reading.options
+    insisted = file.named and options.input_format is not None
+    if not (insisted and head.data):
+        _leave_out_known_kinds(head, file.name)
+    encoding = detect_encoding(head.data, file.name, options.encoding, file.named)
+    if encoding is None and not insisted:
+        is_mixed = re.search(rb"(?:[ -~]\0){8}", head.data) and is_whole(head.data)
+        raise LeftOutError("partly UTF-16: save it all in one encoding" if is_mixed else "binary")
+    head = replace(head, encoding=encoding or FileEncoding(options.encoding or "utf-8"))
+    if len(head.data) <= 4 and not head.text():
+        raise EmptyFileError("empty")
+    if head.encoding.note:
+        reading.note(head.encoding.note)
+    return head
+
+
+def _leave_out_known_kinds(head: FileHead, name: str) -> None:
+    if not head.data:
+        raise EmptyFileError("empty")
+    if reason := detect.why_not_text(head.data, name):
+        raise LeftOutError(reason)
+
+
+def _format_by_content(reading: Reading, start: str, by_name: str | None) -> str:
+    options = reading.options
+    if (options.delimiter or options.header) and reading.file.named:
+        return "csv"
+    field = options.field
+    seen = detect.format_by_content(start, field)
+    if seen == "text":
+        if field and reading.file.named:
+            reading.note("--field does not apply to plain text; --input-format names a format")
+        return seen
+    name = "JSON" if seen == "jsonl" else INPUT_FORMATS[seen].label
+    if by_name == "text" and not field:
+        reading.note(
+            f"Read as plain text, though it looks like {name}; "
+            f"--input-format {name.lower()} reads its records"
+        )
+        return "text"
+    reading.note(f"Read as {name}, which it looks like; --input-format text reads it as it is")
+    return seen

@@ -1,0 +1,64 @@
+"""The start of a file, from which its encoding and its format are told."""
+
+import codecs
+from contextlib import closing
+from dataclasses import dataclass
+
+from harness.corpus.io import limits
+from harness.corpus.io.compression import compression_of, read_chunks
+from harness.corpus.io.encoding import UTF8, FileEncoding
+from harness.corpus.io.find import FoundFile, unreadable
+from harness.corpus.io.stream import BOM
+
+_USUAL_COMPRESSION = 4
+_START_BYTES = 1 << 16
+
+
+class LeftOutError(Exception):
+    """A file that is not read. The message is the reason that the report lists."""
+
+
+class EmptyFileError(LeftOutError):
+    """A file that is left out because it holds nothing."""
+
+
+@dataclass(frozen=True)
+class FileHead:
+    """The start of a file's content."""
+
+    data: bytes
+    is_compressed: bool
+    size: int
+    """Of the whole content; a rough figure for a large compressed file."""
+    encoding: FileEncoding = UTF8
+
+    def text(self, size: int = _START_BYTES) -> str:
+        """Only to look at: whoever reads the file reports its bad bytes."""
+        decoder = codecs.getincrementaldecoder(self.encoding.codec)("replace")
+        return decoder.decode(self.data[:size], len(self.data) < size).removeprefix(BOM)
+
+
+def read_head(file: FoundFile) -> FileHead:
+    """Read and decompress enough of a file to tell its encoding and its format."""
+    chunks: list[bytes] = []
+    size, is_ascii, is_whole = 0, True, True
+    try:
+        with file.open() as stream:
+            data = stream.read(limits.CHUNK_BYTES)
+        is_compressed = compression_of(data) is not None
+        if not is_compressed and len(data) < limits.CHUNK_BYTES:
+            return FileHead(data, False, len(data))
+        with closing(read_chunks(file)) as content:
+            for chunk in content:
+                chunks.append(chunk)
+                size += len(chunk)
+                # ASCII fits every encoding, so look on until a whole chunk has something else.
+                if size > limits.WHOLE_BYTES or (size >= limits.SAMPLE_BYTES and not is_ascii):
+                    is_whole = False
+                    break
+                is_ascii = is_ascii and chunk.isascii()
+    except OSError as error:
+        raise LeftOutError(unreadable(error)) from error
+    if not is_whole:
+        size = max(size, file.size * (_USUAL_COMPRESSION if is_compressed else 1))
+    return FileHead(b"".join(chunks), is_compressed, size)

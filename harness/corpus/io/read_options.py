@@ -1,0 +1,109 @@
+"""What the user says about their files."""
+
+import codecs
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import ClassVar
+
+from harness.base.option import as_list, option, settled
+from harness.corpus.input_formats import INPUT_FORMATS
+from harness.errors import InputError, did_you_mean
+
+UNITS = ("file", "paragraph", "line")
+NORMAL_FORMS = ("nfc", "nfd", "nfkc", "nfkd")
+NO_DELIMITER = "\udfff"
+"""For a table of one column. No decoded text holds a lone surrogate."""
+DELIMITER_NAMES = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "none": NO_DELIMITER}
+USUAL_ENCODINGS = ("utf-8", "utf-16", "cp949", "gb18030", "big5", "shift_jis", "cp1252")
+
+
+@dataclass(frozen=True)
+class CorpusPath:
+    """One `PATH` or `LANG=PATH` argument."""
+
+    path: str
+    """A file, a folder, a glob, or "-" for standard input."""
+    language: str | None = None
+
+
+def _delimiter(written: str | None) -> str | None:
+    if written is None:
+        return None
+    delimiter = DELIMITER_NAMES.get(str.lower(written), written).replace("\\t", "\t")
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        names = ", ".join(DELIMITER_NAMES)
+        raise InputError(f"--delimiter cannot be {written!r}. Give one character, or {names}.")
+    return delimiter
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """How to read the user's files. A new reading option needs only a field here."""
+
+    whole_chats: ClassVar[bool] = False
+
+    unit: str = option("file", "What one document of a text file is.", choices=UNITS)
+    field: Sequence[str] = option(
+        None,
+        "The field or column that holds the text. Repeat it to read several.",
+        "NAME",
+        many=True,
+        convert=lambda names: tuple(as_list(names)),
+    )
+    encoding: str | None = option(None, "The files' encoding. Default: detected.", "NAME")
+    input_format: str | None = option(
+        None,
+        "The files' format, whatever their names and content suggest.",
+        choices=tuple(INPUT_FORMATS),
+    )
+    normalize: str | None = option(None, "Bring the text to this form.", choices=NORMAL_FORMS)
+    keep_newlines: bool = option(False, "Keep CRLF line ends as they are.")
+    skip_bad: bool = option(False, "Count the records that cannot be read, and go on.")
+    delimiter: str | None = option(
+        None,
+        "What separates a table's cells: one character, tab, space or none. Default: detected.",
+        "CHAR",
+        convert=_delimiter,
+    )
+    header: str | None = option(
+        None,
+        "Whether a table has a row of names: yes or no. Default: detected.",
+        choices=("yes", "no"),
+    )
+    quoting: str | None = option(
+        None,
+        "Whether double quotes enclose a table's cells, as in csv, or are text. Default: detected.",
+        choices=("csv", "none"),
+    )
+    html: str | None = option(
+        None,
+        "Count an HTML file's markup, or only the text that a reader sees. Default: markup.",
+        choices=("markup", "text"),
+    )
+    skip_documents: bool = option(False, "Leave out PDF, office and e-book files, and zips.")
+
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            object.__setattr__(self, declared.name, settled(declared, getattr(self, declared.name)))
+        if not all(name.strip() for name in self.field):
+            raise InputError("--field is empty. Name the field that holds the text.")
+        if self.encoding is not None:
+            _check_encoding(self.encoding)
+
+
+class WholeChatOptions(ReadOptions):
+    """The same options, for reading each conversation as one document. See `whole_chat.py`."""
+
+    whole_chats = True
+
+
+def _check_encoding(name: str) -> None:
+    try:
+        # FileEncoding a string also refuses codecs that are not for text, such as base64.
+        "a".encode(name, "replace")
+        codecs.getincrementaldecoder(name)
+    except (LookupError, ValueError):
+        raise InputError(
+            f"--encoding {name!r} is not a known text encoding. Usual ones are "
+            f"{', '.join(USUAL_ENCODINGS)}.{did_you_mean(name, USUAL_ENCODINGS)}"
+        ) from None

@@ -1,0 +1,150 @@
+"""What all readers share: checking and normalising text, and keeping the log."""
+
+import unicodedata
+from typing import Literal, cast
+
+from harness.corpus.document import ReadLog
+from harness.corpus.io import limits
+from harness.corpus.io.decomposed import high_bytes, is_decomposed, may_be_decomposed
+from harness.corpus.io.encoding import FileEncoding
+from harness.corpus.io.find import FoundFile
+from harness.corpus.io.language import guess_language
+from harness.corpus.io.read_options import ReadOptions
+from harness.corpus.io.stream import WHOLE, ByteRange, TextStream
+from harness.errors import InputError
+
+NEWLINES_NOTE = "CRLF and CR line ends were read as LF; --keep-newlines keeps them"
+DECOMPOSED_NOTE = (
+    "Warning: decomposed text (Hangul as separate jamo, or accents apart from their letters) "
+    "is counted as it is, and can cost ten times the tokens; --normalize nfc composes it"
+)
+NUL_NOTE = (
+    "Warning: the text holds NUL characters, which are counted. They often mean that a part of "
+    "the file is in UTF-16; if so, save all of it in one encoding"
+)
+EMPTY_NOTE = "Empty texts are not counted as documents"
+BAD_RECORDS_NOTE = "Bad records were skipped"
+SKIP_BAD_HINT = " --skip-bad goes on without such records, and counts them."
+
+_NormalForm = Literal["NFC", "NFD", "NFKC", "NFKD"]
+
+
+class BadRecordError(Exception):
+    """A record that cannot be read. The message is a clause; its reader knows the place."""
+
+
+class NoTextFoundError(InputError):
+    """A file of records in which the text cannot be found. It may be no corpus at all."""
+
+    def __init__(self, name: str, cause: str, way_out: str, line: int = 0) -> None:
+        super().__init__(name, cause, way_out, line)
+        self.cause = f"line {line}: {cause}" if line else cause
+        self.way_out = way_out
+        self._place = f"{name}{',' if line else ':'}"
+
+    def __str__(self) -> str:
+        return f"{self._place} {self.cause}.{self.way_out}"
+
+
+class Reading:
+    """One pass over one file, or over a span of it."""
+
+    def __init__(
+        self, file: FoundFile, options: ReadOptions, log: ReadLog, span: ByteRange = WHOLE
+    ) -> None:
+        self.file, self.options, self.log, self.span = file, options, log, span
+        self.counts_in = "line"
+        self._form = cast(_NormalForm | None, options.normalize and options.normalize.upper())
+        self._noted: set[str] = set()
+
+    def unlogged(self) -> "Reading":
+        """Return a copy that logs nothing, for a look ahead at what the real pass will note."""
+        return Reading(self.file, self.options, ReadLog(), self.span)
+
+    def stream(self, encoding: FileEncoding, of_records: bool = False) -> TextStream:
+        """Open the text. In a file `of_records`, `--skip-bad` also covers undecodable bytes."""
+        return TextStream(
+            self.file,
+            encoding,
+            self.span,
+            keep_newlines=self.options.keep_newlines,
+            mark_bad_bytes=of_records and self.options.skip_bad,
+            way_out=SKIP_BAD_HINT if of_records and not self.options.skip_bad else "",
+        )
+
+    def finished(self, text: str) -> str:
+        """Check `text`, and return it as it is measured: normalised, if the user asked for that."""
+        if "\0" in text:
+            self.note(NUL_NOTE)
+        if len(text) > limits.WORD_BYTES // 4:
+            _check_words(text)
+        if text.isascii():
+            return text
+        try:
+            blocks = high_bytes(text)
+        except UnicodeEncodeError as error:
+            raise BadRecordError(
+                f"the text holds a lone surrogate (U+{ord(text[error.start]):04X}), "
+                "which is half of a character and cannot be tokenized"
+            ) from None
+        if self._form:
+            normal = unicodedata.normalize(self._form, text)
+            if normal != text:
+                self.note(f"--normalize {self.options.normalize} changed the text")
+            return normal
+        if (
+            may_be_decomposed(text, blocks)
+            and DECOMPOSED_NOTE not in self._noted
+            and is_decomposed(text)
+        ):
+            self.note(DECOMPOSED_NOTE)
+        return text
+
+    def passes_as_it_is(self, block: str) -> bool:
+        """Check many texts at once. If not, each of them has to be `finished` by itself."""
+        try:
+            return not self._form and self.finished(block) is block
+        except BadRecordError:
+            return False
+
+    def language(self, text: str, stated: str | None = None) -> tuple[str, bool]:
+        """The language, and whether it is a guess."""
+        known = self.file.language or stated
+        return (known, False) if known else (guess_language(text), True)
+
+    def note(self, message: str) -> None:
+        """Add a note about this file to the log, once."""
+        if message in self._noted:
+            return
+        self._noted.add(message)
+        if self.span.is_whole:
+            self.log.note(message, self.file.name)
+        else:
+            # A span cannot know whether another has said it too, so it names the file but
+            # counts nothing, and words its note differently to keep the other totals right.
+            self.log.note(f"{message}. Seen in a large file", self.file.name, count=0)
+
+    def note_at(self, message: str, line: int) -> None:
+        """Add a note about one record to the log, which counts such notes."""
+        self.log.note(message, f"{self.file.name}:{line}")
+
+    def refusal(self, line: int, cause: object, way_out: str = "") -> InputError:
+        """Return an error that names the file, the place, the cause and the way out."""
+        return InputError(f"{self.file.name}, {self.counts_in} {line}: {cause}.{way_out}")
+
+    def bad_record(self, line: int, cause: object, last_line: int = 0) -> None:
+        """Stop at a record that cannot be read or, with `--skip-bad`, count it."""
+        if not self.options.skip_bad:
+            raise self.refusal(line, cause, SKIP_BAD_HINT) from None
+        self.log.bad_records += 1
+        lines = f"{line}-{last_line}" if last_line > line else line
+        self.log.note(BAD_RECORDS_NOTE, f"{self.file.name}:{lines}")
+
+
+def _check_words(text: str) -> None:
+    from harness.base.characters import long_runs
+
+    for start, end in long_runs(text, limits.WORD_BYTES // 4):
+        if len(text[start:end].encode(errors="replace")) > limits.WORD_BYTES:
+            limit = limits.in_megabytes(limits.WORD_BYTES)
+            raise BadRecordError(f"the text has one unbroken word of more than {limit}, the limit")

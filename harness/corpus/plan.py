@@ -1,0 +1,143 @@
+"""The way in for users' files: as shards, as aligned lines, or as one whole text."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from harness.corpus.document import ReadLog, Shard, Skipped
+from harness.corpus.formats.first_look import as_text, plan_file
+from harness.corpus.formats.plain_text import TextReader, finished
+from harness.corpus.io import limits
+from harness.corpus.io.find import Found, FoundFile, find_files
+from harness.corpus.io.head import EmptyFileError, LeftOutError, read_head
+from harness.corpus.io.read_options import CorpusPath, ReadOptions
+from harness.corpus.io.reading import EMPTY_NOTE, NEWLINES_NOTE, NoTextFoundError, Reading
+from harness.corpus.io.shards import FilePart, batched
+from harness.corpus.io.stream import split_lines
+from harness.errors import InputError
+
+_STRAY_FILE_HINT = (
+    " If this file is no part of the corpus, --skip-bad leaves it out and lists it, "
+    "or a glob such as 'FOLDER/**/*.txt' names only the others."
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The shards of a corpus, the files left out of it, and what planning noted."""
+
+    shards: tuple[Shard, ...]
+    skipped: tuple[Skipped, ...]
+    log: ReadLog
+    text_files: int
+    """How many files the unit applies to."""
+    extractors: Mapping[str, str] = field(default_factory=dict)
+    """The version of each library that extracted text from documents."""
+
+
+def plan_shards(found: Found, options: ReadOptions) -> Plan:
+    """Look at each file once to settle how it is read, and share the files among shards."""
+    parts: list[FilePart] = []
+    skipped, log, text_files = list(found.skipped), ReadLog(), 0
+    for file in found.files:
+        try:
+            own_parts, own_log = _plan_or_leave_out(file, options)
+        except LeftOutError as reason:
+            skipped.append(Skipped(file.name, str(reason)))
+            continue
+        parts += own_parts
+        log.add(own_log)
+        text_files += isinstance(own_parts[0].reader, TextReader)
+    return Plan(tuple(batched(parts, options)), tuple(sorted(skipped)), log, text_files)
+
+
+def _plan_or_leave_out(file: FoundFile, options: ReadOptions) -> tuple[list[FilePart], ReadLog]:
+    log = ReadLog()
+    if file.extracted_as:
+        options = replace(
+            options, input_format=file.extracted_as, encoding=None, delimiter=",", quoting="csv"
+        )
+    try:
+        return plan_file(Reading(file, options, log)), log
+    except NoTextFoundError as error:
+        if file.named:
+            raise
+        if file.extracted_as:
+            # A workbook's other sheets need not have the column.
+            raise LeftOutError(f"{error.cause}.{error.way_out}") from error
+        if options.skip_bad:
+            raise LeftOutError(f"left out by --skip-bad: {error.cause}") from error
+        raise InputError(f"{error}{_STRAY_FILE_HINT}") from None
+
+
+def read_lines(path: str, options: ReadOptions, scratch: Path) -> tuple[list[str], ReadLog]:
+    """Every line, or record, of one aligned file. Blank lines keep their places."""
+    # These flags are meant for the corpus, and a skipped record would shift all that follow.
+    input_format = "text" if options.input_format == "text" else None
+    options = replace(options, unit="line", input_format=input_format, skip_bad=False)
+    file, log = _one_file(path, scratch), ReadLog()
+    try:
+        return _aligned_texts(file, options, log), log
+    except InputError:
+        if not options.encoding:
+            raise
+    # As in a folder, --encoding then does not apply to a file that is plainly Unicode.
+    log = ReadLog()
+    return _aligned_texts(replace(file, named=False), options, log), log
+
+
+def _aligned_texts(file: FoundFile, options: ReadOptions, log: ReadLog) -> list[str]:
+    plan = plan_shards(Found((file,), ()), options)
+    if plan.text_files or not plan.shards:
+        return [line for block in text_blocks(file, options, log) for line in split_lines(block)]
+    log.add(plan.log)
+    texts = [document.text for shard in plan.shards for document in shard.documents(log)]
+    if empty := log.places.get(EMPTY_NOTE):
+        raise InputError(
+            f"{file.name} has an empty text ({empty[0]}), so its records cannot be aligned. "
+            "Remove that record from every file."
+        )
+    return texts
+
+
+def read_text(path: str, options: ReadOptions, scratch: Path) -> tuple[str, ReadLog]:
+    """One whole file, or standard input, as plain text."""
+    log = ReadLog()
+    return "".join(text_blocks(_one_file(path, scratch), options, log)), log
+
+
+def stream_text(path: str, options: ReadOptions, scratch: Path, log: ReadLog) -> Iterator[str]:
+    """Yield the text that `read_text` returns in chunks, with no limit on its size or its lines."""
+    return text_blocks(_one_file(path, scratch), options, log, held=False)
+
+
+def text_blocks(
+    file: FoundFile, options: ReadOptions, log: ReadLog, held: bool = True
+) -> Iterator[str]:
+    """Yield one file as plain text. One that will be `held` whole has a limit on its size."""
+    reading = Reading(file, options, log)
+    name = reading.file.name
+    try:
+        stream = reading.stream(as_text(reading, read_head(reading.file)).encoding)
+    except EmptyFileError:
+        return
+    except LeftOutError as reason:
+        raise InputError(f"{name} cannot be read as text ({reason}). Name a text file.") from None
+    for line, block in stream.blocks() if held else ((1, chunk) for chunk in stream.chunks()):
+        if held and stream.bytes_read > limits.HELD_BYTES:
+            raise InputError(
+                f"{name} holds more than {limits.in_megabytes(limits.HELD_BYTES)}, the limit on "
+                "a file that is kept in memory whole. Use a part of it."
+            )
+        yield finished(reading, block, line)
+    if stream.changed_newlines:
+        reading.note(NEWLINES_NOTE)
+
+
+def _one_file(path: str, scratch: Path) -> FoundFile:
+    found = find_files([CorpusPath(path)], scratch)
+    if len(found.files) == 1:
+        return found.files[0]
+    if len(found.skipped) == 1 and not found.files:
+        raise InputError(f"{path} cannot be read ({found.skipped[0].reason}). Name a text file.")
+    raise InputError(f"{path} stands for {len(found.files)} files. Name one text file.")

@@ -1,0 +1,90 @@
+"""What every trainer is given: the same checked text, and a size that suits it."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+from harness.base.characters import long_runs
+from harness.base.text import require_unicode
+from harness.corpus.document import Document
+from harness.errors import InputError
+
+LONGEST_RUN = 2048
+UNBOUNDED_SIZE = 10**9
+_ROUND_SIZES = (300, 384, 512, 768, 1000, 1500, 2000, 3000, 4000, 6000, 8000, 12_000, 16_000)
+_LARGEST_DEFAULT = 32_000
+
+
+class TrainingText(list[str]):
+    """The texts to train on. It is a list of strings that also knows where each came from.
+
+    Attributes:
+        languages: Each text's language, or "und" for a text that was given as a bare string.
+        groups: Each text's group, or None. The translations of one article share a group.
+        aligned: For a trainer that asks for it, the aligned lines of each language: one list for
+            each version of it, such as zh-Hans and zh-Hant for zh.
+    """
+
+    def __init__(self) -> None:
+        self.languages: list[str] = []
+        self.groups: list[str | None] = []
+        self.aligned: Mapping[str, Sequence[Sequence[str]]] = {}
+
+
+def training_texts(documents: Iterable[str | Document]) -> tuple[TrainingText, str | None]:
+    """Check the texts, and cut their long unbroken runs, on which some trainers are quadratic.
+
+    Returns:
+        The texts, and a note for the user if any was cut.
+    """
+    if isinstance(documents, str):
+        raise InputError("texts is one string. Pass a list of documents: [text].")
+    texts, documents_cut = TrainingText(), 0
+    for given in documents:
+        document = given if isinstance(given, Document) else Document(given, "und")
+        require_unicode(text := document.text)
+        bounded = _cut_long_runs(text) if len(text) > LONGEST_RUN else [text]
+        documents_cut += len(bounded) > 1
+        texts += bounded
+        texts.languages += [document.language] * len(bounded)
+        texts.groups += [document.group] * len(bounded)
+    if not any(texts):
+        raise InputError("There is no text to train on. Give at least one document with text.")
+    note = (
+        f"For training only, and for every trainer alike, unbroken runs were cut every "
+        f"{LONGEST_RUN:,} characters in {documents_cut:,} of the documents."
+    )
+    return texts, note if documents_cut else None
+
+
+def _cut_long_runs(text: str) -> list[str]:
+    runs = long_runs(text, LONGEST_RUN)
+    cuts = [cut for start, end in runs for cut in range(start + LONGEST_RUN, end, LONGEST_RUN)]
+    return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+
+
+def default_size(texts: Sequence[str]) -> int:
+    """Choose a round vocabulary size, which grows with the square root of the text's size.
+
+    It is always above the least that a character-based trainer needs.
+    """
+    characters = set[str]().union(*texts)
+    size_in_bytes = sum(len(text.encode()) for text in texts)
+    wanted = max(
+        1.25 * (len(characters) + 259), min(6 * math.sqrt(size_in_bytes), _LARGEST_DEFAULT)
+    )
+    return next((s for s in _ROUND_SIZES if s >= wanted), math.ceil(wanted / 8000) * 8000)
+
+
+def check_request(vocab_size: int | None, special: Sequence[str]) -> None:
+    """Refuse a vocabulary size or special tokens that no trainer could accept."""
+    if vocab_size is not None and vocab_size < 1:
+        raise InputError(
+            f"A vocabulary size of {vocab_size} is not possible. "
+            "`harness probe` gives the sizes that each trainer can reach."
+        )
+    if isinstance(special, str):
+        raise InputError("special is one string. Pass a list of tokens: [token].")
+    if len(set(special)) < len(special) or not all(special):
+        raise InputError("A special token is empty or repeated. Give each --special once.")
+    for token in special:
+        require_unicode(token)

@@ -1,0 +1,135 @@
+"""Texts and documents held as arrays, with all that is the same for every tokenizer."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.base.characters import ODD, code_points, traits_of
+from harness.base.hashing import Keys
+from harness.corpus.census import group_keys
+from harness.corpus.document import Document
+from harness.measure.prompt_breaks import count_cuts
+from harness.measure.tally import BUCKETS, Counts
+from harness.measure.word_spans import WordSpans
+
+
+class Texts:
+    """Some texts. Each fact about them is worked out once, when it is first asked for."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.strings = texts
+
+    @cached_property
+    def strings(self) -> Sequence[str]:
+        joined, ends = self.joined.decode(), np.cumsum(self.chars + 1).tolist()
+        return [joined[start : end - 1] for start, end in pairwise([0, *ends])]
+
+    @cached_property
+    def joined(self) -> bytes:
+        """All the texts in UTF-8, with a NUL between each two."""
+        return "\0".join(self.strings).encode()
+
+    @cached_property
+    def chars(self) -> Counts:
+        return lengths_of(self.strings)
+
+    @cached_property
+    def cuts(self) -> int:
+        """How many words a space follows."""
+        return count_cuts(self.joined)
+
+    @cached_property
+    def _traits(self) -> NDArray[np.uint8]:
+        return traits_of(code_points("\n".join(self.strings)))
+
+    @cached_property
+    def words(self) -> WordSpans:
+        return WordSpans.of(self._traits)
+
+    @cached_property
+    def with_odd_characters(self) -> Counts:
+        """The places of the texts that hold a NUL, or a code point that is not yet assigned."""
+        found = np.flatnonzero(self._traits >= ODD)
+        return np.unique(np.searchsorted(np.cumsum(self.chars + 1), found, "right"))
+
+    def text(self, at: int) -> str:
+        """Return one text, without the cost of decoding them all."""
+        if "strings" in vars(self) or len(self._parts) != len(self.chars):
+            return self.strings[at]
+        return self._parts[at].decode()
+
+    @cached_property
+    def _parts(self) -> list[bytes]:
+        return self.joined.split(b"\0")
+
+
+class Batch(Texts):
+    """Documents of one language, with each of their fields as a column."""
+
+    def __init__(self, documents: Sequence[Document], places: Sequence[int] = ()) -> None:
+        texts, *columns = zip(*documents, strict=True)
+        super().__init__(texts)
+        self.documents = documents
+        self.columns: Mapping[str, Sequence[Any]] = dict(
+            zip(Document._fields[1:], columns, strict=True)
+        )
+        self.places = np.array(places, np.int64)
+        """Where each document stood among those of all languages that were read with it."""
+
+    @property
+    def language(self) -> str:
+        return str(self.columns["language"][0])
+
+    @cached_property
+    def documents(self) -> Sequence[Document]:
+        return list(map(Document._make, zip(self.strings, *self.columns.values(), strict=True)))
+
+    @cached_property
+    def buckets(self) -> Counts:
+        """The bootstrap's bucket for each document."""
+        return buckets_of(group_keys(self.documents))
+
+    def document(self, at: int) -> Document:
+        """Return one document, without the cost of making them all."""
+        return Document(self.text(at), *(column[at] for column in self.columns.values()))
+
+
+def buckets_of(group_hashes: Keys) -> Counts:
+    """Turn the hashes of documents' groups into their buckets."""
+    return np.asarray(group_hashes % np.uint64(BUCKETS), np.int64)
+
+
+def batches_by_language(documents: Sequence[Document]) -> list[Batch]:
+    """Sort documents into one batch for each language."""
+    languages = [document.language for document in documents]
+    if languages.count(languages[0]) == len(languages):
+        return [Batch(documents, range(len(documents)))]
+    places = defaultdict(list)
+    for place, language in enumerate(languages):
+        places[language].append(place)
+    return [Batch([documents[at] for at in own], own) for own in places.values()]
+
+
+def lengths_of(items: Sequence[Sequence[Any]]) -> Counts:
+    """Return the length of each item."""
+    return np.fromiter(map(len, items), np.int64, len(items))
+
+
+class Spellings:
+    """Tokens to look for in text. Some vocabularies have thousands, too many to try at each `<`."""
+
+    def __init__(self, tokens: Iterable[str]) -> None:
+        self._by_start = defaultdict(list)
+        for token in tokens:
+            self._by_start[token.encode()[:3]].append(token)
+
+    def possibly_in(self, texts: Texts) -> list[str]:
+        """Return the tokens whose first bytes stand somewhere in the texts."""
+        joined = texts.joined
+        starts = (start for start in self._by_start if start[:1] in joined and start in joined)
+        return [token for start in starts for token in self._by_start[start]]

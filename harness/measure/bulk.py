@@ -1,0 +1,155 @@
+"""Encoding many texts into arrays, with the tokenizer's own library or with a faster engine.
+
+An engine is trusted with ordinary text only. The library takes every text that is unusual, or that
+the engine does not give back unchanged, and it checks a sample of the rest.
+"""
+
+import random
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, pairwise, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from harness.errors import RunError
+from harness.measure.batch import Spellings, Texts, lengths_of
+from harness.measure.tally import Counts
+from harness.protocol import EncodesFlat, Engine, HasEngine, HasSpecial, Tokenizer
+
+CHECKED_SHARE = 200
+"""The library checks one character in this many, and something of every batch."""
+_LONGEST_CHECKED = 1000
+_SPACE, _NOT_SPACE = re.compile(r"\s"), re.compile(r"\S")
+
+
+class EngineDiffers(RunError):
+    """An engine gave other ids than the library, so nothing that it counted can be trusted."""
+
+
+class Encoded(NamedTuple):
+    """The ids of several texts, end to end, and how many belong to each."""
+
+    ids: Counts
+    lengths: Counts
+    changed: dict[int, str]
+    """What decoding gave, by place, for each text that did not come back as it was."""
+
+
+class BulkEncoder:
+    """Encodes for one thread. With `bulk`, it uses the tokenizer's engine if there is one."""
+
+    def __init__(self, tokenizer: Tokenizer, allow_special: bool, bulk: bool) -> None:
+        self._tokenizer, self._bulk = tokenizer, bulk
+        special = (
+            tokenizer.special_tokens if allow_special and isinstance(tokenizer, HasSpecial) else {}
+        )
+        self._allowed = list(special)
+        self._unchecked = 0.0
+        """How many characters the library is still due to check."""
+
+    @cached_property
+    def engine(self) -> Engine | None:
+        """The engine in use, or None if the library does all the work."""
+        tokenizer = self._tokenizer
+        return tokenizer.engine() if self._bulk and isinstance(tokenizer, HasEngine) else None
+
+    def encode(self, texts: Texts, decode: bool) -> Encoded:
+        """Encode the texts. Without `decode`, the result does not say which of them changed."""
+        if self.engine and len(texts.chars):
+            self._unchecked = 0
+            return self._with_engine(self.engine, texts, decode)
+        if isinstance(self._tokenizer, EncodesFlat) and not (decode or self._allowed):
+            ids, lengths = self._tokenizer.encode_flat(texts.strings)
+            return Encoded(np.asarray(ids, np.int64), np.asarray(lengths, np.int64), {})
+        lists, changed = self._with_library(texts.strings, decode)
+        lengths = lengths_of(lists)
+        ids = np.fromiter(chain.from_iterable(lists), np.int64, lengths.sum())
+        return Encoded(ids, lengths, changed)
+
+    def for_one_shard(self) -> Callable[[Sequence[str]], list[list[int]]]:
+        """Return an `encode_batch` for many small calls, which share one sample between them."""
+        if not (engine := self.engine):
+            return self._tokenizer.encode_batch
+        self._unchecked = 0
+
+        def encode_batch(texts: Sequence[str]) -> list[list[int]]:
+            ids, lengths, _ = self._with_engine(engine, Texts(texts), decode=False)
+            return [ids[a:b].tolist() for a, b in pairwise([0, *lengths.cumsum().tolist()])]
+
+        return encode_batch
+
+    def _with_library(
+        self, texts: Sequence[str], decode: bool
+    ) -> tuple[list[list[int]], dict[int, str]]:
+        tokenizer = self._tokenizer
+        if self._allowed and isinstance(tokenizer, HasSpecial):
+            lists = [tokenizer.encode(text, allow_special=True) for text in texts]
+        else:
+            lists = tokenizer.encode_batch(list(texts))
+        decoded = map(tokenizer.decode, lists if decode else ())
+        return lists, {at: back for at, back in enumerate(decoded) if back != texts[at]}
+
+    def _with_engine(self, engine: Engine, texts: Texts, decode: bool) -> Encoded:
+        unusual, plain = set(self._unusual(engine, texts)), texts
+        if unusual:
+            plain = Texts(["" if at in unusual else text for at, text in enumerate(texts.strings)])
+        ids, lengths, decoded = engine.roundtrip(plain.joined)
+        if len(lengths) != len(texts.chars):
+            raise EngineDiffers(f"{engine.name} lost count of the texts.")
+        if decoded != plain.joined:
+            pairs = zip_longest(plain.joined.split(b"\0"), decoded.split(b"\0")[: len(lengths)])
+            unusual |= {at for at, (text, back) in enumerate(pairs) if text != back}
+        bounds = np.concatenate(([0], np.cumsum(lengths)))
+        self._unchecked += texts.chars.sum() / CHECKED_SHARE
+        sample = _sample(engine, texts, unusual, ids, bounds)
+        while self._unchecked > 0 and (drawn := next(sample, None)):
+            text, found = drawn
+            self._unchecked -= len(text) + 1
+            if self._with_library([text], decode=False)[0] != [found.tolist()]:
+                raise EngineDiffers(f"{engine.name} and the library gave different ids.")
+        if not (places := sorted(unusual)):
+            return Encoded(ids, lengths, {})
+        lists, changed = self._with_library([texts.text(at) for at in places], decode)
+        parts = np.split(ids, bounds[np.add.outer(places, (0, 1))].ravel())
+        parts[1::2] = [np.array(own, np.int64) for own in lists]
+        lengths[places] = lengths_of(lists)
+        changed = {places[at]: back for at, back in changed.items()}
+        return Encoded(np.concatenate(parts), lengths, changed)
+
+    @cached_property
+    def _reserved(self) -> Spellings:
+        return Spellings([*self._allowed, *(self.engine.reserved if self.engine else ())])
+
+    def _unusual(self, engine: Engine, texts: Texts) -> Iterator[int]:
+        # The two may follow different versions of Unicode, and so disagree on what a letter is.
+        yield from texts.with_odd_characters.tolist()
+        if tokens := self._reserved.possibly_in(texts):
+            search = re.compile("|".join(map(re.escape, tokens))).search
+            yield from (at for at, text in enumerate(texts.strings) if search(text))
+        for at in np.flatnonzero(texts.chars > engine.longest_run).tolist():
+            if _may_have_run(texts.text(at), engine.longest_run):
+                yield at
+
+
+def _sample(
+    engine: Engine, texts: Texts, unusual: set[int], ids: Counts, bounds: Counts
+) -> Iterator[tuple[str, Counts]]:
+    """Draw texts without end, each with the engine's ids. The text itself is the seed."""
+    seeded = random.Random(texts.joined[:1000])
+    places = np.delete(np.arange(len(texts.chars)), list(unusual))
+    while len(places):
+        at = places[seeded.randrange(len(places))]
+        text, found = texts.text(at), ids[bounds[at] : bounds[at + 1]]
+        if len(text) > _LONGEST_CHECKED:
+            start = seeded.randrange(len(text) - _LONGEST_CHECKED)
+            text = text[start : start + _LONGEST_CHECKED]
+            found = engine.roundtrip(text.encode())[0]
+        yield text, found
+
+
+def _may_have_run(text: str, length: int) -> bool:
+    """A run of `length` spaces, or of other characters, would fill a window of half that size."""
+    windows = pairwise(range(0, len(text) + 1, max(length // 2, 1)))
+    return not all(_SPACE.search(text, *at) and _NOT_SPACE.search(text, *at) for at in windows)

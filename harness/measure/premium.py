@@ -1,0 +1,39 @@
+"""What a language costs against the reference language, on the same sentences."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harness.measure.bootstrap import ratio_interval
+from harness.measure.metrics import ratio
+from harness.measure.tally import Tally
+
+
+@dataclass(frozen=True)
+class Premium:
+    """A language's tokens, and their ratio to the reference's with its 95% interval."""
+
+    tokens: int
+    ratio: float | None
+    low: float | None
+    high: float | None
+    lossless: bool
+    """False if this language or the reference was damaged, which makes the ratio meaningless."""
+
+
+def gini(values: Sequence[float]) -> float:
+    """The mean difference between any two values, over twice their mean."""
+    differences = math.fsum(abs(one - other) for one in values for other in values)
+    return differences / (2 * len(values) * math.fsum(values))
+
+
+def premium_of(tally: Tally, reference: Tally, seed: int) -> Premium:
+    interval = ratio_interval(tally.bucket_tokens, reference.bucket_tokens, seed)
+    low, high = interval or (None, None)
+    return Premium(
+        tokens=tally.sums["tokens"],
+        ratio=ratio(tally.sums["tokens"], reference.sums["tokens"]),
+        low=low,
+        high=high,
+        lossless=all(side.sums["intact"] == side.sums["documents"] for side in (tally, reference)),
+    )

@@ -1,0 +1,36 @@
+"""How often a prompt that ends between two words gets ids that the whole text does not begin with.
+
+A cut is the end of a word that a space follows. The prompt's ids are a prefix of the whole text's
+exactly when no token spans the cut, so nothing needs to be encoded a second time.
+"""
+
+import re
+
+import numpy as np
+
+from harness.protocol import Tokenizer
+
+_CUT = re.compile(rb"[^\x00- ] ")
+_SPACE = ord(" ")
+
+
+def count_cuts(utf8: bytes) -> int:
+    """Count the cuts between words in a text.
+
+    >>> count_cuts(b" one two  three")
+    2
+    """
+    data = np.frombuffer(utf8, np.uint8)
+    return int(np.count_nonzero((data[:-1] > _SPACE) & (data[1:] == _SPACE)))
+
+
+def cuts_spanned(tokenizer: Tokenizer, tokens: list[bytes]) -> list[int]:
+    """Count the cuts inside each of these tokens of a tokenizer."""
+    if any(_CUT.fullmatch(token[-2:]) for token in tokens) and _marks_word_ends(tokenizer):
+        tokens = [token.removesuffix(b" ") for token in tokens]
+    return [len(_CUT.findall(token)) for token in tokens]
+
+
+def _marks_word_ends(tokenizer: Tokenizer) -> bool:
+    """A mark such as </w> reads as a space, but a prompt's last word gets it too."""
+    return b"".join(map(tokenizer.token_bytes, tokenizer.encode("a"))).endswith(b" ")

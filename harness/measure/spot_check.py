@@ -1,0 +1,25 @@
+"""A cheap look for loss, for commands that encode a corpus without decoding all of it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from harness.corpus.document import Document
+from harness.protocol import Tokenizer
+
+_CHECKED_A_BATCH, _LONGEST_CHECKED = 8, 500
+
+
+def spot_check(tokenizer: Tokenizer, batch: Sequence[Document]) -> Counter[str]:
+    """Roundtrip the start of a few documents. Count those `checked`, and those `changed`."""
+    texts = [one.text[:_LONGEST_CHECKED] for one in batch[:: len(batch) // _CHECKED_A_BATCH + 1]]
+    decoded = map(tokenizer.decode, tokenizer.encode_batch(texts))
+    return Counter(checked=len(texts), changed=sum(map(str.__ne__, texts, decoded)))
+
+
+def spot_check_notes(name: str, counts: Counter[str]) -> list[str]:
+    """Say what the checks found, if they found any loss."""
+    note = (
+        f"{name} does not give all of the text back: {counts['changed']:,} of the "
+        f"{counts['checked']:,} passages checked were changed. `harness cost` measures the loss."
+    )
+    return [note] if counts["changed"] else []

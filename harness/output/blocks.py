@@ -1,0 +1,141 @@
+"""A page says what to show, in plain text. Each format escapes that text in its own way."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from harness.base.figures import BLANK, interval
+
+if TYPE_CHECKING:
+    from harness.measure.pieces import Piece
+
+UNDER = "· "
+_NO_FIGURE = (BLANK, interval(None, None))
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    strong: bool = False
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+    shell: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    keys: int = 1
+    """How many columns are repeated when the table is too wide, and has to be split."""
+    heat: Sequence[Sequence[float | None]] = ()
+    """For each row, a ratio that colours each cell after the keys."""
+    nested: bool = False
+    """Whether rows that start with UNDER belong to the row above."""
+    spare: Sequence[str] = ()
+    """Columns that a terminal leaves out, sooner than split the table. The details have them."""
+    break_names: bool = False
+    """Whether a terminal breaks a long name after a slash, sooner than split the table."""
+
+    def is_words(self, at: int) -> bool:
+        return at < self.keys or isinstance(self.columns[at], WordColumn)
+
+    def without_blank_columns(self) -> "Table":
+        """Leave out each column in which no row has a figure."""
+        cells = dict(enumerate(zip(*self.rows, strict=True)))
+        return self.only([at for at in cells if any(cell not in _NO_FIGURE for cell in cells[at])])
+
+    def only(self, kept: Sequence[int]) -> "Table":
+        rows = [[row[at] for at in kept] for row in self.rows]
+        return replace(self, columns=[self.columns[at] for at in kept], rows=rows, spare=())
+
+
+class WordColumn(str):
+    """The name of a column that holds words, not figures."""
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Several tokenizers' cuts of one text."""
+
+    title: str
+    rows: "Sequence[tuple[str, Sequence[Piece]]]"
+    ids: bool = False
+
+
+@dataclass(frozen=True)
+class Mark:
+    label: str
+    value: float
+    low: float | None = None
+    high: float | None = None
+    lossy: bool = False
+
+
+@dataclass(frozen=True)
+class BarChart:
+    name: str
+    title: str
+    axis: str
+    groups: Mapping[str, Sequence[Mark]]
+    """Marks with the same label share a colour."""
+    baseline: float | None = None
+    dots: bool = False
+    """For more marks than bars can show."""
+    show: Callable[[float], str] = "{:.2f}".format
+    """Writes the figure at the end of a bar."""
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    x: Sequence[float]
+    y: Sequence[float]
+    dashed: bool = False
+    marked: bool = True
+
+
+@dataclass(frozen=True)
+class LineChart:
+    name: str
+    title: str
+    axis: str
+    lines: Sequence[Line]
+    star: tuple[float, float] | None = None
+    limit: float | None = None
+    from_zero: bool = True
+
+
+Chart = BarChart | LineChart
+Block = Heading | Text | Bullets | Code | Table | Tokens | Chart
+Value = str | int | float | bool | None
+
+
+@dataclass(frozen=True)
+class Page:
+    """What to show of a result. The body and ending should fit a screen."""
+
+    title: str
+    body: Sequence[Block]
+    details: Sequence[Block] = ()
+    """Left out of the terminal, unless asked for."""
+    ending: Sequence[Block] = ()
+    records: Sequence[Mapping[str, Value]] = ()
+    """The figures, unrounded, as one flat table for CSV."""
+
+    def blocks(self, details: bool = True) -> list[Block]:
+        return [*self.body, *(self.details if details else ()), *self.ending]

@@ -1,0 +1,199 @@
+"""Charts as SVG, the same bytes every time. Labels stay text, drawn in the reader's fonts."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
+from harness.base.text import visible
+from harness.output.blocks import BarChart, Chart, LineChart, Mark
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999", "#f0e442")
+_MARKERS = "osD^vPX<"
+_INK, _GRID, _PAPER = "#1f2328", "#d9dde1", "#fffffe"
+_LONGEST_LABEL = 48
+_STYLE: dict[str, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "harness",
+    "text.parse_math": False,
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": _GRID,
+    "legend.frameon": False,
+    "figure.facecolor": _PAPER,
+    "axes.facecolor": "none",
+    **dict.fromkeys(
+        ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"), _INK
+    ),
+}
+
+
+class ChartFigure(Figure):
+    """A figure that a notebook shows even though pyplot never saw it."""
+
+    def _repr_svg_(self) -> str:
+        return _svg_of(self)
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+@_styled()
+def figure_of(chart: Chart) -> Figure:
+    figure = ChartFigure(figsize=(7.2, 4.2), layout="constrained")
+    axes = figure.subplots()
+    legend = _bars(figure, axes, chart) if isinstance(chart, BarChart) else _lines(axes, chart)
+    figure.suptitle(_label(chart.title, 80), x=0.01, ha="left", fontsize=11, weight="bold")
+    if legend:
+        long_labels = max(map(len, legend)) > 22
+        columns = 2 if long_labels else min(len(legend), 4)
+        figure.legend(legend.values(), legend, loc="outside lower center", ncols=columns)
+    return figure
+
+
+def svg(chart: Chart) -> str:
+    return _svg_of(figure_of(chart))
+
+
+@_styled()
+def _svg_of(figure: Figure) -> str:
+    text = io.StringIO()
+    figure.savefig(
+        text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    )
+    drawn = text.getvalue()
+    return drawn[drawn.index("<svg") :]
+
+
+def inline_svg(chart: Chart, own_colours: bool) -> str:
+    """Draw a chart inside a web page, in its own colours or in the page's, light or dark."""
+    drawn = re.sub(r' xmlns(:\w+)?="[^"]*"|(?s:<style.*?</style>)', "", svg(chart))
+    drawn = re.sub(r'<g id="[^"]*"', "<g", drawn)
+    if own_colours:
+        return drawn
+    for colour, replacement in (
+        (_INK, "currentColor"),
+        (_GRID, "var(--rule)"),
+        (_PAPER, "var(--paper)"),
+    ):
+        drawn = drawn.replace(f": {colour}", f": {replacement}")
+    return drawn
+
+
+def _label(text: str, most: int = _LONGEST_LABEL) -> str:
+    text = visible(text)
+    return text if len(text) <= most else f"{text[: most // 3]}…{text[-most * 2 // 3 :]}"
+
+
+def _bars(figure: Figure, axes: Axes, chart: BarChart) -> dict[str, Any]:
+    labels = list(dict.fromkeys(mark.label for marks in chart.groups.values() for mark in marks))
+    lanes = 1 if chart.dots else max(map(len, chart.groups.values()))
+    figure.set_figheight(1.4 + len(chart.groups) * (0.2 * lanes + 0.16))
+    for row, marks in enumerate(chart.groups.values()):
+        if chart.dots:
+            _dots(axes, row, marks)
+            continue
+        for lane, mark in enumerate(marks):
+            at = row + (lane - (lanes - 1) / 2) * 0.8 / lanes
+            _bar(axes, at, 0.72 / lanes, mark, labels.index(mark.label), chart.show)
+    axes.set_yticks(range(len(chart.groups)), [_label(name) for name in chart.groups])
+    axes.tick_params(axis="y", length=0)
+    axes.set_ylim(len(chart.groups) - 0.5, -0.5)
+    axes.set_xlim(0, axes.get_xlim()[1] * (1.25 if chart.dots else 1.12))
+    axes.set_xlabel(_label(chart.axis, 80))
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+    axes.locator_params(axis="x", nbins=5)
+    axes.grid(axis="x")
+    if chart.baseline is not None:
+        axes.axvline(chart.baseline, color=_INK, linewidth=0.8, linestyle=":")
+    legend: dict[str, Any] = {}
+    if len(labels) > 1 and not chart.dots:
+        legend = {_label(name): Patch(color=_colour(at)) for at, name in enumerate(labels)}
+    if any(mark.lossy for marks in chart.groups.values() for mark in marks):
+        hollow = Line2D([], [], color=_INK, marker="o", markerfacecolor="none", linestyle="")
+        legend["loses text"] = hollow if chart.dots else Patch(fill=False, hatch="////", color=_INK)
+    return legend
+
+
+def _colour(number: int) -> str:
+    return _COLOURS[number % len(_COLOURS)]
+
+
+def _bar(
+    axes: Axes, at: float, height: float, mark: Mark, series: int, show: Callable[[float], str]
+) -> None:
+    look: dict[str, Any] = {"fill": False, "hatch": "////"} if mark.lossy else {}
+    axes.barh(at, mark.value, height, color=_colour(series), edgecolor=_colour(series), **look)
+    if mark.low is not None and mark.high is not None:
+        axes.plot(
+            [mark.low, mark.high], [at, at], color=_INK, linewidth=1, marker="|", markersize=5
+        )
+    end = max(mark.value, mark.high or 0)
+    axes.annotate(
+        show(mark.value), (end, at), (4, 0), textcoords="offset points", va="center", size=9
+    )
+
+
+def _dots(axes: Axes, row: int, marks: Sequence[Mark]) -> None:
+    for lossy, colour in ((False, _COLOURS[0]), (True, _COLOURS[1])):
+        values = [mark.value for mark in marks if mark.lossy == lossy]
+        fill = "none" if lossy else colour
+        axes.plot(values, [row] * len(values), "o", color=colour, mfc=fill, markersize=4, alpha=0.5)
+    highest = max(marks, key=lambda mark: mark.value)
+    place = (highest.value, row)
+    axes.annotate(
+        _label(highest.label), place, (6, 0), textcoords="offset points", va="center", size=9
+    )
+
+
+def _lines(axes: Axes, chart: LineChart) -> dict[str, Any]:
+    labels = list(dict.fromkeys(line.label for line in chart.lines))
+    legend: dict[str, Any] = {}
+    for line in chart.lines:
+        number = labels.index(line.label)
+        (drawn,) = axes.plot(
+            line.x,
+            line.y,
+            color=_colour(number),
+            linestyle="--" if line.dashed else "-" if len(line.x) > 1 else "",
+            linewidth=1 if line.dashed else 1.6,
+            marker=_MARKERS[number % len(_MARKERS)] if line.marked and not line.dashed else "",
+            markersize=5,
+        )
+        if not line.dashed:
+            legend[_label(line.label)] = drawn
+    if any(line.dashed for line in chart.lines):
+        legend["on train"] = Line2D([], [], color=_INK, linestyle="--", linewidth=1)
+    if chart.limit is not None:
+        legend["limit"] = axes.axhline(chart.limit, color=_INK, linewidth=0.8, linestyle=":")
+    if chart.star:
+        (legend["recommended"],) = axes.plot(
+            *chart.star, "o", color=_INK, mfc="none", ms=14, mew=1.5
+        )
+    sizes = [x for line in chart.lines for x in line.x]
+    if max(sizes) > 5 * min(sizes):
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.set_ylim(bottom=0 if chart.from_zero else None)
+    axes.set_xlabel("vocabulary size")
+    axes.set_ylabel(chart.axis)
+    axes.grid()
+    return legend

@@ -1,0 +1,58 @@
+"""A page's tables as LaTeX, needing no package. CJK text needs XeLaTeX or LuaLaTeX."""
+
+from collections.abc import Sequence
+
+from harness.base.text import visible
+from harness.output.blocks import Page, Table, Tokens
+from harness.output.markdown import tokens_table
+
+_ESCAPES = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    # After \\, a bracket or a star would be read as its argument.
+    | {character: "{" + character + "}" for character in "[]*"}
+    | {
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "±": r"$\pm$",
+        "×": r"$\times$",
+        "→": r"$\rightarrow$",
+        "␣": r"\textvisiblespace{}",
+    }
+)
+
+
+def _escape(text: str) -> str:
+    return visible(text).translate(_ESCAPES).replace("--", "-{}-")
+
+
+def latex(page: Page) -> str:
+    blocks = (
+        tokens_table(block) if isinstance(block, Tokens) else block for block in page.blocks()
+    )
+    return "\n".join(_table(block) for block in blocks if isinstance(block, Table))
+
+
+def _row(cells: Sequence[str]) -> str:
+    return " & ".join(map(_escape, cells)) + r" \\"
+
+
+def _table(table: Table) -> str:
+    alignment = "".join("l" if table.is_words(at) else "r" for at in range(len(table.columns)))
+    lines = [
+        r"\begin{table}[htbp]",
+        r"\centering",
+        *([rf"\caption{{{_escape(table.title)}}}"] if table.title else []),
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\hline",
+        _row(table.columns),
+        r"\hline",
+        *map(_row, table.rows),
+        r"\hline",
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,111 @@
+"""A page as terminal text."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from harness.base.text import counted, visible
+from harness.output.blocks import Block, Bullets, Code, Heading, Page, Table, Text, Tokens
+from harness.output.terminal_table import table_lines, width_of, wrap
+from harness.output.token_text import counted_piece, piece_text, token_text
+
+if TYPE_CHECKING:
+    from harness.measure.pieces import Piece
+
+# Black on pale blue, orange, green and violet; an unk is white on red.
+_TOKEN_STYLES = ("30;48;5;153", "30;48;5;223", "30;48;5;158", "30;48;5;183")
+_UNK_STYLE = "97;48;5;160"
+_MORE = "--details shows the rest; --out DIR saves it all, with charts."
+_SHELL_WORD = r"(?:'[^']*'|\"[^\"]*\"|[^\s'\"])+"
+
+
+class Terminal:
+    def __init__(self, width: int = 80, colour: bool = False) -> None:
+        self._width = width
+        self._colour = colour
+
+    def page(self, page: Page, details: bool) -> str:
+        more = [Text(_MORE)] if page.details and not details else []
+        paragraphs = filter(None, map(self._lines, [*page.blocks(details), *more]))
+        return "\n\n".join("\n".join(lines) for lines in paragraphs) + "\n"
+
+    def _styled(self, text: str, style: str) -> str:
+        return f"\x1b[{style}m{text}\x1b[0m" if self._colour else text
+
+    def _wrapped(self, text: str, style: str = "") -> list[str]:
+        lines = wrap(visible(text), self._width) if text else []
+        return [self._styled(line, style) for line in lines] if style else lines
+
+    def _lines(self, block: Block) -> list[str]:
+        match block:
+            case Heading(text):
+                lines = self._wrapped(text, "1")
+                return [*lines, "=" * min(width_of(visible(text)), self._width)]
+            case Text(text, strong):
+                return self._wrapped(text, "1" if strong else "")
+            case Bullets(items):
+                return [
+                    line for item in items for line in wrap(f"- {visible(item)}", self._width, "  ")
+                ]
+            case Code(text, shell):
+                return self._command(visible(text)) if shell else self._fields(visible(text))
+            case Table():
+                return [*self._wrapped(block.title, "1"), *table_lines(block, self._width)]
+            case Tokens():
+                lines = self._wrapped(block.title, "1")
+                for name, pieces in block.rows:
+                    count = counted(sum(len(piece.ids) for piece in pieces), "token")
+                    lines += self._wrapped(f"{name}: {count}", "1" if block.ids else "")
+                    lines += self._pieces(pieces, block.ids)
+                return lines
+        return []
+
+    def _command(self, command: str) -> list[str]:
+        """Continued with backslashes, so that it can still be pasted."""
+        room, lines = self._width - 2, [""]
+        for word in re.findall(rf"(?:--?[a-z-]+ (?!-))?{_SHELL_WORD}", command):
+            if lines[-1] and width_of(lines[-1] + word) > room:
+                lines.append("  ")
+            while (
+                word.isascii() and "'" not in word and len(word) > (fits := room - len(lines[-1]))
+            ):
+                lines[-1:], word = [lines[-1] + word[:fits], ""], word[fits:]
+            lines[-1] += word + " "
+        return [line + "\\" for line in lines[:-1]] + [lines[-1].rstrip()]
+
+    def _fields(self, text: str) -> list[str]:
+        lines = [""]
+        for field in re.split(r"(?<=\|)", text):
+            if lines[-1] and width_of(lines[-1] + field) > self._width:
+                lines.append("")
+            lines[-1] += field
+        return lines
+
+    def _pieces(self, pieces: "Sequence[Piece]", ids: bool) -> list[str]:
+        """Each piece is a column: its text, the tokens that it was cut into, and their ids."""
+        any_cut = any(len(piece.ids) > 1 for piece in pieces)
+        separator = " " if self._colour else "|"
+        bands: list[list[list[str]]] = [[]]
+        used = 0
+        for number, piece in enumerate(pieces):
+            cells = [piece_text(piece) if ids else counted_piece(piece)]
+            if ids:
+                parts = " ".join(map(token_text, piece.tokens)) if len(piece.ids) > 1 else ""
+                cells += [parts] * any_cut + [" ".join(map(str, piece.ids))]
+            width = max(map(width_of, cells))
+            if bands[-1] and used + width + 2 > self._width:
+                bands.append([])
+                used = 0
+            cells = [cell + " " * (width - width_of(cell)) for cell in cells]
+            style = _UNK_STYLE if piece.unk else _TOKEN_STYLES[number % len(_TOKEN_STYLES)]
+            bands[-1].append([self._styled(cells[0], style), *cells[1:]])
+            used += width + 1
+        lines: list[str] = []
+        for band in bands:
+            lines += [""] if lines and ids else []
+            lines += [(separator.join(["", *row, ""])).rstrip() for row in zip(*band, strict=True)]
+        return lines
+
+
+def terminal(page: Page, details: bool, width: int, colour: bool) -> str:
+    return Terminal(width, colour).page(page, details)

@@ -1,1 +1,0 @@
-"""Each kind of result, laid out as a page of blocks."""

@@ -1,0 +1,1 @@
+"""What the commands that work on a corpus share: the request, and the study that runs it."""

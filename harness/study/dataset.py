@@ -1,0 +1,233 @@
+"""A corpus made ready for a job: surveyed, and split if anything is to be trained."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.base.hashing import Keys, keys_of
+from harness.base.text import counted
+from harness.corpus.census import DocumentKeys, Survey
+from harness.corpus.document import Shard, Skipped
+from harness.corpus.gather import Gathered
+from harness.corpus.mix import MixShare, mix_notes, mixed_sample
+from harness.corpus.plan import Plan
+from harness.corpus.split import PARTS, TRAIN, Mask, Parts, Selection, assign_parts, sample_within
+from harness.errors import InputError
+from harness.measure.stored_shard import survey_and_store
+from harness.study.workbench import Workbench
+from harness.workers.pool import WorkerDied
+
+FEWEST_DOCUMENTS = 10
+_SURVEY_HERE_BYTES = 20_000_000
+_SKIPPED_NAMED = 5
+STORED_BYTES = 2_000_000_000
+"""A larger corpus is read again for each row, and not kept in scratch files."""
+
+
+@dataclass(frozen=True)
+class CorpusSummary:
+    """What was read: the documents by part and by language, and the files left out."""
+
+    name: str
+    hash: str
+    documents: Mapping[str, int]
+    languages: Mapping[str, int]
+    guessed_languages: tuple[str, ...]
+    unit: str | None
+    skipped: tuple[Skipped, ...]
+    bad_records: int
+    credits: tuple[str, ...]
+    mix: tuple[MixShare, ...] = ()
+    """With `--mix`, each language's share of the text that was trained on."""
+    extractors: Mapping[str, str] = field(default_factory=dict)
+    """The version of each library that took text out of documents such as PDF."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    summary: CorpusSummary
+    parts: Mapping[str, Sequence[Shard]]
+    """Either `all`, or `train` (the sample that is trained on), `val` and `test`."""
+    notes: Sequence[str]
+    catalog_size: int | None = None
+    text_keys: Mapping[str, Keys] = field(default_factory=dict)
+    """The hashes of each part's documents."""
+    assigned: Sequence[tuple[Shard, Parts]] = ()
+    """After a split: every shard, with the number in `PARTS` of each of its documents."""
+    sources: Sequence[Shard] = ()
+    """The shards of "all" as they were planned, before they were stored."""
+
+    def size(self, *parts: str) -> int:
+        return sum(shard.size for part in parts for shard in self.parts[part])
+
+    def require_held_out(self, part: str) -> None:
+        if not self.summary.documents[part]:
+            raise InputError(
+                f"{self.summary.name} is too small to split: it has "
+                f"{counted(sum(self.summary.documents.values()), 'document')}, and none is left "
+                f"for {part}. It takes three different documents or articles in one language. "
+                "Give more text, try --unit line, or measure it whole with `harness cost`."
+            )
+
+
+def whole_corpus(bench: Workbench, gathered: Gathered, rows: int) -> Dataset:
+    unit = bench.read_options.unit
+    plan, survey, shards = _survey(bench, gathered, unit, rows, keep_keys=False)
+    summary = _summary(gathered, plan, survey, unit, {"all": survey.documents.total()})
+    notes = _notes(gathered, survey)
+    if survey.has_chats and not bench.read_options.whole_chats:
+        notes.append(
+            "A conversation counts as one request of all its messages, for lengths, overflow and "
+            "rates. `harness bill` adds the chat template and the history sent again."
+        )
+    return Dataset(summary, {"all": shards}, notes, sources=plan.shards)
+
+
+def split_corpus(
+    bench: Workbench,
+    gathered: Gathered,
+    rows: int,
+    seed: int,
+    most_bytes: int,
+    split: bool = True,
+    mix: Sequence[str] = (),
+) -> Dataset:
+    """Split the corpus, and sample its train part. Without `split`, all the text is train."""
+    given = bench.reading.get("unit")
+    for unit in (given or "file",) if given or not split else ("file", "paragraph", "line"):
+        plan, survey, shards = _survey(bench, gathered, unit, rows, keep_keys=True)
+        if not plan.text_files or _enough_to_split(survey):
+            break
+    notes = _notes(gathered, survey)
+    if unit != "file" and not given:
+        notes.append(f"Too few files to split, so text files were cut into {unit}s; see --unit.")
+    keys = np.concatenate(survey.keys)
+    parts, moved = assign_parts(keys, seed) if split else (np.zeros(len(keys), np.uint8), 0)
+    masks = {name: parts == number for number, name in enumerate(PARTS)}
+    counts = {name: int(mask.sum()) for name, mask in masks.items()}
+    text_keys = {name: keys["text"][mask] for name, mask in masks.items()}
+    if split:
+        notes += _split_notes(survey, keys, parts, moved)
+    if mix:
+        sample, shares = mixed_sample(keys, masks["train"], survey.documents, mix, most_bytes, seed)
+        notes += mix_notes(shares)
+    else:
+        sample, shares = sample_within(keys, masks["train"], most_bytes, seed), []
+    if sample.sum() < counts["train"] and not mix:
+        notes.append(
+            f"Training used a seeded sample, the same for every trainer: {sample.sum():,} of "
+            f"{counts['train']:,} train documents, {keys['bytes'][sample].sum():,} bytes. "
+            "--max-train-bytes sets its size."
+        )
+    sizes = [entry.vocab_size for entry in gathered.entries]
+    summary = _summary(gathered, plan, survey, unit, counts if split else {"all": len(keys)})
+    return Dataset(
+        replace(summary, mix=tuple(shares)),
+        {name: _select(shards, survey, mask) for name, mask in (masks | {"train": sample}).items()},
+        notes,
+        sizes[0] if len(sizes) == len(gathered.arguments) == 1 else None,
+        text_keys,
+        _by_shard(shards, survey, parts),
+    )
+
+
+def _survey(
+    bench: Workbench, gathered: Gathered, unit: str, rows: int, keep_keys: bool
+) -> tuple[Plan, Survey, list[Shard]]:
+    """Read the corpus once. The shards returned are stored copies, wherever one was made."""
+    plan = gathered.plan(replace(bench.read_options, unit=unit))
+    size = sum(shard.size for shard in plan.shards)
+    bench.start_workers(size, rows)
+    runs = bench.in_process if size < _SURVEY_HERE_BYTES and not bench.cluster else None
+    # A cluster's workers cannot see this machine's scratch folder.
+    folder = None if bench.cluster or size > STORED_BYTES else bench.scratch
+    task = partial(survey_and_store, keep_keys, folder)
+
+    def read_all() -> tuple[Survey, list[Shard]]:
+        survey, shards = Survey(), list[Shard]()
+        survey.log.add(plan.log)
+        with bench.showing("Reading", size):
+            for part, stored in bench.over_shards(task, plan.shards, "survey", runs):
+                survey.add(part)
+                shards.append(stored or plan.shards[len(shards)])
+        return survey, shards
+
+    try:
+        survey, shards = read_all()
+    except WorkerDied:
+        # This pass belongs to no row, so a death here must not end the run.
+        survey, shards = read_all()
+    if "unit" in bench.reading and not plan.text_files:
+        survey.log.note("--unit changed nothing: it applies to text files only", "this corpus")
+    if not survey.documents:
+        raise InputError(_no_text(gathered, plan, survey))
+    return plan, survey, shards
+
+
+def _no_text(gathered: Gathered, plan: Plan, survey: Survey) -> str:
+    reasons = [f"{skipped.path}: {skipped.reason}" for skipped in plan.skipped]
+    if (more := len(reasons) - _SKIPPED_NAMED) > 0:
+        reasons[_SKIPPED_NAMED:] = [f"and {more:,} more left out"]
+    lines = "".join(f"\n  {reason}" for reason in [*reasons, *survey.log.notes()])
+    return f"There is no text in {', '.join(gathered.arguments)}. Give files that hold some.{lines}"
+
+
+def _enough_to_split(survey: Survey) -> bool:
+    labelled = [n for language, n in survey.documents.items() if language not in survey.guessed]
+    return min([survey.documents.total(), *labelled]) >= FEWEST_DOCUMENTS
+
+
+def _by_shard(
+    shards: Sequence[Shard], survey: Survey, values: NDArray[Any]
+) -> list[tuple[Shard, NDArray[Any]]]:
+    """Pair each shard with its own part of `values`, which has one for each document."""
+    cut = np.split(values, np.cumsum([len(keys) for keys in survey.keys])[:-1])
+    return list(zip(shards, cut, strict=True))
+
+
+def _select(shards: Sequence[Shard], survey: Survey, mask: Mask) -> list[Shard]:
+    return [Selection(s, chosen) for s, chosen in _by_shard(shards, survey, mask) if chosen.any()]
+
+
+def _summary(
+    gathered: Gathered, plan: Plan, survey: Survey, unit: str, documents: dict[str, int]
+) -> CorpusSummary:
+    sample = {entry.name for entry in gathered.entries if entry.form == "sample"}
+    names = ["the model-written sample" if a in sample else a for a in gathered.arguments]
+    return CorpusSummary(
+        name=", ".join(names) if len(names) <= 4 else f"{names[0]} and {len(names) - 1:,} more",
+        hash=f"{survey.digest:016x}",
+        documents=documents,
+        languages=dict(sorted(survey.documents.items())),
+        guessed_languages=tuple(sorted(survey.guessed)),
+        unit=unit if plan.text_files else None,
+        skipped=tuple(plan.skipped),
+        bad_records=survey.log.bad_records,
+        credits=tuple(dict.fromkeys(c for entry in gathered.entries for c in entry.credits)),
+        extractors=dict(sorted(plan.extractors.items())),
+    )
+
+
+def _notes(gathered: Gathered, survey: Survey) -> list[str]:
+    return [*gathered.notes, *survey.log.notes()]
+
+
+def _split_notes(survey: Survey, keys: DocumentKeys, parts: Parts, moved: int) -> list[str]:
+    notes = []
+    if moved:
+        notes.append(
+            f"{counted(moved, 'document')} of an article or conversation went to an earlier part "
+            "of the split, to stay with an exact repeat."
+        )
+    names = sorted(survey.documents)
+    everywhere = np.ones(len(names), np.bool_)
+    for part in range(TRAIN, len(PARTS)):
+        everywhere &= np.isin(keys_of(names), np.unique(keys["language"][parts == part]))
+    if not everywhere.all():
+        scarce = ", ".join(name for name, ok in zip(names, everywhere, strict=True) if not ok)
+        notes.append(f"Too few different documents to reach every part of the split: {scarce}.")
+    return notes

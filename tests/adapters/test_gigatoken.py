@@ -1,0 +1,145 @@
+"""The proof that the engine equals each library, which a pipeline needs before it may use it.
+
+It takes minutes, so outside CI it runs on a fortieth of the text. Set CI=true to run all of it.
+"""
+
+import functools
+import json
+import os
+import random
+import unicodedata
+
+import numpy as np
+import pytest
+import tokenizers
+from harness.adapters import gigatoken
+from harness.adapters.byte_alphabet import to_stand_ins
+from harness.adapters.hf_tokenizer import HfTokenizer
+from harness.adapters.rank_file import RankTable
+from harness.adapters.tiktoken_tokenizer import TiktokenTokenizer
+
+import harness
+from harness.bpe.model import PATTERNS
+from harness.measure.batch import Texts
+from harness.measure.bulk import BulkEncoder
+from tests.helpers import sample
+from tests.outside import corpus_texts, pretrained, shared
+
+STEP = 1 if os.environ.get("CI") else 40
+RANKS = ["tiktoken:r50k_base", "tiktoken:cl100k_base", "tiktoken:o200k_base"]
+RANKS += ["llama-3", "mistral-nemo", "kimi-k2"]
+JSON = ["qwen3", "deepseek-v4", "minimind"]
+BYTES = [bytes([byte]) for byte in range(256)]
+PARTS = [*"aA1  \n\r\t'sS!/中あ\u0301ſ\xa0\u3000。\0\u200b\x1c\x85々ー²", "ll", "'re", "\u088f"]
+
+
+@pytest.fixture(scope="module", params=RANKS + JSON)
+def tokenizer(request):
+    name = request.param
+    return pretrained(str(shared("tokenizers", name)) if name == "minimind" else name)
+
+
+def assert_equal(tokenizer, texts, allow_special=False):
+    encoder = BulkEncoder(tokenizer, allow_special, bulk=True)
+    assert encoder.engine
+    for start in range(0, len(texts), 2000):
+        some = texts[start : start + 2000]
+        ids, lengths, changed = encoder.encode(Texts(some), decode=True)
+        found = [own.tolist() for own in np.split(ids, np.cumsum(lengths)[:-1])]
+        if allow_special:
+            expected = [tokenizer.encode(text, allow_special=True) for text in some]
+        else:
+            expected = tokenizer.encode_batch(some)
+        assert [text for text, a, b in zip(some, found, expected, strict=True) if a != b] == []
+        decoded = enumerate(map(tokenizer.decode, expected))
+        assert changed == {at: back for at, back in decoded if back != some[at]}
+
+
+def like(tokenizer, tokens, merges):
+    """The same pipeline with another vocabulary."""
+    if isinstance(tokenizer, TiktokenTokenizer):
+        ranks = {token: id for id, token in enumerate(tokens)}
+        return TiktokenTokenizer("small", RankTable(ranks, tokenizer.table.pattern))
+    definition = tokenizer.definition() | {"added_tokens": []}
+    definition["model"]["vocab"] = {to_stand_ins(token): id for id, token in enumerate(tokens)}
+    definition["model"]["merges"] = [[*map(to_stand_ins, merge)] for merge in merges]
+    return HfTokenizer("small", tokenizers.Tokenizer.from_str(json.dumps(definition)))
+
+
+@functools.cache
+def code_points(assigned):
+    characters = map(chr, [*range(1, 0xD800), *range(0xE000, 0x110000)])
+    return [c for c in characters if (unicodedata.category(c) != "Cn") == assigned]
+
+
+def test_ntrex_and_special_token_text(tokenizer):
+    spellings = [*tokenizer.special_tokens, *tokenizer.engine().reserved][:: 1 + STEP // 8]
+    special = [text for s in spellings for text in (s, f"a {s}b\n{s} ", s[:-1], s[:3] + s)]
+    assert_equal(tokenizer, [*corpus_texts("ntrex", "all")[::STEP], "", *special])
+    assert_equal(tokenizer, [*special, "plain text"], allow_special=True)
+
+
+def test_every_code_point_in_several_contexts(tokenizer):
+    """Real vocabularies seldom merge across a rare character, which would hide a wrong split."""
+    ascii_bytes, high = BYTES[1:128], BYTES[128:]
+    merges = [(BYTES[c], byte) for c in b"aA1! \n's" for byte in high]
+    merges += [(right, left) for left, right in merges]
+    merges += [(left, right) for left in ascii_bytes for right in ascii_bytes]
+    lines = [f"a{c}a A{c}A 1{c}1!{c}! {c}\n{c} '{c}s" for c in code_points(assigned=True)[::STEP]]
+    seeded = random.Random(0)
+    mixes = ["".join(seeded.choices(PARTS, k=seeded.randint(1, 12))) for _ in range(40_000 // STEP)]
+    assert_equal(like(tokenizer, BYTES + [a + b for a, b in merges], merges), lines + mixes)
+
+
+def test_every_other_code_point_is_left_to_the_library():
+    others = ["\0", *code_points(assigned=False)]
+    assert Texts(others).with_odd_characters.tolist() == list(range(len(others)))
+
+
+@pytest.mark.parametrize("kind", ["hf", "tiktoken"])
+def test_trained_tokenizers_with_special_tokens(kind):
+    trained = harness.train(kind, sample(), 1500, special=["<s>", "</s>"])
+    assert_equal(trained, [*sample(), "a <s>b</s>"])
+
+
+@pytest.mark.parametrize("kind", ["hf", "tiktoken"])
+def test_hand_made_merges_are_counted_alike_or_refused(kind):
+    base, seeded, compared = harness.train(kind, ["a"], 256), random.Random(0), 0
+    for _ in range(30):
+        pool, merges = [b"a", b"b", b"c"], {}
+        for _ in range(8):
+            left, right = seeded.choices(pool, k=2)
+            merges[left, right] = pool.append(left + right)
+        tokens = list(dict.fromkeys(BYTES + pool))
+        made = like(base, tokens, seeded.sample(list(merges), len(merges)))
+        if made.engine():
+            compared += 1
+            texts = ["".join(seeded.choices("abc", k=seeded.randint(1, 60))) for _ in range(50)]
+            assert_equal(made, texts + [token.decode() for token in pool])
+    assert compared > 15
+
+
+def test_no_pipeline_is_allowed_without_its_proof():
+    assert (len(gigatoken._SCHEMES), len(gigatoken._PRE_TOKENIZERS)) == (len(RANKS), len(JSON))
+    ranks = {token: id for id, token in enumerate(BYTES)}
+    assert TiktokenTokenizer("", RankTable(ranks, PATTERNS["gpt2"])).engine()
+    assert not TiktokenTokenizer("", RankTable(ranks, r"\S+|\s+")).engine()
+    definition = harness.train("hf", ["a"], 256).definition()
+    for change in (
+        {"normalizer": {"type": "Lowercase"}},
+        {"pre_tokenizer": definition["pre_tokenizer"] | {"add_prefix_space": True}},
+        {"decoder": None},
+        {"model": definition["model"] | {"vocab": {"a": 0}}},
+    ):
+        backend = tokenizers.Tokenizer.from_str(json.dumps(definition | change))
+        assert not HfTokenizer("", backend).engine()
+
+
+@pytest.mark.parametrize("name", [*RANKS[:4], "llama-4", "kimi-k2"])
+def test_a_published_rank_file_is_what_saving_would_write(name):
+    table = pretrained(name).table
+    assert table.content == RankTable(table.ranks, table.pattern).content
+
+
+def test_a_run_that_the_makers_code_cuts_is_left_to_it():
+    assert_equal(pretrained("llama-3"), ["short", "a " + "bc" * 13_001, " " * 25_003 + "a"])

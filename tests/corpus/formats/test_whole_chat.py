@@ -1,0 +1,176 @@
+"""Every maker's form of one conversation is read as the same conversation."""
+
+import csv
+import io
+import json
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from harness.corpus.document import ReadLog
+from harness.corpus.io.read_options import CorpusPath, WholeChatOptions
+from harness.corpus.memory_chats import gather_chats, held_chats
+from harness.corpus.plan import find_files, plan_shards
+from harness.errors import InputError
+
+SCHEMA = {"type": "object", "properties": {"room": {"type": "string"}}}
+FUNCTION = {"name": "book", "description": "Book a room.", "parameters": SCHEMA}
+TOOLS = [{"type": "function", "function": FUNCTION}]
+CALL = {"name": "book", "arguments": '{"room": "회의실 B"}'}
+SYSTEM, ASK, RESULT, REPLY = "Be brief, please.", "Book 회의실 B.", "It is booked.", "All done now."
+MESSAGES = [
+    {"role": "system", "content": SYSTEM},
+    {"role": "user", "content": ASK},
+    {
+        "role": "assistant",
+        "content": "",
+        "tool_calls": [{"id": "c1", "type": "function", "function": CALL}],
+    },
+    {"role": "tool", "content": RESULT, "tool_call_id": "c1"},
+    {"role": "assistant", "content": REPLY},
+]
+OPENAI = {"messages": MESSAGES, "tools": TOOLS}
+ANTHROPIC = {
+    "system": [{"type": "text", "text": SYSTEM, "cache_control": {"type": "ephemeral"}}],
+    "tools": [{"name": "book", "description": "Book a room.", "input_schema": SCHEMA}],
+    "messages": [
+        {"role": "user", "content": [{"type": "text", "text": ASK}]},
+        {
+            "role": "assistant",
+            "content": [
+                {"type": "tool_use", "id": "c1", "name": "book", "input": {"room": "회의실 B"}}
+            ],
+        },
+        {
+            "role": "user",
+            "content": [{"type": "tool_result", "tool_use_id": "c1", "content": RESULT}],
+        },
+        {"role": "assistant", "content": REPLY},
+    ],
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def chats(content, name="log.jsonl", **options):
+        if content is not None:
+            text = content if isinstance(content, str) else json.dumps(content) + "\n"
+            (tmp_path / name).write_text(text, encoding="utf-8")
+        found = find_files([CorpusPath(str(tmp_path / name))], tmp_path)
+        plan = plan_shards(found, WholeChatOptions(**options))
+        documents = [d for shard in plan.shards for d in shard.documents(plan.log)]
+        chats.notes = plan.log.notes()
+        return [json.loads(document.text) for document in documents]
+
+    return chats
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        OPENAI,
+        ANTHROPIC,
+        {"custom_id": "1", "method": "POST", "url": "/v1/chat/completions", "body": OPENAI},
+        {"custom_id": "1", "params": ANTHROPIC},
+        {
+            "request": OPENAI | {"messages": MESSAGES[:-1]},
+            "response": {"choices": [{"message": MESSAGES[-1]}]},
+        },
+    ],
+)
+@pytest.mark.parametrize("name", ["log.jsonl", "one.json"])
+def test_openai_anthropic_and_batch_records(read, record, name):
+    (chat,) = read(record, name)
+    assert (chat["messages"], chat["tools"], read.notes) == (MESSAGES, TOOLS, [])
+
+
+def test_sharegpt_with_tools(read):
+    said = {"human": ASK, "function_call": json.dumps(CALL), "observation": RESULT, "gpt": REPLY}
+    turns = [{"from": speaker, "value": text} for speaker, text in said.items()]
+    (chat,) = read({"conversations": turns, "system": SYSTEM, "tools": json.dumps([FUNCTION])})
+    plain = [[(m["role"], m["content"]) for m in one] for one in (chat["messages"], MESSAGES)]
+    assert plain[0] == plain[1]
+    assert (chat["messages"][2]["tool_calls"][0]["function"], chat["tools"]) == (CALL, TOOLS)
+
+
+def test_a_table_keeps_the_tools_beside_the_messages(read, tmp_path):
+    csv.writer(text := io.StringIO()).writerows([OPENAI, map(json.dumps, OPENAI.values())])
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist([OPENAI]), tmp_path / "log.parquet")
+    assert read(None, "log.parquet") == read(text.getvalue(), "log.csv") == [OPENAI]
+    assert not any("'tools'" in note for note in read.notes)
+
+
+def test_a_chatgpt_export_and_alpaca(read):
+    def node(parent, role, text):
+        content = {"content_type": "text", "parts": [text]}
+        return {"parent": parent, "message": {"author": {"role": role}, "content": content}}
+
+    nodes = {"0": node(None, "system", ""), "1": node("0", "user", ASK)}
+    nodes |= {"2": node("1", "assistant", "A first try."), "3": node("4", "assistant", REPLY)}
+    nodes["4"] = node("1", "assistant", "")
+    nodes["4"]["message"]["content"] = {"content_type": "reasoning_recap", "content": "Thought"}
+    (chat,) = read([{"mapping": nodes, "current_node": "3"}], "conversations.json")
+    assert chat == {"messages": [MESSAGES[1], MESSAGES[-1]], "left_out": {"other part": 1}}
+    (chat,) = read({"system": SYSTEM, "instruction": ASK, "input": "At noon.", "output": REPLY})
+    assert [m["content"] for m in chat["messages"]] == [SYSTEM, f"{ASK}\n\nAt noon.", REPLY]
+
+
+def test_media_is_counted_as_left_out_and_reasoning_is_kept(read):
+    parts = [{"type": kind} for kind in ("image_url", "image", "input_audio", "file")]
+    thought = [{"type": "thinking", "thinking": "Hmm."}, {"type": "text", "text": REPLY}]
+    said = [{"role": "user", "content": parts}, {"role": "assistant", "content": thought}]
+    (chat,) = read({"messages": said})
+    assert chat["left_out"] == {"image": 2, "audio clip": 1, "attachment": 1}
+    assert chat["messages"][1] == MESSAGES[-1] | {"reasoning_content": "Hmm."}
+
+
+def test_usage_belongs_to_a_reply_or_to_the_last_request(read):
+    cached = {"input_tokens": 5, "cache_read_input_tokens": 90, "output_tokens": 7}
+    said = [MESSAGES[1], MESSAGES[-1] | {"usage": cached}, MESSAGES[1]]
+    (chat,) = read({"messages": said, "usage": {"prompt_tokens": 120, "completion_tokens": 9}})
+    assert chat["usage"] == {"1": [95, 7], "3": [120, 9]}
+
+
+def test_normalising_cannot_break_the_record(read):
+    (chat,) = read({"messages": [{"role": "user", "content": "＂a\n\u0303"}]}, normalize="nfkc")
+    assert chat["messages"][0]["content"] == '"a\n\u0303'
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        ({"role": "narrator", "content": "Hi"}, "message 2 has the role 'narrator'"),
+        ({"role": "user", "content": 7}, "message 2 has a text that is a number"),
+        ({"role": "user", "content": "\ud800"}, "lone surrogate"),
+        ({"type": "function_call_output", "output": "Hi"}, "message 2 has no text"),
+        ({"role": "assistant", "tool_calls": [{"id": "1"}]}, "tool call with no name"),
+    ],
+)
+def test_a_bad_message_is_named_or_skipped(read, message, cause):
+    lines = f"{json.dumps(OPENAI)}\n{json.dumps({'messages': [MESSAGES[1], message]})}\n"
+    with pytest.raises(InputError, match=f"log.jsonl, line 2: .*{cause}"):
+        read(lines)
+    assert read(lines, skip_bad=True) == [OPENAI]
+
+
+def test_loose_messages_and_endless_conversations_are_refused(read):
+    with pytest.raises(InputError, match="each record is one message"):
+        read(MESSAGES, "messages.json")
+    with pytest.raises(InputError, match="more than 10,000 messages"):
+        read({"messages": [MESSAGES[1]] * 10_001})
+
+
+def test_conversations_in_memory_are_read_as_records_are():
+    gathered = gather_chats(held_chats([OPENAI, ANTHROPIC, MESSAGES, ASK]), WholeChatOptions())
+    chats = [json.loads(d.text) for shard in gathered.ready for d in shard.documents(ReadLog())]
+    assert chats == [OPENAI, OPENAI, {"messages": MESSAGES}, {"messages": [MESSAGES[1]]}]
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [(OPENAI, "not one dict"), (MESSAGES, "single messages"), ([[object()]], "position 0")],
+)
+def test_conversations_in_memory_in_the_wrong_form(given, cause):
+    with pytest.raises(InputError, match=cause):
+        held_chats(given)

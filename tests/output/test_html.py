@@ -1,0 +1,72 @@
+"""The HTML report in a real browser."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+import harness
+from tests.outside import corpus_texts, missing
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        missing("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    corpus_texts("ntrex", "th")
+    folder = tmp_path_factory.mktemp("html")
+    specs = ["tiktoken:r50k_base", "tiktoken:o200k_base"]
+    harness.cost("ntrex", specs, languages="en,ko,ja,de,th,zh-Hans").save(folder)
+    return (folder / "report.html").as_uri()
+
+
+def test_it_asks_for_nothing_and_has_its_parts(browser, address):
+    page, asked, faults = browser.new_page(), [], []
+    page.on("request", lambda request: asked.append(request.url))
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: faults.append(message.text))
+    page.goto(address)
+    assert (asked, faults) == ([address], [])
+    assert page.locator("figure svg").first.bounding_box()["height"] > 100
+    assert page.locator(".heatmap td[class^=heat]").count() == 6 * 2
+    assert page.locator(".cuts dd").count() == 4 * 2
+
+
+def test_tables_sort_by_value_and_languages_follow_their_tokenizer(browser, address):
+    page = browser.new_page()
+    page.goto(address)
+    # Two tokenizers in six languages, with their totals, make a long table, which starts folded.
+    assert not page.locator("table:has(tr.under)").first.is_visible()
+    page.locator("summary").first.click()
+    for descending in (False, True):
+        page.locator(".heatmap th").nth(2).click()
+        cells = page.locator(".heatmap td:nth-child(3)").all_inner_texts()
+        values = [float(cell.split()[0]) for cell in cells]
+        assert values == sorted(values, reverse=descending)
+    nested = page.locator("table:has(tr.under)").first
+    nested.locator("th").nth(1).dblclick()
+    names = nested.locator("td:first-child").all_inner_texts()
+    assert (names[0], names[7]) == ("tiktoken:r50k_base", "tiktoken:o200k_base")
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_it_fits_a_phone_in_both_schemes(browser, address, scheme):
+    page = browser.new_page(viewport={"width": 360, "height": 740}, color_scheme=scheme)
+    page.goto(address)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+    def red_of(selector, property):
+        colour = page.locator(selector).first.evaluate(f"e => getComputedStyle(e).{property}")
+        return int(colour[4:].split(",")[0])
+
+    paper = red_of("body", "backgroundColor")
+    assert (paper < 50) == (scheme == "dark")
+    assert abs(red_of("svg text", "fill") - paper) > 150
