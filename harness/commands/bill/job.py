@@ -146,7 +146,7 @@ def _row(
     if offer.estimate:
         reasons.insert(0, "Another tokenizer stands in for its own")
     reasons += books.estimates.notes()
-    reasons += ["Parts that are not text are left out"] if books.left_out else []
+    reasons += ["Some parts of the log are left out"] if books.left_out else []
     parts = {name: sums[name] for name in INPUT_PARTS}
     priced = not sums["unpriced"]
     usage = {one.name: books.sums[one.name] for one in fields(LoggedUsage)}

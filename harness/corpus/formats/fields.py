@@ -10,6 +10,7 @@ from typing import Any
 from harness.corpus.formats.chat import CHAT_FIELDS, is_conversation
 from harness.corpus.formats.json_values import Repeated
 from harness.corpus.formats.records import TextField, values_if_any
+from harness.corpus.formats.responses_api import RESPONSES_CALL, is_responses_call
 from harness.corpus.formats.shapes import RecordShape, shape_of
 from harness.corpus.formats.whole_chat import fields_beside
 from harness.corpus.io.reading import NoTextFoundError, Reading
@@ -100,6 +101,8 @@ def choose_fields(
     named = [f for f in named if f.kinds] or ([] if prose else named)
     chats = [f for f in prose if f.kind == "chat"]
     shape = shape_of({f.path[0].lower() for f in fields if f.path and f.kinds})
+    if not shape and reading.options.whole_chats and any(map(is_responses_call, records)):
+        shape = RESPONSES_CALL
     if shape and not named and any(map(shape.fits, records)):
         note_shape(reading, shape, [f.path[0] for f in prose if f.path])
         return (TextField((), is_chat=True, shape=shape),)

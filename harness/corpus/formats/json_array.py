@@ -10,6 +10,7 @@ from harness.corpus.formats.fields import TEXT_FIELDS, choose_fields, is_prose, 
 from harness.corpus.formats.json_cursor import JsonCursor
 from harness.corpus.formats.records import DocumentMaker, TextField
 from harness.corpus.formats.shapes import shape_of
+from harness.corpus.formats.whole_chat import fields_beside
 from harness.corpus.io import limits
 from harness.corpus.io.encoding import FileEncoding
 from harness.corpus.io.head import LeftOutError
@@ -48,6 +49,8 @@ def json_readers(reading: Reading, encoding: FileEncoding) -> list[JsonReader]:
         wrapper = _find_wrapper(JsonCursor(reading, encoding), wanted) if is_object else None
         if wrapper and wrapper.is_chosen:
             wanted = wanted[len(wrapper.key) + 1 :].removeprefix("*.")
+        elif wrapper and wrapper.key.lower() in fields_beside(reading):
+            wrapper = None  # The object is one request, and the array holds its tools.
         fields_in.setdefault(wrapper, []).extend(filter(None, [wanted]))
     readers = (_reader(reading, encoding, is_object, *one) for one in fields_in.items())
     return [reader for reader in readers if reader]

@@ -10,6 +10,7 @@ from typing import Any, NotRequired, TypedDict
 
 from harness.corpus.formats.chat import kind_of, members_of, role_of
 from harness.corpus.formats.json_values import parse_record
+from harness.corpus.formats.responses_api import left_out_of_call, request_in, response_in
 from harness.corpus.io.reading import BadRecordError, Reading
 
 MOST_MESSAGES = 10_000
@@ -60,18 +61,14 @@ def whole_chat(messages: list[Any], holder: Any, record: Any, finish: Callable[[
     """
     if len(messages) > MOST_MESSAGES:
         raise BadRecordError(f"the conversation has more than {MOST_MESSAGES:,} messages")
-    around = members_of(record) | members_of(holder)
-    response = members_of(around.get("response"))
-    response = members_of(response.get("body")) or response or around
-    if role_of(messages[-1]) != "assistant":
-        messages = [*messages, *_reply_in(response)]
-    system = None if role_of(messages[0]) == "system" else _first(around, *_SYSTEM_FIELDS)
-    system = members_of(system).get("parts", system)
-    given = [{"role": "system", "content": system}] if system else []
+    around = members_of(record)
+    around |= request_in(around) | members_of(holder)
+    response, left_out = response_in(around), left_out_of_call(record)
+    given = _system_before(messages[0], around, left_out)
+    reply = _reply_after(messages[-1], response, left_out)
     chat: WholeChat = {"messages": []}
-    left_out: Counter[str] = Counter()
     usage = {}
-    for number, message in enumerate([*given, *messages], 1 - len(given)):
+    for number, message in enumerate([*given, *messages, *reply], 1 - len(given)):
         try:
             chat["messages"] += _messages_of(message, number, left_out)
         except BadRecordError as error:
@@ -101,7 +98,7 @@ def _messages_of(message: Any, number: int, left_out: Counter[str]) -> Iterator[
     speaker = (role_of(message) or "").strip() or ("user" if number % 2 else "assistant")
     if speaker not in _ROLES:
         raise BadRecordError(f"has the role {speaker[:40]!r}, not system, user, assistant or tool")
-    content = _first(members, "content", "value", "text", "parts", "refusal")
+    content = _content_of(members)
     calls = _listed(_first(members, "tool_calls", "function_call"), "tool calls")
     if content is None and not (calls or "content" in members):
         raise BadRecordError("has no text under content, value or text")
@@ -168,14 +165,48 @@ def _tool(tool: Any) -> Json:
     return {"type": "function", "function": kept}
 
 
-def _reply_in(response: Json) -> list[Json]:
-    """The message in a logged response of OpenAI's or Anthropic's."""
-    choices = response.get("choices")
-    reply = members_of(choices[0]).get("message") if isinstance(choices, list) and choices else None
+def _system_before(first: Any, around: Json, left_out: Counter[str]) -> list[Json]:
+    """The system prompt that stands beside the messages, unless they start with one."""
+    system = _first(around, *_SYSTEM_FIELDS)
+    if not (system := members_of(system).get("parts", system)):
+        return []
+    message = {"role": "system", "content": system}
+    if role_of(first) != "system":
+        return [message]
+    if not _repeats(message, first):
+        left_out["further system prompt"] += 1
+    return []
+
+
+def _reply_after(last: Any, response: Json, left_out: Counter[str]) -> list[Json]:
+    """The first reply in a logged response, unless the messages end with one."""
+    replies = _replies_in(response)
+    if role_of(last) != "assistant":
+        taken, further = replies[:1], replies[1:]
+    else:
+        taken, further = [], replies[1:] if replies and _repeats(replies[0], last) else replies
+    left_out.update("further response" for _ in further)
+    return taken
+
+
+def _replies_in(response: Json) -> list[Json]:
+    """The messages in a logged response of OpenAI's or Anthropic's, one for each choice."""
     if isinstance(text := response.get("response"), str):
-        reply = {"role": "assistant", "content": text}
-    reply = members_of(reply) or response
-    return [reply | {"usage": None}] if reply.get("role") == "assistant" else []
+        return [{"role": "assistant", "content": text}]
+    choices = response.get("choices")
+    offered = map(members_of, choices if isinstance(choices, list) else ())
+    replies = [members_of(choice.get("message")) for choice in offered] or [response]
+    return [reply | {"usage": None} for reply in replies if reply.get("role") == "assistant"]
+
+
+def _repeats(beside: Json, message: Any) -> bool:
+    """Whether what a record holds `beside` its conversation has no text that `message` lacks."""
+    said, kept = (_text(_content_of(members_of(one)), Counter()) for one in (beside, message))
+    return said.strip() in kept
+
+
+def _content_of(message: Json) -> Any:
+    return _first(message, "content", "value", "text", "parts", "refusal")
 
 
 def _usage_in(holder: Json) -> list[int] | None:

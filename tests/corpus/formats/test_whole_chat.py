@@ -49,6 +49,21 @@ ANTHROPIC = {
         {"role": "assistant", "content": REPLY},
     ],
 }
+ANSWER = {
+    "type": "message",
+    "role": "assistant",
+    "content": [{"type": "output_text", "text": REPLY}],
+}
+RESPONSES = {
+    "model": "gpt-5",
+    "instructions": SYSTEM,
+    "tools": [{"type": "function", **FUNCTION}],
+    "input": [
+        {"role": "user", "content": [{"type": "input_text", "text": ASK}]},
+        {"type": "function_call", "id": "fc_1", "call_id": "c1", **CALL},
+        {"type": "function_call_output", "call_id": "c1", "output": RESULT},
+    ],
+}
 
 
 @pytest.fixture
@@ -83,6 +98,82 @@ def read(tmp_path):
 def test_openai_anthropic_and_batch_records(read, record, name):
     (chat,) = read(record, name)
     assert (chat["messages"], chat["tools"], read.notes) == (MESSAGES, TOOLS, [])
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        RESPONSES | {"output": [ANSWER]},
+        RESPONSES | {"input": [*RESPONSES["input"], ANSWER]},
+        {"request": RESPONSES, "response": {"object": "response", "output": [ANSWER]}},
+        {"url": "/v1/responses", "body": RESPONSES, "response": {"body": {"output": [ANSWER]}}},
+    ],
+)
+@pytest.mark.parametrize("name", ["log.jsonl", "one.json"])
+def test_calls_to_the_responses_api(read, record, name):
+    assert read(record, name) == [OPENAI]
+    assert len(read.notes) == 1
+    assert "Read as Responses API records, each a conversation;" in read.notes[0]
+
+
+@pytest.mark.parametrize("name", ["log.jsonl", "one.json"])
+def test_a_responses_call_with_a_bare_text_as_its_input(read, name):
+    assert read(RESPONSES | {"input": ASK}, name) == [{"messages": MESSAGES[:2], "tools": TOOLS}]
+
+
+def test_the_items_of_one_response_are_one_reply(read):
+    thought = {"type": "reasoning", "content": [{"type": "reasoning_text", "text": "Hmm."}]}
+    call = RESPONSES["input"][1]
+    usage = {"input_tokens": 30, "input_tokens_details": {"cached_tokens": 9}, "output_tokens": 7}
+    output = [thought, ANSWER, call, call]
+    (chat,) = read({"model": "gpt-5", "input": ASK, "output": output, "usage": usage})
+    calls = MESSAGES[2]["tool_calls"] * 2
+    reply = MESSAGES[-1] | {"tool_calls": calls, "reasoning_content": "Hmm."}
+    assert (chat["messages"], chat["usage"]) == ([MESSAGES[1], reply], {"1": [30, 7]})
+
+
+@pytest.mark.parametrize(
+    ("more", "left_out"),
+    [
+        ({"previous_response_id": "resp_1"}, {"stored conversation": 1}),
+        ({"conversation": {"id": "conv_1"}}, {"stored conversation": 1}),
+        ({"prompt": {"id": "pmpt_1"}}, {"stored prompt": 1}),
+        ({"text": {"format": {"type": "json_schema", "schema": SCHEMA}}}, {"response schema": 1}),
+        ({"output": [{"type": "reasoning"}, {"type": "web_search_call"}]}, {"other part": 2}),
+    ],
+)
+def test_what_a_responses_call_has_no_text_of_is_counted_as_left_out(read, more, left_out):
+    chats = read({"model": "gpt-5", "input": [MESSAGES[1]], **more})
+    assert chats == [{"messages": [MESSAGES[1]], "left_out": left_out}]
+
+
+def test_a_data_set_with_a_model_and_an_input_is_no_responses_call(read):
+    with pytest.raises(InputError, match="not clear which field holds the text"):
+        read({"model": "gpt-5", "input": ASK, "prediction": REPLY})
+
+
+@pytest.mark.parametrize(
+    ("said", "logged", "further"),
+    [
+        (MESSAGES[:-1], [REPLY, "Done.", "It is done."], 2),
+        (MESSAGES, [REPLY + "\n"], None),
+        (MESSAGES, [" And a continuation."], 1),
+    ],
+)
+def test_a_logged_reply_that_is_not_billed_is_counted_as_left_out(read, said, logged, further):
+    choices = [{"message": {"role": "assistant", "content": text}} for text in logged]
+    (chat,) = read({"messages": said, "response": {"choices": choices}})
+    assert chat["messages"] == MESSAGES
+    assert chat.get("left_out", {}).get("further response") == further
+
+
+def test_a_second_system_prompt_is_billed_or_counted_as_left_out(read):
+    other = {"role": "system", "content": "Answer in Korean."}
+    (chat,) = read({"model": "gpt-5", "instructions": SYSTEM, "input": [other, MESSAGES[1]]})
+    assert chat == {"messages": [MESSAGES[0], other, MESSAGES[1]]}
+    (chat,) = read({"system": SYSTEM, "messages": [other, MESSAGES[1]]})
+    assert chat == {"messages": [other, MESSAGES[1]], "left_out": {"further system prompt": 1}}
+    assert read(OPENAI | {"system": SYSTEM}) == [OPENAI]
 
 
 def test_sharegpt_with_tools(read):
