@@ -7,7 +7,8 @@ from datetime import date
 
 from harness.catalog.chat_formats import ChatFormat
 from harness.corpus.formats.json_values import parse_record
-from harness.corpus.formats.whole_chat import Json, WholeChat
+from harness.corpus.formats.whole_chat import WholeChat
+from harness.corpus.formats.whole_message import Json
 from harness.corpus.io.reading import BadRecordError
 from harness.measure.prompt_encoder import EncodeBatch, PromptEncoder, Runs, shared_start
 from harness.measure.prompts import Prompts, Templates, json_line

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from harness.catalog.chat_formats import ChatFormat, own_formats
 from harness.catalog.chat_template import ChatTemplate, TemplateRefusalError, read_only
-from harness.corpus.formats.whole_chat import Json
+from harness.corpus.formats.whole_message import Json
 from harness.measure.prompt_encoder import OWN_VARIABLES
 
 _AS_JSON = "The chat format leaves tools out, so tools and calls are counted as their JSON"

@@ -172,6 +172,18 @@ def test_images_and_usage_reach_the_page():
     assert "the log's usage 96 3 gpt-4o 11 3" in one_line(str(result))
 
 
+def test_roles_that_were_guessed_are_noted():
+    encoding("o200k_base")
+    unnamed = {"messages": [{"text": "What is it?"}, {"text": "A cat."}]}
+    guessed, named = (
+        harness.bill(conversations=[chat], models="gpt-4o")
+        for chat in (unnamed, said("What is it?", "A cat."))
+    )
+    assert guessed.tokenizers[0].input_tokens == by_the_rule(said("What is it?"))
+    assert "Messages with no role were taken to be" in one_line(str(guessed))
+    assert "no role" not in one_line(str(named))
+
+
 def test_the_page_fits_a_screen_and_every_format_has_the_figures(support, tmp_path):
     pretrained("qwen3"), pretrained("gemma-3")
     models = ["gpt-5", "gemini-2.5-flash", "groq/qwen/qwen3-32b"]

@@ -17,6 +17,10 @@ from harness.workers.handle import Handle
 
 _MOST_REASONS = 20
 _OWN_SYSTEM = "--system was not added to conversations that have a system prompt of their own"
+_ROLES_GUESSED = (
+    "Messages with no role were taken to be the user's and the assistant's in turn; give each a "
+    '"role" if they are not'
+)
 _LOGGED_ONE_BY_ONE = (
     "Earlier assistant messages count as requests too, in records that look like single API "
     "calls; if each call has its own record, add --last-only"
@@ -128,6 +132,8 @@ def _compare_with_log(
     books: Books, chat: WholeChat, requests: list[ChatRequest], place: str
 ) -> None:
     books.left_out.update(chat.get("left_out", {}))
+    if chat.get("roles_guessed"):
+        books.notes.note(_ROLES_GUESSED, place)
     if chat.get("one_request") and len(requests) > 1:
         books.notes.note(_LOGGED_ONE_BY_ONE, place)
     for one in requests:

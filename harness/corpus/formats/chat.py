@@ -14,7 +14,9 @@ NOT_TEXT_NOTE = (
 _CONTENT_KEYS = frozenset({"content", "value", "text", "parts"})
 _SPEAKER_KEYS = frozenset({"role", "from", "speaker", "author", "sender"})
 _LABEL_KEYS = _SPEAKER_KEYS | {"name", "id", "type", "lang", "language", "tool_call_id"}
-_ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "bot": "assistant"}
+_ROLES = {"human": "user", **dict.fromkeys(("gpt", "model", "bot", "ai"), "assistant")}
+# LangChain gives the role as the message's type. Elsewhere a type is no role, as in "text".
+_ROLES_AS_TYPES = ("system", "human", "user", "ai", "assistant", "tool")
 _TEXT_PARTS = (None, "text", "input_text", "output_text")
 
 
@@ -64,10 +66,15 @@ def members_of(value: Any) -> dict[str, Any]:
 
 def role_of(message: Any) -> str | None:
     """Return who wrote a message, under the name that OpenAI's API has for that role."""
+    typed = None
     for key, value in message.items() if isinstance(message, dict) else ():
-        if key.lower() in _SPEAKER_KEYS and isinstance(value, str):
-            return _ROLES.get(value.lower(), value.lower())
-    return None
+        if key.lower() in _SPEAKER_KEYS:
+            speaker = value if isinstance(value, str) else members_of(value).get("role")
+            if isinstance(speaker, str):
+                return _ROLES.get(speaker.lower(), speaker.lower())
+        elif key.lower() == "type" and str(value).lower() in _ROLES_AS_TYPES:
+            typed = value.lower()
+    return typed and _ROLES.get(typed, typed)
 
 
 def record_group(texts: list[str]) -> str:

@@ -176,6 +176,19 @@ def test_a_second_system_prompt_is_billed_or_counted_as_left_out(read):
     assert read(OPENAI | {"system": SYSTEM}) == [OPENAI]
 
 
+def test_roles_under_a_type_or_an_author(read):
+    call = {"name": "book", "args": {"room": "회의실 B"}, "id": "c1", "type": "tool_call"}
+    typed = [
+        {"type": "system", "content": SYSTEM},
+        {"type": "human", "content": ASK},
+        {"type": "ai", "content": "", "tool_calls": [call]},
+        {"type": "tool", "content": RESULT, "tool_call_id": "c1"},
+        {"type": "ai", "content": REPLY},
+    ]
+    authored = [{**m, "role": None, "author": {"role": m["role"]}} for m in MESSAGES]
+    assert read({"messages": typed}) == read({"messages": authored}) == [{"messages": MESSAGES}]
+
+
 def test_sharegpt_with_tools(read):
     said = {"human": ASK, "function_call": json.dumps(CALL), "observation": RESULT, "gpt": REPLY}
     turns = [{"from": speaker, "value": text} for speaker, text in said.items()]
@@ -211,9 +224,32 @@ def test_media_is_counted_as_left_out_and_reasoning_is_kept(read):
     parts = [{"type": kind} for kind in ("image_url", "image", "input_audio", "file")]
     thought = [{"type": "thinking", "thinking": "Hmm."}, {"type": "text", "text": REPLY}]
     said = [{"role": "user", "content": parts}, {"role": "assistant", "content": thought}]
-    (chat,) = read({"messages": said})
+    (chat,) = read({"messages": said, "images": ["a.png", "b.png"]})
     assert chat["left_out"] == {"image": 2, "audio clip": 1, "attachment": 1}
     assert chat["messages"][1] == MESSAGES[-1] | {"reasoning_content": "Hmm."}
+
+
+def test_media_beside_the_text_is_counted_as_left_out(read):
+    asked = MESSAGES[1] | {"images": ["a.png", "b.png"], "attachments": [{"name": "c.pdf"}]}
+    schema = {"format": {"type": "json_schema", "schema": SCHEMA}}
+    (chat,) = read({"messages": [asked], "video": "d.mp4", "audio": None, "output_config": schema})
+    assert chat["left_out"] == {"image": 2, "attachment": 1, "video": 1, "response schema": 1}
+
+
+def test_an_empty_field_does_not_hide_a_filled_one(read):
+    called = {"role": "assistant", "content": None, "tool_calls": [], "function_call": CALL}
+    refused = {"role": "assistant", "content": "", "refusal": REPLY, "thinking": "Hmm."}
+    beside = {"system": "", "system_instruction": SYSTEM, "tools": [], "functions": [FUNCTION]}
+    (chat,) = read({"messages": [MESSAGES[1], called, refused], **beside})
+    assert (chat["messages"][:2], chat["tools"]) == (MESSAGES[:2], TOOLS)
+    assert chat["messages"][2]["tool_calls"][0]["function"] == CALL
+    assert chat["messages"][3] == MESSAGES[-1] | {"reasoning_content": "Hmm."}
+
+
+def test_a_call_to_a_custom_tool(read):
+    call = {"id": "c1", "type": "custom", "custom": {"name": "book", "input": CALL["arguments"]}}
+    (chat,) = read({"messages": [MESSAGES[1], {"role": "assistant", "tool_calls": [call]}]})
+    assert chat["messages"] == MESSAGES[1:3]
 
 
 def test_usage_belongs_to_a_reply_or_to_the_last_request(read):
