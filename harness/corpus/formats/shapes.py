@@ -74,10 +74,22 @@ def _shown_branch(record: Members) -> list[Any]:
             # Content with neither, such as reasoning, stays as a part that is not text.
             other = [] if "parts" in content else [{"type": str(content.get("content_type"))}]
             role = members_of(message.get("author")).get("role")
-            if parts != [""]:
-                messages.append({"role": role, "content": parts or other})
+            files = _attached_files(message, parts)
+            if parts != [""] or files:
+                messages.append({"role": role, "content": parts or other, "attachments": files})
         at = node.get("parent")
     return messages[::-1]
+
+
+def _attached_files(message: Members, parts: Any) -> list[Any]:
+    """The uploads of a ChatGPT message, but for the images that are also among its parts."""
+    uploads = members_of(message.get("metadata")).get("attachments")
+    if not isinstance(uploads, list):
+        return []
+    listed = parts if isinstance(parts, list) else []
+    pointers = [str(members_of(part).get("asset_pointer")) for part in listed]
+    shown = [pointer.rpartition("://")[2] for pointer in pointers]
+    return [upload for upload in uploads if members_of(upload).get("id") not in shown]
 
 
 def _pair(name: str, prompt: str, reply: str) -> RecordShape:

@@ -220,6 +220,20 @@ def test_a_chatgpt_export_and_alpaca(read):
     assert [m["content"] for m in chat["messages"]] == [SYSTEM, f"{ASK}\n\nAt noon.", REPLY]
 
 
+def test_the_uploads_of_a_chatgpt_export_are_counted_once_as_left_out(read):
+    def node(parent, role, parts, *uploads):
+        message = {"author": {"role": role}, "content": {"content_type": "text", "parts": parts}}
+        metadata = {"attachments": [{"id": upload} for upload in uploads]}
+        return {"parent": parent, "message": message | {"metadata": metadata}}
+
+    photo = {"content_type": "image_asset_pointer", "asset_pointer": "file-service://file-A"}
+    nodes = {"0": node(None, "user", [photo, ASK], "file-A", "file-B")}
+    nodes |= {"1": node("0", "user", [""], "file-C"), "2": node("1", "assistant", [REPLY])}
+    (chat,) = read([{"mapping": nodes, "current_node": "2"}], "conversations.json")
+    assert chat["left_out"] == {"image": 1, "attachment": 2}
+    assert [message["content"] for message in chat["messages"]] == [ASK, "", REPLY]
+
+
 def test_media_is_counted_as_left_out_and_reasoning_is_kept(read):
     parts = [{"type": kind} for kind in ("image_url", "image", "input_audio", "file")]
     thought = [{"type": "thinking", "thinking": "Hmm."}, {"type": "text", "text": REPLY}]
