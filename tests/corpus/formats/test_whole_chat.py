@@ -205,11 +205,15 @@ def test_a_table_keeps_the_tools_beside_the_messages(read, tmp_path):
     assert not any("'tools'" in note for note in read.notes)
 
 
-def test_a_chatgpt_export_and_alpaca(read):
-    def node(parent, role, text):
-        content = {"content_type": "text", "parts": [text]}
-        return {"parent": parent, "message": {"author": {"role": role}, "content": content}}
+def node(parent, role, *parts, uploads=()):
+    """One message of a ChatGPT export."""
+    message = {"author": {"role": role}, "content": {"content_type": "text", "parts": [*parts]}}
+    if uploads:
+        message["metadata"] = {"attachments": [{"id": upload} for upload in uploads]}
+    return {"parent": parent, "message": message}
 
+
+def test_a_chatgpt_export_and_alpaca(read):
     nodes = {"0": node(None, "system", ""), "1": node("0", "user", ASK)}
     nodes |= {"2": node("1", "assistant", "A first try."), "3": node("4", "assistant", REPLY)}
     nodes["4"] = node("1", "assistant", "")
@@ -221,14 +225,9 @@ def test_a_chatgpt_export_and_alpaca(read):
 
 
 def test_the_uploads_of_a_chatgpt_export_are_counted_once_as_left_out(read):
-    def node(parent, role, parts, *uploads):
-        message = {"author": {"role": role}, "content": {"content_type": "text", "parts": parts}}
-        metadata = {"attachments": [{"id": upload} for upload in uploads]}
-        return {"parent": parent, "message": message | {"metadata": metadata}}
-
     photo = {"content_type": "image_asset_pointer", "asset_pointer": "file-service://file-A"}
-    nodes = {"0": node(None, "user", [photo, ASK], "file-A", "file-B")}
-    nodes |= {"1": node("0", "user", [""], "file-C"), "2": node("1", "assistant", [REPLY])}
+    nodes = {"0": node(None, "user", photo, ASK, uploads=["file-A", "file-B"])}
+    nodes |= {"1": node("0", "user", "", uploads=["file-C"]), "2": node("1", "assistant", REPLY)}
     (chat,) = read([{"mapping": nodes, "current_node": "2"}], "conversations.json")
     assert chat["left_out"] == {"image": 1, "attachment": 2}
     assert [message["content"] for message in chat["messages"]] == [ASK, "", REPLY]
