@@ -11,3 +11,11 @@ EN = "The library closes on Mondays, and at five on weekends."
 
 def json_lines(*records):
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+def chatgpt_node(parent, role, uploads=(), **content):
+    """One message of a ChatGPT export."""
+    message = {"author": {"role": role}, "content": content}
+    if uploads:
+        message["metadata"] = {"attachments": [{"id": upload} for upload in uploads]}
+    return {"parent": parent, "message": message}

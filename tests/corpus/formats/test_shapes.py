@@ -6,25 +6,21 @@ import json
 
 import pytest
 
-from tests.corpus.samples import EN, JA, KO, json_lines
+from tests.corpus.samples import EN, JA, KO, chatgpt_node, json_lines
 
 THAI = "วันนี้อากาศดีมากเราไปเดินเล่น"
 MESSAGES = [{"role": "user", "content": KO}, {"role": "assistant", "content": EN}]
-
-
-def node(parent, role, **content):
-    return {"parent": parent, "message": {"author": {"role": role}, "content": content}}
-
-
 EXPORT = {
     "title": "A chat",
     "current_node": "e",
     "mapping": {
-        "e": node("c", "assistant", content_type="text", parts=[EN]),
+        "e": chatgpt_node("c", "assistant", content_type="text", parts=[EN]),
         "a": {"parent": None, "message": None},
-        "b": node("a", "user", parts=[{"content_type": "image_asset_pointer"}, KO]),
-        "c": node("b", "assistant", content_type="thoughts", thoughts=[]),
-        "d": node("b", "assistant", content_type="text", parts=["A reply that was retried"]),
+        "b": chatgpt_node("a", "user", parts=[{"content_type": "image_asset_pointer"}, KO]),
+        "c": chatgpt_node("b", "assistant", content_type="thoughts", thoughts=[]),
+        "d": chatgpt_node(
+            "b", "assistant", content_type="text", parts=["A reply that was retried"]
+        ),
     },
 }
 RECORDS = {
@@ -82,7 +78,11 @@ def test_a_shape_in_a_table(files):
         ("Alpaca", {"instruction": KO}, "no field 'output'"),
         ("Alpaca", RECORDS["Alpaca"] | {"history": ["a"]}, "list of pairs"),
         ("ChatGPT", EXPORT | {"current_node": "z"}, "do not lead"),
-        ("ChatGPT", EXPORT | {"mapping": {"e": node("e", "user", parts=["a"])}}, "do not lead"),
+        (
+            "ChatGPT",
+            EXPORT | {"mapping": {"e": chatgpt_node("e", "user", parts=["a"])}},
+            "do not lead",
+        ),
     ],
 )
 def test_a_record_that_lacks_the_shape_is_bad(files, good, bad, cause):

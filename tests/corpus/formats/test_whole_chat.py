@@ -13,6 +13,7 @@ from harness.corpus.io.read_options import CorpusPath, WholeChatOptions
 from harness.corpus.memory_chats import gather_chats, held_chats
 from harness.corpus.plan import find_files, plan_shards
 from harness.errors import InputError
+from tests.corpus.samples import chatgpt_node
 
 SCHEMA = {"type": "object", "properties": {"room": {"type": "string"}}}
 FUNCTION = {"name": "book", "description": "Book a room.", "parameters": SCHEMA}
@@ -206,11 +207,7 @@ def test_a_table_keeps_the_tools_beside_the_messages(read, tmp_path):
 
 
 def node(parent, role, *parts, uploads=()):
-    """One message of a ChatGPT export."""
-    message = {"author": {"role": role}, "content": {"content_type": "text", "parts": [*parts]}}
-    if uploads:
-        message["metadata"] = {"attachments": [{"id": upload} for upload in uploads]}
-    return {"parent": parent, "message": message}
+    return chatgpt_node(parent, role, uploads, content_type="text", parts=[*parts])
 
 
 def test_a_chatgpt_export_and_alpaca(read):
