@@ -13,6 +13,7 @@ import pytest
 
 import harness
 from tests.helpers import run, sample, write_records
+from tests.outside import encoding
 
 FLAGS, ARGUMENTS, FIELDS = defaultdict(set), defaultdict(list), defaultdict(set)
 for listing in Path(__file__).parent.glob("*.txt"):
@@ -64,14 +65,29 @@ def inputs(tmp_path_factory):
     return write_records(folder / "docs.jsonl", records), folder / "saved"
 
 
+def bill(corpus, saved):
+    encoding("o200k_base")
+    return harness.bill(corpus, models="gpt-5", per_month=10, prompt_cache=True)
+
+
 JOBS = {
+    "bill": bill,
     "bpb": lambda corpus, saved: harness.bpb(corpus, saved, losses=2),
+    "cache": lambda corpus, saved: harness.cache(),
     "check": lambda corpus, saved: harness.check(),
     "compare": lambda corpus, saved: harness.compare(
-        corpus, ["hf", "sentencepiece,preset=library"], vocab_size=1000
+        corpus, ["local", "hf", "sentencepiece,preset=library"], vocab_size=1000
     ),
     "cost": lambda corpus, saved: harness.cost(corpus, saved, price=1, context=10),
+    "diff": lambda corpus, saved: harness.diff(saved, saved, corpus),
+    "encode": lambda corpus, saved: harness.encode_to(
+        saved.with_name("shards"), saved, corpus, eos="none"
+    ),
     "explain": lambda corpus, saved: harness.explain("text", saved),
+    "extend": lambda corpus, saved: harness.extend(
+        saved.with_name("extended"), saved, f"ko={corpus}", add=5
+    ),
+    "models": lambda corpus, saved: harness.models(),
     "probe": lambda corpus, saved: harness.probe(corpus, "local"),
     "sweep": lambda corpus, saved: harness.sweep(
         corpus, "local", vocab_sizes=[300, 400], dim=8, body_params=10_000
