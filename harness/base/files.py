@@ -12,6 +12,12 @@ from typing import BinaryIO
 
 from harness.errors import InputError, StorageError
 
+SCRATCH_PREFIX = ".harness.tmp-"
+STAGING_PREFIX = ".harness-"
+"""For a scratch folder inside another, such as the one that `--out` names."""
+PARTIAL_FILES = ".*." + "[0-9a-f]" * 8 + ".partial"
+"""Matches the files that `atomic_file` has not finished."""
+
 
 def as_path(given: object, argument: str) -> str:
     """Take a Python caller's path as a string, and refuse any other type by the argument's name."""
@@ -77,7 +83,8 @@ def scratch_folder(inside: Path | None = None) -> Iterator[Path]:
     with writing(inside or Path("a temporary folder")):
         if inside:
             inside.mkdir(parents=True, exist_ok=True)
-        folder = Path(tempfile.mkdtemp(prefix=".harness-", dir=inside))
+        prefix = STAGING_PREFIX if inside else SCRATCH_PREFIX
+        folder = Path(tempfile.mkdtemp(prefix=prefix, dir=inside))
     try:
         yield folder
     finally:

@@ -1,6 +1,7 @@
 """The `harness` command."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -75,6 +76,10 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and vocabularies make many objects and few cycles, so look for cycles seldom.
     gc.set_threshold(100_000)
+    for stream in (sys.stdout, sys.stderr):
+        # Results are always UTF-8. On Windows, help and errors in a pipe would not be.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     listener = BarProgress() if sys.stderr.isatty() else PlainProgress()
     progress.listen(listener)
     stopped_by = 0

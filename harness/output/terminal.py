@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from harness.base.shell import ON_WINDOWS
 from harness.base.text import counted, visible
 from harness.output.blocks import Block, Bullets, Code, Heading, Page, Table, Text, Tokens
 from harness.output.terminal_table import table_lines, width_of, wrap
@@ -62,6 +63,8 @@ class Terminal:
 
     def _command(self, command: str) -> list[str]:
         """Continued with backslashes, so that it can still be pasted."""
+        if ON_WINDOWS:  # Its shells have no way to continue a line in common.
+            return [command]
         room, lines = self._width - 2, [""]
         for word in re.findall(rf"(?:--?[a-z-]+ (?!-))?{_SHELL_WORD}", command):
             if lines[-1] and width_of(lines[-1] + word) > room:

@@ -5,7 +5,6 @@ settings that its result records, its command line and the replay of a baseline 
 """
 
 import inspect
-import shlex
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import Field, dataclass, field, fields
@@ -13,6 +12,7 @@ from functools import wraps
 from typing import Any, ClassVar, Self, TypeVar
 
 from harness.base.option import as_list, comma_list, flags_of, option, option_of, settled
+from harness.base.shell import shell_command
 from harness.corpus.io.read_options import ReadOptions
 from harness.corpus.memory import IN_MEMORY, Texts, held_texts
 from harness.errors import InputError, did_you_mean
@@ -163,7 +163,7 @@ class Request:
             values = value if isinstance(value, list | tuple) else [value]
             for item in [",".join(map(str, values))] if option_of(one).commas else values:
                 words += [flags_of(one)[-1]] if item is True else [flags_of(one)[-1], str(item)]
-        return shlex.join(words)
+        return shell_command(words)
 
 
 def job(request_type: type[R]) -> Callable[[Callable[[R], T]], Callable[..., T]]:

@@ -3,15 +3,15 @@
 import os
 import signal
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from harness.base import progress
-from harness.base.files import writing
+from harness.base.files import SCRATCH_PREFIX, writing
 from harness.errors import RunError
 from harness.workers.worker import Outcome, outcome_of, set_up
 
@@ -29,9 +29,12 @@ class Worker:
         from loky import ProcessPoolExecutor
 
         with writing(Path("a temporary file")):
-            self._log = tempfile.NamedTemporaryFile(prefix=".harness-")  # noqa: SIM115
+            # Windows lets no other process open a temporary file, so the log gets a folder.
+            self._folder = TemporaryDirectory(prefix=SCRATCH_PREFIX, ignore_cleanup_errors=True)
+            self._log = Path(self._folder.name, "output")
+            self._log.touch()
         self._inbox, self._outbox = Pipe(duplex=False)
-        arguments = (self._log.name, self._outbox)
+        arguments = (str(self._log), self._outbox)
         with _starting_safely():
             self._executor = ProcessPoolExecutor(
                 1, initializer=set_up, initargs=arguments, env=_environment(threads)
@@ -61,12 +64,12 @@ class Worker:
     def stop(self) -> None:
         """Kill the process, whatever it is doing, and wait until it is gone."""
         self._executor.shutdown(kill_workers=True)
-        self._log.close()
+        self._folder.cleanup()
 
     def _cause_of_death(self) -> WorkerDied:
         self._executor.shutdown()
         code = self._process.exitcode or 0
-        lines = self._log.read().decode(errors="replace").strip().splitlines()
+        lines = self._log.read_bytes().decode(errors="replace").strip().splitlines()
         how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
         return WorkerDied(
             f"Its worker {how}{f' ({lines[-1][:200]})' if lines else ''}. "

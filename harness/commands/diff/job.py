@@ -1,6 +1,5 @@
 """Say what differs between two tokenizers."""
 
-import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import Field, dataclass, replace
@@ -8,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from harness.base.option import as_list, option
+from harness.base.shell import shell_command
 from harness.commands.diff import costs
 from harness.commands.diff.result import CostChanges, Difference
 from harness.commands.diff.vocabularies import compare_vocabularies
@@ -50,7 +50,7 @@ class DiffRequest(Request):
     @classmethod
     def command_line(cls, settings: Mapping[str, Any]) -> str:
         flags = super().command_line({**settings, "tokenizers": None})
-        return flags.replace("diff", shlex.join(["diff", *settings["tokenizers"]]), 1)
+        return flags.replace("diff", shell_command(["diff", *settings["tokenizers"]]), 1)
 
 
 @job(DiffRequest)

@@ -117,7 +117,9 @@ class _Search:
         before = len(self.skipped)
         root = Path(pattern).anchor
         parts = Path(pattern).parts[1 if root else 0 :]
-        matches = sorted(set(self._matches(root, parts, frozenset())))
+        found = set(self._matches(root, parts, frozenset()))
+        # The order of files decides ties in training, so it must not depend on the separator.
+        matches = sorted(found, key=lambda match: match.replace(os.sep, "/"))
         if not matches and len(self.skipped) == before:
             raise InputError(
                 f"No file matches {shown(pattern)}. `*` stays within one folder; "
