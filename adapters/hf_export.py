@@ -5,6 +5,7 @@ from tokenizers import decoders, models, normalizers, pre_tokenizers
 
 from harness.bpe.model import FewestModel, Model, Settings
 from harness.bpe.patterns import PATTERNS, expression, for_tokenizers
+from harness.bpe.portable_patterns import portable
 from harness.errors import InputError
 
 from .byte_alphabet import to_stand_ins
@@ -49,7 +50,7 @@ def ranks_as_hf(name: str, table: RankTable) -> HfTokenizer:
     ]
     vocabulary = {to_stand_ins(token): id for token, id in ranks.items()} | table.special
     inner = models.BPE(vocabulary, merges, ignore_merges=True)
-    backend = byte_level_backend(inner, Settings(table.pattern))
+    backend = byte_level_backend(inner, Settings(portable(table.pattern)))
     backend.add_special_tokens(list(table.special))
     return HfTokenizer(name, backend)
 

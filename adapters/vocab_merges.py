@@ -7,6 +7,8 @@ import tokenizers
 from tokenizers import decoders, models, pre_tokenizers
 
 from harness.base.text import is_whole
+from harness.bpe.patterns import for_tokenizers
+from harness.bpe.portable_patterns import portable
 from harness.errors import InputError
 
 from .byte_alphabet import from_stand_ins
@@ -53,12 +55,11 @@ def read_vocab_and_merges(folder: Path, pattern: str | None) -> Any:
         raise InputError(
             f"merges.txt in {folder} is cut off: many tokens have no merge. Copy it again."
         )
-    # In this library's regex engine, {1,3}+ repeats the group and $ matches at every line end.
-    expression = pattern_text(pattern or "gpt2").replace("{1,3}+", "{1,3}").replace("+$", r"+\z")
     try:
-        backend.pre_tokenizer = byte_level_splitter([expression])
-    except Exception as error:
-        raise InputError(f"{folder}: the pattern is refused ({error}). Mend it.") from error
+        expression = for_tokenizers(portable(pattern_text(pattern or "gpt2")))
+    except InputError as error:
+        raise InputError(f"{folder}: {error}") from None
+    backend.pre_tokenizer = byte_level_splitter([expression])
     backend.decoder = decoders.ByteLevel()
     if not pattern and (crossing := _crossing_tokens(merged, backend.pre_tokenizer)):
         raise InputError(

@@ -25,6 +25,10 @@ PATTERNS: dict[str, str | None] = {
 }
 DIGITS = ("1", "3")
 WHOLE_TEXT = r"[\s\S]+"
+SPELLING = (
+    r"Spell classes as \p{L}, \p{Latin}, [A-Za-z] or \u00e9, not as [[:alpha:]], "
+    r"\p{Script=Latin} or \xe9. In place of \b or (?m), use look-arounds such as (?!\p{L})."
+)
 
 _NUMBER = re.compile(r"(?: \?)?\\p\{N\}(?:\+\+|\{1,3\}\+?)")
 # An escape or a class is matched whole, so that nothing inside it is taken for an operator.
@@ -32,7 +36,7 @@ _SYNTAX = re.compile(
     r"\\[pPx]\{.*?\}|\\.|\[\^?\]?(?:\\.|\[:\w+:\]|[^\]])*+\]|\{\d+,?\d*\}\+|[$^]|\(\?s(?=[:)])"
 )
 _RESPELT = {"$": r"\z", "^": r"\A", "(?s": "(?m"}
-_AWKWARD = "I'LL pay 1234567 won't  \n\n  x \r\n\ty/z.\n/ é e\u0301 猫가 😀 \u3000 "
+AWKWARD = "I'LL pay 1234567 won't  \n\n  x \r\n\ty/z.\n/ é e\u0301 猫가 😀 \u3000 "
 
 
 def expression(pattern: str, digits: int | None = None) -> str | None:
@@ -81,7 +85,9 @@ def _library_split(pattern: str, behavior: str) -> Callable[[str], Any]:
     try:
         compiled = Regex(for_tokenizers(pattern))
     except Exception as error:
-        raise InputError(f"The pattern is not a regular expression ({error}). Mend it.") from None
+        raise InputError(
+            f"The pattern is not a regular expression that tokenizers reads ({error}). {SPELLING}"
+        ) from None
     return pre_tokenizers.Split(compiled, behavior).pre_tokenize_str
 
 
@@ -100,9 +106,14 @@ def check_pattern(pattern: str) -> None:
             f"Unknown pattern {pattern!r}.{did_you_mean(pattern, PATTERNS)} "
             f"Choose from {', '.join(PATTERNS)}, or give a regular expression."
         )
+    characters = probe_characters(pattern)
+    refuse_dropping(pattern, [AWKWARD, "".join(characters), *characters])
+
+
+def probe_characters(pattern: str) -> list[str]:
+    """List a character from each range of each class, and those that the pattern names."""
     points = (*range(0x20, 0x100), *class_ranges()[0], *map(ord, pattern))
-    characters = [chr(point) for point in points if not 0xD800 <= point < 0xE000]
-    refuse_dropping(pattern, [_AWKWARD, "".join(characters), *characters])
+    return [chr(point) for point in points if not 0xD800 <= point < 0xE000]
 
 
 def refuse_dropping(pattern: str, texts: Iterable[str]) -> None:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from harness.base.option import option, option_of
 from harness.base.text import lone_surrogate
 from harness.bpe.patterns import DIGITS, PATTERNS, check_pattern
+from harness.bpe.portable_patterns import portable
 from harness.errors import InputError, did_you_mean
 
 TIE_BREAKS = ("first", "last", "greatest", "hf")
@@ -26,7 +27,9 @@ class Settings:
     `local,pattern=o200k`, and is stored with the model whenever it differs from its default.
     """
 
-    pattern: str = option("gpt2", "How text is split before merging: a name, or an expression.")
+    pattern: str = option(
+        "gpt2", "How text is split before merging: a name, or an expression.", parse=portable
+    )
     tie_break: str = option("first", "Which of equally frequent pairs wins.", choices=TIE_BREAKS)
     alphabet: str = option("bytes", "What the first tokens are.", choices=ALPHABETS)
     min_frequency: int = option(1, "Stop when no pair occurs this often.", parse=_whole_number)

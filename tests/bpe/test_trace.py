@@ -4,7 +4,8 @@ import doctest
 
 import pytest
 
-from harness.bpe import engine, pretokens, reference, settings, textbook
+import harness
+from harness.bpe import engine, portable_patterns, pretokens, reference, settings, textbook
 from harness.bpe.fast import encoder, trainer
 from harness.bpe.model import Settings
 from harness.bpe.steps import trace_encode, trace_text, trace_words
@@ -15,7 +16,9 @@ CHARS = Settings(alphabet="chars")
 WORDS = [("low", 5), ("lower", 2), ("newest", 6), ("widest", 3)]
 
 
-@pytest.mark.parametrize("module", [textbook, pretokens, settings, trainer, encoder])
+@pytest.mark.parametrize(
+    "module", [textbook, pretokens, settings, portable_patterns, trainer, encoder]
+)
 def test_the_examples_in_docstrings(module):
     result = doctest.testmod(module)
     assert result.attempted
@@ -113,3 +116,7 @@ def test_words_with_counts():
 def test_bad_requests_are_refused(words, merges):
     with pytest.raises(InputError):
         trace_words(words, merges, CHARS)
+
+
+def test_one_special_token_may_be_given_as_a_string():
+    assert harness.trace("aa", 1, special="<s>").settings.special == ("<s>",)

@@ -35,6 +35,7 @@ from harness.bpe.fast.pairs import (
 )
 from harness.bpe.fast.word_counts import WordCounts, count_words
 from harness.bpe.model import Model, Pair
+from harness.bpe.portable_patterns import portable
 from harness.bpe.pretokens import untrained
 from harness.bpe.settings import TIE_BREAKS, Settings
 from harness.bpe.ties import hf_numbers
@@ -62,6 +63,7 @@ def train(texts: Sequence[str], vocab_size: int, settings: Settings) -> Model:
     >>> train(["aaabdaaabac"], 259, Settings(pattern="none")).merges
     ((97, 97), (256, 97), (257, 98))
     """
+    settings = replace(settings, pattern=portable(settings.pattern))
     if settings.alphabet == "bytes":
         Model(settings, ()).merges_within(vocab_size)  # Refuse a bad size before the work.
     words = count_words(texts, settings)

@@ -6,6 +6,7 @@ from numbers import Integral
 
 from harness.base.text import require_unicode
 from harness.bpe.model import Model, Pair, Settings
+from harness.bpe.portable_patterns import portable
 from harness.bpe.steps import EncodingStep, Trace, trace_encode, trace_text, trace_words
 from harness.errors import InputError
 from harness.output.result import Result, json_text
@@ -90,7 +91,7 @@ def trace(
     pattern: str = "none",
     alphabet: str | None = None,
     min_frequency: int = 1,
-    special: Sequence[str] = (),
+    special: str | Sequence[str] = (),
     word_ends: bool = True,
 ) -> Traced:
     """Work a BPE round by round, as you would by hand.
@@ -106,7 +107,7 @@ def trace(
         pattern: How the text is split before merging: none, gpt2, cl100k or o200k.
         alphabet: bytes or chars. Default: bytes for a text, and chars for words.
         min_frequency: Stop when the best pair occurs less often than this.
-        special: Special tokens, which take the first ids.
+        special: A special token, or several, which take the first ids.
         word_ends: Whether the chars alphabet ends each word with `</w>`.
 
     Returns:
@@ -127,7 +128,8 @@ def trace(
             "--merges; `harness train` is for real sizes."
         )
     alphabet = alphabet or ("bytes" if words is None else "chars")
-    settings = Settings(pattern, tie_break, alphabet, min_frequency, tuple(special))
+    reserved = (special,) if isinstance(special, str) else tuple(special)
+    settings = Settings(portable(pattern), tie_break, alphabet, min_frequency, reserved)
 
     def run(settings: Settings) -> Trace:
         if words is None:
