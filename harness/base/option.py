@@ -115,6 +115,15 @@ def amount(written: str) -> int:
     return int(value)
 
 
+def byte_count(written: str) -> int:
+    """Read a size in bytes, in which a lone B stands for bytes and not for billions.
+
+    >>> byte_count("5000B"), byte_count("100MB")
+    (5000, 100000000)
+    """
+    return amount(re.sub(r"(?i)(?<=\d) ?b$", "", written.strip()))
+
+
 def fraction(written: str) -> float:
     """Read a fraction written as `0.1` or `10%`."""
     try:

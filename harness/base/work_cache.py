@@ -4,13 +4,13 @@ import hashlib
 import io
 import os
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from harness.base import progress
 from harness.base.files import cache_folder, write_atomically
-from harness.base.option import amount
+from harness.base.option import byte_count
 from harness.errors import InputError, StorageError
 
 Files = Mapping[str, bytes]
@@ -25,15 +25,20 @@ def size_limit() -> int:
     """Return the most bytes of finished work to keep, which HARNESS_CACHE_LIMIT sets."""
     setting = os.environ.get("HARNESS_CACHE_LIMIT")
     with suppress(InputError, ValueError):
-        if (limit := amount(setting) if setting else DEFAULT_LIMIT) >= 0:
+        if (limit := byte_count(setting) if setting else DEFAULT_LIMIT) >= 0:
             return limit
     raise InputError(f"HARNESS_CACHE_LIMIT is {setting!r}. Set it to bytes, such as 500M or 2G.")
 
 
 def cached_files(pattern: str) -> dict[Path, int]:
     """Return the sizes of the cache's `WORK` or `DOWNLOADS`, the one longest unused first."""
+    return file_sizes(cache_folder().glob(pattern))
+
+
+def file_sizes(paths: Iterable[Path]) -> dict[Path, int]:
+    """Return the size of each file that still exists, the oldest first."""
     found = []
-    for path in cache_folder().glob(pattern):
+    for path in paths:
         with suppress(OSError):  # Another run may be removing it.
             found.append(((status := path.stat()).st_mtime_ns, path, status.st_size))
     return {path: size for _, path, size in sorted(found)}

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from harness.base.files import cache_folder, writing
-from harness.base.work_cache import DOWNLOADS, WORK, cached_files, size_limit
+from harness.base.work_cache import DOWNLOADS, WORK, cached_files, file_sizes, size_limit
+from harness.bpe.fast.kernel_cache import kernel_files
 from harness.output.blocks import Block, Page, Table, Text
 from harness.output.result import Result, page_of
 from harness.output.row_parts import scalars
@@ -35,11 +36,11 @@ def cache(clear: bool = False) -> CacheContents:
         clear: Also delete its files. All of them can be made or downloaded again.
     """
     parts = []
-    for name, pattern, limit in (
-        ("finished work", WORK, size_limit()),
-        ("downloads", DOWNLOADS, None),
+    for name, sizes, limit in (
+        ("finished work", cached_files(WORK), size_limit()),
+        ("downloads", cached_files(DOWNLOADS), None),
+        ("compiled engine", file_sizes(kernel_files()), None),
     ):
-        sizes = cached_files(pattern)
         parts.append(CachePart(name, len(sizes), sum(sizes.values()), limit))
         for path in sizes if clear else ():
             with writing(path):
@@ -57,7 +58,9 @@ def cache_page(result: CacheContents) -> Page:
     ]
     advice = "HARNESS_CACHE_LIMIT sets the limit, and `harness cache --clear` deletes these files."
     body: list[Block] = [
-        Text(f"{'Deleted from' if result.cleared else 'In'} {result.folder}:"),
+        Text(
+            f"{'Deleted from' if result.cleared else 'In'} {result.folder}, and in numba's cache:"
+        ),
         Table("", ["part", "files", "size", "limit"], rows),
         *([] if result.cleared else [Text(advice)]),
     ]

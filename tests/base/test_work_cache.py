@@ -12,7 +12,8 @@ KEYS = [digit * 16 for digit in "abcd"]
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("HARNESS_CACHE", str(tmp_path))
-    monkeypatch.setenv("HARNESS_CACHE_LIMIT", "35k")
+    monkeypatch.setenv("HARNESS_CACHE_LIMIT", "35000B")
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "numba"))
 
 
 def test_past_the_limit_the_entry_longest_unused_goes(tmp_path):
@@ -37,7 +38,7 @@ def test_the_command_shows_the_cache_and_clears_only_its_own_files(tmp_path):
     (tmp_path / "sources").mkdir()
     (tmp_path / "sources" / ("e" * 64)).write_bytes(bytes(123))
     (mine := tmp_path / "work" / "mine.zip").write_text("not the cache's")
-    work, downloads = run_json("cache")["parts"]
+    work, downloads, _ = run_json("cache")["parts"]
     assert (work["files"], work["limit"], downloads["bytes"]) == (1, 35_000, 123)
     assert "Deleted" in run("cache", "--clear").stdout
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == [mine]

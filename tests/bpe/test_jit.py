@@ -45,7 +45,11 @@ COMPILED, LOADED = "announced\n0x110002 -0x110000\n", "0x110002 -0x110000\n"
 
 
 def start(code, folder=None):
-    env = {**os.environ, "XDG_CACHE_HOME": str(folder / "cache")} if folder else None
+    env = (
+        {**os.environ, "XDG_CACHE_HOME": str(folder / "cache"), "HARNESS_CACHE": ""}
+        if folder
+        else None
+    )
     command = [sys.executable, "-c", code]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen(command, cwd=folder, env=env, text=True, **pipes)
@@ -82,6 +86,18 @@ def test_two_processes_compile_at_once_and_later_ones_load(install):
     with (install / "harness/bpe/classes.py").open("a") as source:
         source.write("CODE_POINTS = 0x50\n")
     assert output(start("import small_kernel", install)) == "announced\n0x52 -0x50\n"
+
+
+@pytest.mark.parametrize("damage", ["cut", "zeroed"])
+def test_a_damaged_cache_is_compiled_again_and_can_be_cleared(install, damage):
+    assert output(start("import small_kernel", install)) == COMPILED
+    cache = install / "harness/bpe/fast/__pycache__"
+    content = (path := next(cache.glob("*.nbc"))).read_bytes()
+    path.write_bytes(content[:200] + (bytes(600) + content[800:] if damage == "zeroed" else b""))
+    assert output(start("import small_kernel", install)) == f"announced\n{COMPILED}"
+    assert output(start("import small_kernel", install)) == LOADED
+    output(start("import harness; harness.cache(clear=True)", install))
+    assert not list(cache.glob("*.nb*"))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The user's cache is elsewhere")

@@ -27,6 +27,7 @@ from numba.extending import lower_builtin, models, register_jitable, register_mo
 from numpy.typing import NDArray
 
 from harness.base import progress
+from harness.bpe.fast import kernel_cache
 
 State = TypeVar("State", bound=tuple[Any, ...])
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -89,10 +90,13 @@ def _compile(function: Callable[..., int], state: tuple[Any, ...], layout: str) 
     entry.__qualname__ = f"{function.__name__}_{digest}"
     signature = types.int64(types.CPointer(_type_of(state)), types.int64, types.int64)
     options = {"pipeline_class": _AnnouncingCompiler, **_OPTIONS}
+    kernel_cache.discard_if_damaged(entry.__qualname__)
     try:
-        return numba.cfunc(signature, cache=True, **options)(entry)
+        compiled = numba.cfunc(signature, cache=True, **options)(entry)
     except (RuntimeError, OSError):  # No folder is writable, or the disk is full.
         return numba.cfunc(signature, **options)(entry)
+    kernel_cache.seal(entry.__qualname__)
+    return compiled
 
 
 def _entry(frame: Any, first: int, second: int) -> Any:
