@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.base import progress
 from harness.base.files import replace_files
 from harness.base.option import comma_list, option
+from harness.base.out_folder import claimed
 from harness.catalog.agreement import RECORD_NAME, checksums
 from harness.catalog.kinds import adapter, working_adapters
 from harness.errors import InputError
@@ -107,8 +108,8 @@ def train_to(request: TrainRequest) -> Training:
     )
     # The record does not say where it was saved, so that the folder can be moved or shared.
     files[RECORD_NAME] = replace(result, folder=".").to_json().encode()
-    request.check_target()
-    replace_files(folder, files, stale=recorded_files(folder))
+    with claimed(folder, request.force):
+        replace_files(folder, files, stale=recorded_files(folder))
     notes = [*result.notes, *shadow_note(folder, spec.kind, formats)]
     return replace(result, notes=tuple(notes), command=request.with_out(result.command))
 

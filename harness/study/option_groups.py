@@ -1,13 +1,13 @@
 """Groups of options that several commands share. A command's request inherits those it needs."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import Field, dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.base.files import require_writable
-from harness.base.option import amount, as_list, option
+from harness.base.option import amount, as_list, byte_count, option
+from harness.base.out_folder import require_free
+from harness.base.shell import shell_command
 from harness.corpus.mix import mix_terms
 from harness.corpus.training_text import check_request
 from harness.errors import InputError
@@ -52,7 +52,7 @@ class TrainingRequest(AlignedRequest):
         convert=lambda tokens: tokens if isinstance(tokens, str) else list(tokens),
     )
     max_train_bytes: int = option(
-        100_000_000, "Train on a seeded sample of at most this many bytes.", "N", parse=amount
+        100_000_000, "Train on a seeded sample of at most this many bytes.", "N", parse=byte_count
     )
     mix: list[str] = option(
         None,
@@ -135,7 +135,9 @@ class SavingRequest(Request):
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "tokenizers", [self.tokenizer])
-        self.check_target()
+        if not self.out:
+            raise InputError("--out is missing or empty. Give it a folder.")
+        require_free(Path(self.out), self.force)
 
     @classmethod
     def options(cls) -> dict[str, Field[Any]]:
@@ -143,15 +145,4 @@ class SavingRequest(Request):
 
     def with_out(self, command: str) -> str:
         """Add `--out`, which is not among the recorded settings, to a command line."""
-        return f"{command} --out {shlex.quote(self.out)}"
-
-    def check_target(self) -> None:
-        """Refuse an `out` that is not free. Check again just before writing."""
-        folder = Path(self.out)
-        if not self.out:
-            raise InputError("--out is missing or empty. Give it a folder.")
-        if folder.exists() and not folder.is_dir():
-            raise InputError(f"{folder} is a file. Give --out a folder.")
-        if not self.force and folder.is_dir() and any(folder.glob("*")):
-            raise InputError(f"{folder} already holds files. Choose another --out, or add --force.")
-        require_writable(folder)
+        return f"{command} {shell_command(['--out', self.out])}"

@@ -4,6 +4,7 @@ Each worker writes one input shard's ids to scratch files, so that no ids wait i
 then joined in the corpus's order, which makes the output the same for any number of workers.
 """
 
+import secrets
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -20,7 +21,7 @@ from harness.commands.encode.result import IdFile
 from harness.corpus.census import batches
 from harness.corpus.document import Document, ReadLog, Shard
 from harness.corpus.split import PARTS, Parts
-from harness.errors import InputError
+from harness.errors import InputError, StorageError
 from harness.measure.spot_check import spot_check
 from harness.workers.handle import Handle
 
@@ -36,7 +37,6 @@ class Assigned:
 
     shard: Shard
     parts: Parts
-    number: int
 
     @property
     def size(self) -> int:
@@ -63,6 +63,7 @@ class Run:
     first: _Whole
     last: _Whole = None
     documents: int = 0
+    tokens: int = 0
 
 
 @dataclass
@@ -77,13 +78,16 @@ class Written:
 def write_runs(handle: Handle, layout: Layout, shard: Shard) -> Written:
     """Encode an `Assigned` shard into one scratch file for each part that it has."""
     assigned, tokenizer, written, done = cast(Assigned, shard), handle.open(), Written(), 0
+    # A cluster runs a task again when its worker dies, so each attempt has files of its own.
+    attempt = secrets.token_hex(8)
     for batch in batches(shard.documents(ReadLog())):
         parts = assigned.parts[done : (done := done + len(batch))]
         for part in np.unique(parts).tolist():
             documents = [batch[at] for at in np.flatnonzero(parts == part).tolist()]
-            path = layout.folder / f"{assigned.number}-{part}-{handle.bulk}"
+            path = layout.folder / f"{attempt}-{part}"
             run = written.runs.setdefault(part, Run(PARTS[part], path, _whole(documents[0])))
             ids = _with_end_tokens(handle, documents, run, layout)
+            run.tokens += len(ids)
             with writing(layout.folder.parent), path.open("ab") as stream:
                 stream.write(ids.astype(layout.dtype).data)
             if tokenizer.unk_id is not None:
@@ -114,6 +118,15 @@ def _with_end_tokens(
     return np.insert(ids, (np.cumsum(lengths) - lengths)[starts_anew], layout.eos_id)
 
 
+def require_tokens(path: Path, tokens: int, dtype: np.dtype[Any]) -> None:
+    """Raise StorageError unless the file holds exactly the tokens that were counted into it."""
+    if (size := path.stat().st_size) != tokens * dtype.itemsize:
+        raise StorageError(
+            f"{path} holds {size:,} bytes, and its {tokens:,} tokens take "
+            f"{tokens * dtype.itemsize:,}, so no shards were saved. Check the disk, and run again."
+        )
+
+
 class PartWriter:
     """Joins the runs of one part into numbered files. A file ends only where a document does."""
 
@@ -125,6 +138,7 @@ class PartWriter:
 
     def add(self, run: Run) -> None:
         """Append a run, and remove its scratch file."""
+        require_tokens(run.path, run.tokens, self._layout.dtype)
         continues = run.first is not None and run.first == self._last
         if not self.files or (self.files[-1].tokens >= FULL_FILE_TOKENS and not continues):
             self.files.append(IdFile(f"{self._part}-{len(self.files):05}.bin", self._part, 0, 0))
@@ -135,6 +149,6 @@ class PartWriter:
             shutil.copyfileobj(ids, stream, 1 << 20)
             stream.write(self._end.tobytes())
         run.path.unlink()
-        tokens = (self._layout.folder / file.path).stat().st_size // self._end.itemsize
+        tokens = file.tokens + run.tokens + (0 if continues else len(self._end))
         documents = file.documents + run.documents - continues
         self.files[-1] = replace(file, documents=documents, tokens=tokens)

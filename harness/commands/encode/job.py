@@ -11,9 +11,16 @@ import numpy as np
 
 from harness.base.files import scratch_folder, write_atomically, writing
 from harness.base.option import option
+from harness.base.out_folder import claimed
 from harness.base.text import counted
 from harness.catalog.kinds import adapter
-from harness.commands.encode.id_files import Assigned, Layout, PartWriter, write_runs
+from harness.commands.encode.id_files import (
+    Assigned,
+    Layout,
+    PartWriter,
+    require_tokens,
+    write_runs,
+)
 from harness.commands.encode.result import EncodedCorpus, IdFile
 from harness.corpus.split import PARTS
 from harness.errors import InputError, did_you_mean
@@ -80,7 +87,11 @@ def encode_to(request: EncodeRequest) -> EncodedCorpus:
     special, largest_id = _special_and_largest(chosen.loaded())
     eos = _end_token(request.eos, chosen.spec, special)
     dtype = np.dtype("<u2" if largest_id < 1 << 16 else "<u4")
-    with _SplitStudy.open(request, [chosen]) as study, scratch_folder(folder) as staging:
+    with (
+        _SplitStudy.open(request, [chosen]) as study,
+        claimed(folder, request.force),
+        scratch_folder(folder) as staging,
+    ):
         handle = replace(handle_of(study.bench, chosen), allow_special=request.allow_special)
         layout = Layout(staging.absolute(), dtype, special.get(eos or ""))
         found = study.bench.ask(tasks.describe, handle, {})
@@ -133,7 +144,7 @@ def _end_token(given: str | None, spec: Spec, special: Mapping[str, int]) -> str
 def _write(study: Study, layout: Layout, handle: Handle) -> tuple[list[IdFile], Counter[str]]:
     for stale in layout.folder.glob("*.bin"):  # From a first attempt whose engine differed.
         stale.unlink()
-    shards = [Assigned(*pair, number) for number, pair in enumerate(study.dataset.assigned)]
+    shards = [Assigned(*pair) for pair in study.dataset.assigned]
     writers = [PartWriter(part, layout) for part in PARTS]
     counts: Counter[str] = Counter()
     task = partial(write_runs, handle, layout)
@@ -160,6 +171,8 @@ def _notes(counts: Counter[str]) -> list[str]:
 def _publish(result: EncodedCorpus, staging: Path, folder: Path) -> None:
     """While the files are moved there is no shards.json, so a stopped run never looks whole."""
     with writing(folder):
+        for file in result.files:
+            require_tokens(staging / file.path, file.tokens, np.dtype(result.dtype))
         (folder / RECORD_NAME).unlink(missing_ok=True)
         for part in PARTS:
             for earlier in folder.glob(f"{part}-{'[0-9]' * 5}.bin"):

@@ -11,6 +11,7 @@ from typing import Any
 from harness.base import progress
 from harness.base.files import replace_files
 from harness.base.option import amount, comma_list, option
+from harness.base.out_folder import claimed
 from harness.bpe.methods.grouped_text import grouped
 from harness.bpe.methods.scripts import main_scripts, script_codes, script_name
 from harness.catalog.agreement import RECORD_NAME
@@ -113,8 +114,8 @@ def extend(request: ExtendRequest) -> Extension:
         files=(*files, RECORD_NAME),
     )
     record = {RECORD_NAME: replace(result, folder=".").to_json().encode()}
-    request.check_target()
-    replace_files(folder, files | record, stale=recorded_files(folder))
+    with claimed(folder, request.force):
+        replace_files(folder, files | record, stale=recorded_files(folder))
     notes = [*result.notes, *shadow_note(folder, "hf", ())]
     return replace(result, notes=tuple(notes), command=request.with_out(result.command))
 
