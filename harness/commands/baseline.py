@@ -10,7 +10,8 @@ from harness.base.files import as_path
 from harness.base.stored import read_stored, validated
 from harness.base.version import VERSION
 from harness.catalog.kinds import library_versions, parse_spec
-from harness.commands.baseline_check import CORPUS_CHANGED, BaselineCheck, Move, moves_of
+from harness.commands.baseline_check import BaselineCheck, Move, moves_of
+from harness.commands.baseline_corpus import RecordedCorpus
 from harness.commands.bill.recheck import recheck_bill
 from harness.commands.compare import compare
 from harness.commands.cost import cost
@@ -39,17 +40,11 @@ class _RecordedRow(BaseModel):
     premium: dict[str, _RecordedPremium] = {}
 
 
-class _RecordedCorpus(BaseModel):
-    hash: str
-    extractors: dict[str, str] | None = None
-    """None in a report from a version that left documents and zips out."""
-
-
 class _RecordedReport(BaseModel):
     kind: Literal["compare", "cost"]
     settings: dict[str, Any]
     versions: dict[str, str]
-    corpus: _RecordedCorpus
+    corpus: RecordedCorpus
     tokenizers: list[_RecordedRow]
 
 
@@ -86,10 +81,7 @@ def check_baseline(
     rows = {row.spec: row for row in report.tokenizers} if report else {}
     errors |= {spec: row.error for spec, row in rows.items() if row.error}
     corpus_changed = bool(report and report.corpus.hash != baseline.corpus.hash)
-    causes = [CORPUS_CHANGED] if corpus_changed else []
-    for name, version in (report.corpus.extractors if report else {}).items():
-        if (before_version := baseline.versions.get(name, version)) != version:
-            causes.append(f"The extractor {name} changed from {before_version} to {version}.")
+    causes = baseline.corpus.changes(report.corpus) if report else []
     moved = []
     for spec, before in recorded.items():
         if spec in errors:
@@ -127,9 +119,7 @@ def _repeat(
     repeat = {"compare": compare, "cost": cost}[baseline.kind]
     try:
         settings = repeat.__dict__["request_type"].replayable(baseline.settings)
-        if baseline.corpus.extractors is None:
-            settings["skip_documents"] = True
-        return repeat(**settings | {"tokenizers": specs, "jobs": jobs})
+        return repeat(**baseline.corpus.read_alike(settings) | {"tokenizers": specs, "jobs": jobs})
     except InputError as error:
         raise InputError(
             f"{path} cannot be repeated from this folder, or without its input. {error}"

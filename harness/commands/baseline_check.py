@@ -9,8 +9,6 @@ from harness.output.blocks import Block, Bullets, Page, Table, Text, WordColumn
 from harness.output.result import Result, page_of
 from harness.study.ending import left_out, scalars
 
-CORPUS_CHANGED = "The corpus changed, so these counts are not of the same text."
-
 
 @dataclass(frozen=True)
 class Move:

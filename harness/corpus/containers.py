@@ -56,6 +56,8 @@ class _Opener:
 
     def add(self, file: FoundFile) -> None:
         try:
+            if self._options.excludes(file.name):
+                raise LeftOutError("it matches --exclude")
             kind = _kind_of(file, self._options)
             if kind not in (None, ".html") and self._options.skip_documents:
                 raise LeftOutError("a document or zip, which --skip-documents leaves out")
@@ -117,6 +119,8 @@ class _Opener:
             f"The text was extracted with {library} {version}; other extractors give other counts"
         )
         opened.log.note(note, file.name)
+        for warning in extraction["warnings"]:
+            opened.log.note(f"Warning: {warning}", file.name)
         if blank := extraction["pages"].count(False):
             place = f"{file.name}: {blank:,} of {len(extraction['pages']):,}"
             opened.log.note(

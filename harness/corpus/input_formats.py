@@ -31,6 +31,7 @@ INPUT_FORMATS = {
     "parquet": InputFormat(
         "Parquet", "parquet:plan_parquet", (".parquet", ".pq"), rb"PAR1(?:\x15|[^\0]*+\0)"
     ),
+    "arrow": InputFormat("Arrow", "arrow:plan_arrow", (".arrow", ".feather"), rb"ARROW1\0"),
 }
 """By the name that `--input-format` takes."""
 
@@ -42,7 +43,7 @@ class DocumentKind:
     magic: bytes
     """A pattern that matches the start of its files."""
     media_type: str = ""
-    library: str = "kreuzberg"
+    library: str = "xberg"
     has_sheets: bool = False
 
 
@@ -52,7 +53,8 @@ _OFFICE = "application/vnd.openxmlformats-officedocument"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
 HTML_EXTENSIONS = (".html", ".htm", ".xhtml")
 DOCUMENT_KINDS = {
-    ".pdf": DocumentKind(rb"\s*%PDF-\d", "application/pdf"),
+    # xberg's own PDF reader can drop the spaces of Korean, and put lines out of order.
+    ".pdf": DocumentKind(rb"\s*%PDF-\d", library="pypdfium2"),
     ".docx": DocumentKind(_PACKAGE, f"{_OFFICE}.wordprocessingml.document"),
     ".pptx": DocumentKind(_PACKAGE, f"{_OFFICE}.presentationml.presentation"),
     ".xlsx": DocumentKind(_PACKAGE, f"{_OFFICE}.spreadsheetml.sheet", has_sheets=True),
@@ -60,7 +62,6 @@ DOCUMENT_KINDS = {
     ".ods": DocumentKind(_PACKAGE, f"{_OPEN_DOCUMENT}.spreadsheet", has_sheets=True),
     ".rtf": DocumentKind(rb"\{\\rtf1", "application/rtf"),
     ".epub": DocumentKind(_PACKAGE, "application/epub+zip"),
-    # kreuzberg finds no text in HWP and refuses HWPX, and it writes HTML as Markdown.
     ".hwp": DocumentKind(_PACKAGE, library="python-hwpx"),
     ".hwpx": DocumentKind(_PACKAGE, library="python-hwpx"),
     ".html": DocumentKind(rb"(?i)\W*(?:doctype )?html[ >]", library="html-text"),

@@ -14,6 +14,8 @@ from harness.corpus.census import DocumentKeys
 from harness.corpus.split import Mask, sample_within
 from harness.errors import InputError
 
+_HEAVIEST = 1e18
+
 
 @dataclass(frozen=True)
 class MixShare:
@@ -43,8 +45,10 @@ def _asked_shares(terms: Sequence[str]) -> dict[str, float]:
         weight = math.nan
         with suppress(ValueError):
             weight = float(written.removesuffix("%"))
-        if not (language and 0 <= weight < math.inf):
-            raise InputError(f"--mix cannot hold {term!r}. Write weights, as in ko=2,en=1.")
+        if not (language and 0 <= weight <= _HEAVIEST):
+            raise InputError(
+                f"--mix cannot hold {term!r}. Write weights up to {_HEAVIEST:g}, as in ko=2,en=1."
+            )
         if _folded(language) in map(_folded, weights):
             raise InputError(f"--mix names {language} twice. Give it one weight.")
         weights[language] = weight

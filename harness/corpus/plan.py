@@ -17,8 +17,8 @@ from harness.corpus.io.stream import split_lines
 from harness.errors import InputError
 
 _STRAY_FILE_HINT = (
-    " If this file is no part of the corpus, --skip-bad leaves it out and lists it, "
-    "or a glob such as 'FOLDER/**/*.txt' names only the others."
+    " If this file is no part of the corpus, --exclude or --skip-bad leaves it out and lists it. "
+    "For source code, --input-format text counts every file whole."
 )
 
 

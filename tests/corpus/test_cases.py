@@ -1,4 +1,4 @@
-"""Small model-written files that were once misread or refused, against `cases/expected.tsv`."""
+"""Small model-written files that were once misread or refused, against the tables in `cases/`."""
 
 import csv
 import re
@@ -15,7 +15,10 @@ from tests.helpers import one_line, run, run_json
 from tests.outside import encoding, shared
 
 CASES = Path(__file__).with_name("cases")
-ROWS = [*csv.DictReader((CASES / "expected.tsv").read_text("utf-8").splitlines(), delimiter="\t")]
+ROWS, FIGURES = (
+    [*csv.DictReader((CASES / name).read_text("utf-8").splitlines(), delimiter="\t")]
+    for name in ("expected.tsv", "figures.tsv")
+)
 # Where the table allows a refusal: what it must say, and the flags that then give the count.
 REFUSALS = {
     "thai.jsonl": ("'title', 'desc'", None),
@@ -73,6 +76,21 @@ def test_each_row_of_the_table_holds(row):
         assert re.search(NOTES[name], "\n".join(report["notes"]))
     if name in DOCUMENTS:
         assert report["corpus"]["documents"] == {"all": DOCUMENTS[name]}
+
+
+@pytest.mark.parametrize("row", FIGURES, ids=lambda row: f"{row['corpus']} {row['field']}")
+def test_each_figure_is_right_or_warned_of(row):
+    report, right = (
+        harness.cost(row["corpus"], "tiktoken:o200k_base", parallel="none"),
+        row["right"],
+    )
+    figure = getattr(report.tokenizers[0].total, row["field"])
+    if right.startswith("say:"):
+        assert re.search(f"Warning.*{right[4:]}.*{row['corpus']}", "\n".join(report.notes))
+    elif right.startswith(">"):
+        assert figure > int(right[1:])
+    else:
+        assert figure == int(right)
 
 
 def test_alpaca_is_read_whole_without_a_flag():

@@ -30,7 +30,7 @@ from tests.corpus.samples import EN, KO, json_lines
 from tests.outside import encoding
 
 hwpx = pytest.importorskip("hwpx")
-pytest.importorskip("kreuzberg")
+pytest.importorskip("xberg")
 
 PAGE = (
     "<!DOCTYPE html><html><head><style>p {}</style><script>var a;</script></head><body>"
@@ -57,7 +57,7 @@ def test_each_kind_of_document_gives_its_text(files):
     assert (lines.pop("d/a.pdf"), lines.pop("d/no-extension")) == ([EN] * 3, [EN])
     assert list(lines.values()) == [[KO, EN]] * 7
     assert {d.language for d in result.documents} == {"ko"}
-    for library in ("kreuzberg", "python-hwpx"):
+    for library in ("xberg", "pypdfium2", "python-hwpx"):
         assert f"extracted with {library} {metadata.version(library)}" in result.notes
 
 
@@ -189,7 +189,7 @@ def test_baselines_repeat_as_they_were_recorded(files):
     files.write("d/c.zip", zipped({"a.txt": EN}))
     report = harness.cost(**options)
     assert report.tokenizers[0].total.tokens == len(encode(KO)) + 2 * len(encode(EN))
-    assert f"kreuzberg:{metadata.version('kreuzberg')}" in report.signature
+    assert f"xberg:{metadata.version('xberg')}" in report.signature
     for baseline in (earlier, report.to_dict()):
         check = harness.check_baseline(files.write("baseline.json", json.dumps(baseline)), jobs=1)
         assert (check.passed, check.corpus_changed, check.moved) == (True, False, ())

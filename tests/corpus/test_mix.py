@@ -73,3 +73,9 @@ def test_the_sample_follows_the_seed_and_is_recorded(corpus, tmp_path):
 def test_a_mix_that_cannot_be_met_is_refused(corpus, mix, cause):
     with pytest.raises(InputError, match=cause):
         compare(corpus, mix=mix)
+
+
+@pytest.mark.parametrize("mix", ["ko=1e308", "ko=1e308,en=1e308", "ko=1e18,en=1e-300"])
+def test_an_extreme_weight_is_a_clear_error(mix):
+    with pytest.raises(InputError, match="--mix"):
+        harness.probe("sample", "local", mix=mix)

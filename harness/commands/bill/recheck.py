@@ -6,7 +6,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from harness.base.stored import validated
-from harness.commands.baseline_check import CORPUS_CHANGED, BaselineCheck, Move, moves_of
+from harness.commands.baseline_check import BaselineCheck, Move, moves_of
+from harness.commands.baseline_corpus import RecordedCorpus
 from harness.commands.bill.bill_request import BillRequest
 from harness.commands.bill.job import bill
 from harness.commands.bill.result import BillRow
@@ -23,12 +24,13 @@ class _RecordedBillRow(BaseModel):
     output_tokens: int | None
     overflow: int | None
     dollars: float | None
+    lossless: bool | None = None
 
 
 class _RecordedBill(BaseModel):
     settings: dict[str, Any]
     versions: dict[str, str]
-    corpus: dict[str, Any]
+    corpus: RecordedCorpus
     tokenizers: list[_RecordedBillRow]
 
 
@@ -40,17 +42,19 @@ def recheck_bill(
     if all(row.error for row in baseline.tokenizers):
         raise InputError(f"No model ran in {path}, so it guards nothing. Record it again.")
     try:
-        result = bill(**BillRequest.replayable(baseline.settings), jobs=jobs)
+        result = bill(
+            **baseline.corpus.read_alike(BillRequest.replayable(baseline.settings)), jobs=jobs
+        )
     except InputError as error:
         raise InputError(
             f"{path} cannot be repeated from this folder, or without its input. {error}"
         ) from error
-    corpus_changed = result.corpus.hash != baseline.corpus.get("hash")
-    causes = [CORPUS_CHANGED] if corpus_changed else []
+    corpus_changed = result.corpus.hash != baseline.corpus.hash
+    causes = baseline.corpus.changes(result.corpus)
     causes += [
         f"The library {name} changed from {baseline.versions[name]} to {version}."
         for name, version in result.versions.items()
-        if baseline.versions.get(name, version) != version
+        if baseline.versions.get(name, version) != version and name not in result.corpus.extractors
     ]
     moved, unmatched = [], list(result.tokenizers)
     for before in baseline.tokenizers:
@@ -80,10 +84,11 @@ def recheck_bill(
 
 
 def _moves(before: _RecordedBillRow, now: BillRow, tolerance: float) -> Iterator[Move]:
-    # A template that drops text saves tokens, and must not pass for an improvement.
-    if before.exact != now.exact:
-        states = ("no", "yes") if now.exact else ("yes", "no")
-        yield Move(now.label, "exact", *states, None, fails=not now.exact)
+    # A template or a tokenizer that drops text saves tokens, and must not pass for an improvement.
+    for name in ("exact", "lossless"):
+        if getattr(before, name) not in (None, holds := getattr(now, name)):
+            states = ("no", "yes") if holds else ("yes", "no")
+            yield Move(now.label, name, *states, None, fails=not holds)
     allowed = {"requests": None, "input_tokens": tolerance, "output_tokens": tolerance}
     for name, rise in (allowed | {"overflow": 0, "dollars": None}).items():
         old, new = getattr(before, name), getattr(now, name)

@@ -29,7 +29,6 @@ _NOT_TEXT = (
     (rb"\{\\rtf1", f"a Word (RTF) file: {_SAVE_AS_TEXT}"),
     (rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar[\0 ]", "an archive: unpack it first"),
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a(?s:.{0,8})\0", "binary: an image"),
-    (rb"ARROW1\0", "binary: an Arrow file; save it as Parquet or JSON Lines"),
     (rb"version https://git-lfs\.", "a Git LFS pointer, not the file: run git lfs pull"),
 )
 _NOT_TEXT_PATTERNS = [(re.compile(magic), reason) for magic, reason in _NOT_TEXT]

@@ -4,7 +4,6 @@ It takes a JSON file of jobs, and prints one line of JSON, an `Extraction`, for 
 """
 
 import contextlib
-import csv
 import faulthandler
 import io
 import json
@@ -12,15 +11,16 @@ import os
 import re
 import sys
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
+from harness.corpus.formats.extractor_libraries import LIBRARIES
 from harness.corpus.input_formats import DOCUMENT_KINDS
 from harness.corpus.io.find import FoundFile
 
 ENCRYPTED = "encrypted: save a copy without its password or DRM"
 SCANNED = "scanned: it has no text layer, so run OCR on it first"
-_HIDDEN = "//*[@hidden or contains(translate(@style, ' ', ''), 'display:none')] | //template"
 # Where zip-based documents say that their content is encrypted.
 _ENCRYPTION_MARKS = {
     "META-INF/manifest.xml": rb"encryption-data",
@@ -44,37 +44,28 @@ class Extraction(TypedDict, total=False):
     """Why it is left out, if it is."""
     files: dict[str, str]
     """The paths written: the text under "", or else a CSV file under each sheet's name."""
-    pages: list[bool]
-    """For a PDF: whether each page has text."""
+    pages: Sequence[bool]
+    warnings: Sequence[str]
 
 
 def extract(data: bytes, extension: str, as_table: bool, out: str) -> Extraction:
     """Write the text of a document, or its sheets `as_table`, to files whose names start `out`."""
     if _is_encrypted(data):
         return {"reason": ENCRYPTED}
-    kind, pages = DOCUMENT_KINDS[extension], []
     try:
-        if kind.library == "html-text":
-            texts = {"": _visible_text(data)}
-        elif kind.library == "python-hwpx":
-            import hwpx
-
-            texts = {"": hwpx.HwpxDocument.open(data).text.plain()}
-        else:
-            result = _by_kreuzberg(data, extension)
-            texts = _sheets(result) if as_table else {"": result.content.replace("\r\n", "\n")}
-            pages = [bool(page["content"].strip()) for page in result.pages or ()]
+        extracted = LIBRARIES[DOCUMENT_KINDS[extension].library](data, extension)
     except Exception as error:
         codes = ("hwp5-password", "hwp5-distribution", "hwp5-drm")
         if getattr(error, "code", "") in codes or (extension == ".pdf" and b"/Encrypt" in data):
             return {"reason": ENCRYPTED}
         return {"reason": f"damaged: {' '.join(str(error).split())[:100] or 'out of memory'}"}
+    texts = extracted.sheets if as_table else {"": extracted.text}
     files = {name: f"{out}-{n}" for n, (name, text) in enumerate(texts.items()) if text.strip()}
     if not files:
         return {"reason": SCANNED if extension == ".pdf" else "no text, unless it is in pictures"}
     for name, path in files.items():
         Path(path).write_bytes(texts[name].encode())
-    return {"files": files, "pages": pages if extension == ".pdf" else []}
+    return {"files": files, "pages": extracted.pages, "warnings": extracted.warnings}
 
 
 def _is_encrypted(data: bytes) -> bool:
@@ -84,45 +75,6 @@ def _is_encrypted(data: bytes) -> bool:
         marked = _ENCRYPTION_MARKS.keys() & set(package.namelist())
         return any(re.search(_ENCRYPTION_MARKS[name], package.read(name)) for name in marked)
     return False
-
-
-def _by_kreuzberg(data: bytes, extension: str) -> Any:
-    import kreuzberg
-
-    # By default it tidies the text, and drops what it takes for headers and repeats.
-    config = kreuzberg.ExtractionConfig(
-        use_cache=False,
-        disable_ocr=True,
-        enable_quality_processing=False,
-        pages=kreuzberg.PageConfig(extract_pages=True),
-        content_filter=kreuzberg.ContentFilterConfig(
-            include_headers=True, include_footers=True, strip_repeating_text=False
-        ),
-    )
-    return kreuzberg.extract_bytes_sync(data, DOCUMENT_KINDS[extension].media_type, config)
-
-
-def _sheets(result: Any) -> dict[str, str]:
-    sheets = {}
-    for table in result.tables:
-        rows = io.StringIO()
-        csv.writer(rows, lineterminator="\n").writerows(table.cells)
-        sheets[f"sheet {table.page_number}"] = rows.getvalue()
-    return sheets
-
-
-def _visible_text(data: bytes) -> str:
-    import html_text
-    import lxml.html
-
-    parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
-    page = lxml.html.document_fromstring(data, parser)
-    # After such an error, as for tags nested too deep, the parser returns only a part of the page.
-    for fatal in parser.error_log.filter_from_fatals():
-        raise ValueError(fatal.message)
-    for element in page.xpath(f"({_HIDDEN})[parent::*]"):
-        element.drop_tree()
-    return str(html_text.extract_text(page))
 
 
 def main(jobs: str, seconds: str, memory: str) -> None:

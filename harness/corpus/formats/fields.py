@@ -7,19 +7,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from harness.base.shell import shell_command
 from harness.corpus.formats.chat import CHAT_FIELDS, is_conversation
 from harness.corpus.formats.json_values import Repeated
 from harness.corpus.formats.records import TextField, values_if_any
 from harness.corpus.formats.responses_api import RESPONSES_CALL, is_responses_call
 from harness.corpus.formats.shapes import RecordShape, shape_of
 from harness.corpus.formats.whole_chat import fields_beside
-from harness.corpus.io.reading import NoTextFoundError, Reading
+from harness.corpus.io.reading import NoRecordsError, NoTextFoundError, Reading
 from harness.errors import did_you_mean
 
 TEXT_FIELDS = frozenset(
     {"text", "content", "contents", "body", "document", "sentence", "paragraph", "passage"}
     | {"본문", "내용", "텍스트", "문장", "文本", "内容", "內容", "正文", "本文", "テキスト"}
 )
+LIKELY_TEXT_FIELDS = frozenset(
+    {"message", "msg", "comment", "review", "tweet", "utterance", "메시지", "댓글", "리뷰"}
+    | {"消息", "訊息", "评论", "評論", "メッセージ", "コメント"}
+)
+"""These may also hold a status or a remark, so they only decide among several fields of prose."""
 # Fields that describe a text, and are never taken for it.
 _LABEL = re.compile(
     r"(?:.*[_ .-])?(?:u?u?id|idx|index|no|key|ur[il]|link|path|file|filename|lang|language|label"
@@ -100,25 +106,28 @@ def choose_fields(
     # A table that was exported whole may have a column of nulls beside the real one.
     named = [f for f in named if f.kinds] or ([] if prose else named)
     chats = [f for f in prose if f.kind == "chat"]
-    shape = shape_of({f.path[0].lower() for f in fields if f.path and f.kinds})
+    roots = ({f.path[0].lower() for f in some if f.path and f.kinds} for some in (fields, prose))
+    shape = shape_of(*roots)
     if not shape and reading.options.whole_chats and any(map(is_responses_call, records)):
         shape = RESPONSES_CALL
-    if shape and not named and any(map(shape.fits, records)):
+    if shape and shape.covers(f.name for f in named) and any(map(shape.fits, records)):
         note_shape(reading, shape, [f.path[0] for f in prose if f.path])
         return (TextField((), is_chat=True, shape=shape),)
     bare = [f for f in fields if not f.path and f.kinds]
     # A batch request or a logged call has its messages deeper down, beside other prose.
     messages = [f for f in chats if f.path and f.path[-1].lower() in CHAT_FIELDS]
-    candidates = named or bare or messages or (chats if is_lone else prose)
+    likely = [f for f in prose if f.name.lower() in LIKELY_TEXT_FIELDS and not chats]
+    candidates = named or bare or messages or (chats if is_lone else likely or prose)
     if len(candidates) != 1 or any(step.isdigit() for step in candidates[0].path):
-        raise NoTextFoundError(
-            name,
-            "it is not clear which field holds the text",
-            f" {_listing(fields)} Name it with --field{_example(candidates or prose)}; "
-            "repeat the flag to read several.",
-        )
+        cause = "it is not clear which field holds the text"
+        if not (candidates or _are_keyed_records(prose)):
+            way_out = "--input-format text counts the whole file, and --field only a part of it."
+            raise NoRecordsError(name, cause, f" {_listing(fields)} {way_out}")
+        example = _example([*candidates, *(f for f in prose if f not in candidates)])
+        raise NoTextFoundError(name, cause, f" {_listing(fields)} Name it with --field{example}.")
     chosen = candidates[0]
-    rivals = prose if named or chats else [f for f in fields if f.kinds and not f.is_label]
+    filled = [f for f in fields if f.kinds and not f.is_label]
+    rivals = prose if named or chats or len(prose) > 1 else filled
     if reading.options.whole_chats and chosen.kind == "chat":
         rivals = [f for f in rivals if fields_beside(reading).isdisjoint(map(str.lower, f.path))]
         named = [chosen]
@@ -215,17 +224,30 @@ def _listing(fields: list[_SeenField]) -> str:
     return f"The fields are {_names(named)}." if named else "The records have no fields."
 
 
+def _are_keyed_records(prose: list[_SeenField]) -> bool:
+    """Whether one object holds records under keys of their own, or pandas' columns."""
+    inner = [f.path[1].lower() for f in prose if len(f.path) == 2]
+    return sum(name in TEXT_FIELDS or name.isdigit() for name in inner) > 1
+
+
 def _example(fields: list[_SeenField]) -> str:
     names = [f.name for f in fields]
     if len(fields) > 1 and {len(f.path) for f in fields} == {2}:
         # Records under keys of their own, or pandas' columns: one name would give one text.
-        outer, inner = fields[0].path
-        if {f.path[1] for f in fields} == {inner}:
-            names.insert(0, f"*.{inner}")
-        elif inner.isdigit():
-            names.insert(0, f"{outer}.*")
-    name = next((name for name in names if re.fullmatch(r"[\w.*-]{1,60}", name)), None)
-    return f", as in --field {repr(name) if '*' in name else name}" if name else ""
+        outer, inner = (list(dict.fromkeys(f.path[step] for f in fields)) for step in (0, 1))
+        if all(map(str.isdigit, inner)):
+            names = [f"{column}.*" for column in outer]
+        elif len(outer) > 1 and len(inner) < len(fields):
+            names = [f"*.{name}" for name in inner]
+    return flags_for_all(names)
+
+
+def flags_for_all(names: list[str]) -> str:
+    """Suggest the flags that read every one of these fields, since fewer would count too little."""
+    if not 0 < len(names) <= _NAMES_SHOWN or not all(0 < len(name) <= 60 for name in names):
+        return "; repeat the flag to read several"
+    flags = shell_command(word for name in names for word in ("--field", name))
+    return f"; all of the text is read with {flags}"
 
 
 def _names(fields: list[_SeenField]) -> str:

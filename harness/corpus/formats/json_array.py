@@ -75,7 +75,7 @@ def _reader(
     try:
         fields = choose_fields(reading, records, wanted, is_lone)
     except NoTextFoundError:
-        if is_lone and "$schema" in records[0] and not reading.file.named:
+        if wanted and is_lone and "$schema" in records[0] and not reading.file.named:
             raise LeftOutError("a JSON schema or settings, not data") from None
         raise
     if wrapper and not wrapper.is_chosen:

@@ -27,6 +27,10 @@ _NOT_SPACE = re.compile(f"[^{SPACE}]")
 _MARGIN = 64
 
 
+class BrokenJsonError(NoTextFoundError):
+    """JSON that cannot be parsed from here on."""
+
+
 class JsonCursor:
     """A position in a JSON file, which moves on as values are taken from it."""
 
@@ -149,4 +153,4 @@ class JsonCursor:
     def _broken(self, cause: object) -> NoTextFoundError:
         """Unlike after a bad line of JSON Lines, the next record cannot be found."""
         way_out = " Mend the file, or read it as plain text with --input-format text."
-        return NoTextFoundError(self._reading.file.name, str(cause), way_out, self.line)
+        return BrokenJsonError(self._reading.file.name, str(cause), way_out, self.line)

@@ -1,18 +1,28 @@
 """JSON Lines: one record on each line."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harness.corpus.document import Document
+from harness.corpus.formats.chat import CHAT_FIELDS
 from harness.corpus.formats.detect import has_record_lines
-from harness.corpus.formats.fields import choose_fields
+from harness.corpus.formats.fields import TEXT_FIELDS, choose_fields
 from harness.corpus.formats.json_array import json_readers
+from harness.corpus.formats.json_cursor import BrokenJsonError
 from harness.corpus.formats.json_values import SPACE, parse_record
+from harness.corpus.formats.plain_text import plan_text
 from harness.corpus.formats.records import DocumentMaker, TextField
+from harness.corpus.formats.shapes import shape_of
 from harness.corpus.io import limits
 from harness.corpus.io.encoding import FileEncoding
 from harness.corpus.io.head import FileHead
-from harness.corpus.io.reading import BadRecordError, NoTextFoundError, Reading
+from harness.corpus.io.reading import (
+    BadRecordError,
+    NoRecordsError,
+    NoTextFoundError,
+    Reading,
+)
 from harness.corpus.io.shards import FilePart
 from harness.corpus.io.spans import in_parts
 from harness.corpus.io.stream import TextStream, split_lines
@@ -46,8 +56,24 @@ def plan_json_lines(reading: Reading, head: FileHead, expected: bool = True) -> 
 
 
 def plan_json(reading: Reading, head: FileHead) -> list[FilePart]:
-    """Plan to read JSON, or JSON Lines if that is what the file turns out to hold."""
-    return plan_json_lines(reading, head, expected=False)
+    """Plan to read JSON. In a folder, a file that is no set of records is read as plain text."""
+    try:
+        return plan_json_lines(reading, head, expected=False)
+    except (NoRecordsError, BrokenJsonError) as error:
+        insisted = reading.file.named or reading.options.field or reading.options.input_format
+        if insisted or (isinstance(error, BrokenJsonError) and not _is_settings(head)):
+            raise
+    reading.note("JSON that is no set of records is counted whole, as text; see --field")
+    return plan_text(reading, head)
+
+
+def _is_settings(head: FileHead) -> bool:
+    """Whether JSON that does not parse is like settings with comments, and not damaged records."""
+    text = head.text(limits.SAMPLE_BYTES)
+    keys = {key.lower() for key in re.findall(r'"(\w+)"\s*:', text)}
+    has_text = keys & (TEXT_FIELDS | CHAT_FIELDS) or shape_of(keys)
+    is_records = text.lstrip(SPACE).startswith("[") or has_record_lines(text, expected=False)
+    return not (is_records or has_text)
 
 
 def _lines_reader(reading: Reading, encoding: FileEncoding) -> JsonLinesReader | None:

@@ -122,13 +122,13 @@ class DocumentMaker:
             for value, holder in reached:
                 stated = _language_in(holder) or _language_in(record)
                 if field.is_chat:
-                    messages = field.shape.messages(value) if field.shape else messages_in(value)
-                    if messages and self._reading.options.whole_chats:
-                        text = whole_chat(messages, holder, record, self._reading.finished)
-                        key = (self._name, line, len(documents))
-                        documents.append(Document(text, "und", self._name, line, conversation=key))
-                    else:
-                        documents += self._conversation(messages, stated, line, notes)
+                    for messages in self._conversations_in(value, field.shape):
+                        if messages and self._reading.options.whole_chats:
+                            text = whole_chat(messages, holder, record, self._reading.finished)
+                            key = (self._name, line, len(documents))
+                            documents += [Document(text, "und", self._name, line, conversation=key)]
+                        else:
+                            documents += self._conversation(messages, stated, line, notes)
                     continue
                 texts = self._strings(value, field)
                 documents += [self._document(text, stated, line) for text in texts if text]
@@ -136,6 +136,12 @@ class DocumentMaker:
         for note in notes:
             self._reading.note_at(note, line)
         return _grouped(documents) if len(self._fields) > 1 else documents
+
+    def _conversations_in(self, value: Any, shape: RecordShape | None) -> list[list[Any]]:
+        """A bill sends the prompt with each of two replies. A count of text has it once."""
+        if shape and self._reading.options.whole_chats:
+            return shape.conversations(value)
+        return [shape.messages(value) if shape else messages_in(value)]
 
     def _filled_fields(self, record: Any) -> list[tuple[TextField, list[tuple[Any, Any]]]]:
         """Of several fields, some may be missing or null, as long as one is there."""

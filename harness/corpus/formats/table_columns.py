@@ -2,7 +2,9 @@
 
 from harness.corpus.formats.chat import is_conversation
 from harness.corpus.formats.fields import (
+    LIKELY_TEXT_FIELDS,
     TEXT_FIELDS,
+    flags_for_all,
     is_label,
     is_prose,
     listed,
@@ -43,13 +45,16 @@ def text_columns(
     filled = [n for n in range(len(table.names)) if not (headed and is_label(names[n]))]
     prose = [n for n in filled if any(map(is_prose, table.column(n)))]
     named = [n for n, name in enumerate(names) if name in TEXT_FIELDS or is_chat(table, n)]
-    if not named and (shape := shape_of(set(names))):
+    shape = shape_of(set(names), {names[n] for n in prose}) if headed else None
+    if shape and shape.covers(names[n] for n in named):
         note_shape(reading, shape, [table.names[n] for n in prose])
         return [names.index(n) for n in (*shape.required, *shape.optional) if n in names], shape
     is_known = headed or reading.options.header
-    columns = named or (([0] if len(table.names) == 1 else prose) if is_known else [])
+    likely = [n for n in prose if headed and names[n] in LIKELY_TEXT_FIELDS]
+    columns = named or likely or (([0] if len(table.names) == 1 else prose) if is_known else [])
     if len(columns) != 1:
-        raise _unclear(reading, table, "it is not clear which column holds the text")
+        with_text = sorted({*named, *prose})
+        raise _unclear(reading, table, "it is not clear which column holds the text", with_text)
     shown = table.names if headed else [f"column{n + 1}" for n in filled]
     others = [shown[n] for n in prose if n not in columns]
     if named and is_chat(table, named[0]):
@@ -72,15 +77,20 @@ def _wanted_column(reading: Reading, table: TableStart, names: list[str], wanted
     if len(columns) != 1:
         cause = f"{'more than one' if columns else 'no'} column is named {wanted!r}"
         known = filter(str.isprintable, table.names if names and not columns else ())
-        raise _unclear(reading, table, cause, did_you_mean(wanted, known))
+        raise _unclear(reading, table, cause, [], did_you_mean(wanted, known))
     return columns[0]
 
 
-def _unclear(reading: Reading, table: TableStart, cause: str, hint: str = "") -> NoTextFoundError:
+def _unclear(
+    reading: Reading, table: TableStart, cause: str, with_text: list[int], hint: str = ""
+) -> NoTextFoundError:
+    names = [table.names[n] for n in with_text]
+    by_name = flags_for_all(names if table.has_header and len({*names}) == len(names) else [])
+    positions = (f"--field column{n + 1}" for n in with_text or [table.longest_column])
     return NoTextFoundError(
         reading.file.name,
         cause,
-        f" Line {table.rows[0].line} has the fields {listed(table.names)}. Name one or more with "
-        "--field; where that line is no header, give --header no and the position, as in "
-        f"--field column{table.longest_column + 1}.{hint}",
+        f" Line {table.rows[0].line} has the fields {listed(table.names)}. Name the text with "
+        f"--field{by_name}. Where that line is no header, give --header no and positions, as in "
+        f"{' '.join(positions)}.{hint}",
     )

@@ -3,6 +3,8 @@
 import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from fnmatch import fnmatch
+from os.path import basename
 from typing import ClassVar
 
 from harness.base.option import as_list, option, settled
@@ -81,6 +83,13 @@ class ReadOptions:
         choices=("markup", "text"),
     )
     skip_documents: bool = option(False, "Leave out PDF, office and e-book files, and zips.")
+    exclude: Sequence[str] = option(
+        None,
+        "Leave out the files whose name or whole path matches this, as in '*.min.js'.",
+        "GLOB",
+        many=True,
+        convert=lambda globs: tuple(as_list(globs)),
+    )
 
     def __post_init__(self) -> None:
         for declared in fields(self):
@@ -89,6 +98,10 @@ class ReadOptions:
             raise InputError("--field is empty. Name the field that holds the text.")
         if self.encoding is not None:
             _check_encoding(self.encoding)
+
+    def excludes(self, path: str) -> bool:
+        """Say whether `--exclude` leaves a file out. A `*` matches across folders."""
+        return any(fnmatch(path, glob) or fnmatch(basename(path), glob) for glob in self.exclude)
 
 
 class WholeChatOptions(ReadOptions):
@@ -99,7 +112,7 @@ class WholeChatOptions(ReadOptions):
 
 def _check_encoding(name: str) -> None:
     try:
-        # FileEncoding a string also refuses codecs that are not for text, such as base64.
+        # Encoding a string also refuses codecs that are not for text, such as base64.
         "a".encode(name, "replace")
         codecs.getincrementaldecoder(name)
     except (LookupError, ValueError):

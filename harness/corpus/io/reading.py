@@ -6,6 +6,7 @@ from typing import Literal, cast
 from harness.corpus.document import ReadLog
 from harness.corpus.io import limits
 from harness.corpus.io.decomposed import high_bytes, is_decomposed, may_be_decomposed
+from harness.corpus.io.encoded_data import SHORTEST_TEXT, is_much_encoded
 from harness.corpus.io.encoding import FileEncoding
 from harness.corpus.io.find import FoundFile
 from harness.corpus.io.language import guess_language
@@ -21,6 +22,11 @@ DECOMPOSED_NOTE = (
 NUL_NOTE = (
     "Warning: the text holds NUL characters, which are counted. They often mean that a part of "
     "the file is in UTF-16; if so, save all of it in one encoding"
+)
+ENCODED_NOTE = (
+    "Warning: much of a text is base64 or quoted-printable, such as a picture or a mail's body. "
+    "It is counted as it is, at far more tokens than prose; decode or remove it if no model is "
+    "sent it"
 )
 EMPTY_NOTE = "Empty texts are not counted as documents"
 BAD_RECORDS_NOTE = "Bad records were skipped"
@@ -44,6 +50,10 @@ class NoTextFoundError(InputError):
 
     def __str__(self) -> str:
         return f"{self._place} {self.cause}.{self.way_out}"
+
+
+class NoRecordsError(NoTextFoundError):
+    """JSON that is no set of records with text, such as settings or a package's manifest."""
 
 
 class Reading:
@@ -78,6 +88,8 @@ class Reading:
             self.note(NUL_NOTE)
         if len(text) > limits.WORD_BYTES // 4:
             _check_words(text)
+        if len(text) > SHORTEST_TEXT and ENCODED_NOTE not in self._noted and is_much_encoded(text):
+            self.note(ENCODED_NOTE)
         if text.isascii():
             return text
         try:

@@ -84,9 +84,9 @@ def test_one_bad_message_spoils_its_whole_conversation(files, message):
 
 
 def test_two_conversations_in_a_record_need_a_field(files):
-    content = json_lines({"chosen": OPENAI, "rejected": OPENAI[:1]})
-    assert "'chosen', 'rejected'" in files.refusal("a.jsonl", content)
-    assert files.read("a.jsonl", field="rejected").texts == [KO]
+    content = json_lines({"first": OPENAI, "second": OPENAI[:1]})
+    assert "'first', 'second'" in files.refusal("a.jsonl", content)
+    assert files.read("a.jsonl", field="second").texts == [KO]
 
 
 def test_a_conversation_in_a_table_cell(files):

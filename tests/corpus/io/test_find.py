@@ -161,20 +161,19 @@ def test_names_are_safe_to_print(files):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("package.json", '{"name": "x", "description": "A small thing"}'),
-        ("tsconfig.json", '{\n  // a comment\n  "strict": true\n}'),
+        ("shop.json", '[{"title": "A b", "summary": "C d"}]'),
         ("prices.csv", "a,b\n1,2\n"),
     ],
 )
 def test_a_stray_file_in_a_folder_has_a_way_past(files, name, content):
     files.write("d/a.txt", "a")
     files.write(f"d/{name}", content)
-    with pytest.raises(InputError, match=f"{name}.*--skip-bad leaves it out.*glob"):
+    with pytest.raises(InputError, match=f"{name}.*--skip-bad leaves it out"):
         files.read("d")
     result = files.read("d", skip_bad=True)
     assert (result.texts, list(result.skipped)) == (["a"], [f"d/{name}"])
 
 
-def test_a_schema_in_a_folder_is_left_out(files):
+def test_with_a_field_a_schema_in_a_folder_is_left_out(files):
     files.write("d/a.json", '{"$schema": "draft-07", "title": "A b", "description": "C d"}')
-    assert "schema" in files.read("d").skipped["d/a.json"]
+    assert "schema" in files.read("d", field="text").skipped["d/a.json"]

@@ -1,0 +1,157 @@
+"""What Parquet and Arrow share: one record in each row. A document's line is its row, from 1."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, Any, ClassVar, Protocol
+
+from harness.base.text import is_whole
+from harness.corpus.document import Document
+from harness.corpus.formats.fields import TEXT_FIELDS, choose_fields
+from harness.corpus.formats.records import LANGUAGE_FIELDS, DocumentMaker, TextField
+from harness.corpus.formats.whole_chat import fields_beside
+from harness.corpus.io import limits
+from harness.corpus.io.reading import Reading
+from harness.corpus.io.shards import FilePart
+from harness.errors import InputError
+
+MOST_ROWS = 1024
+"""In one batch."""
+
+Columns = tuple[str, ...]
+
+
+class ColumnarFile(Protocol):
+    """An open file whose columns pyarrow reads."""
+
+    label: ClassVar[str]
+    schema: Any
+
+    def __init__(self, reading: Reading, stream: IO[bytes]) -> None: ...
+
+    def size(self, columns: Columns) -> int:
+        """Return roughly how many bytes the columns hold."""
+
+    def batches(self, columns: Columns) -> Iterator[Any]:
+        """Yield the columns in order, as record batches of at most `MOST_ROWS` rows."""
+
+
+@dataclass(frozen=True)
+class ColumnarReader:
+    """Reads some columns of a file."""
+
+    kind: type[ColumnarFile]
+    fields: tuple[TextField, ...]
+    columns: Columns
+
+    def documents(self, reading: Reading) -> Iterator[Document]:
+        """Yield the documents of each row."""
+        extract = DocumentMaker(reading, self.fields).documents
+        with _opened(reading, self.kind) as table:
+            for row, record in _records(reading, table, self.columns):
+                yield from extract(record, row)
+
+
+def plan_columns(reading: Reading, kind: type[ColumnarFile]) -> list[FilePart]:
+    """Plan to read only the columns that hold a file's text and its language."""
+    with _opened(reading, kind) as table:
+        names = table.schema.names
+        if len(set(names)) < len(names):
+            raise InputError(f"{reading.file.name} has two columns of one name. Rename one.")
+        # Columns of images or embeddings are listed by name, but never read.
+        wanted = TEXT_FIELDS | {name.partition(".")[0].lower() for name in reading.options.field}
+        textual = tuple(
+            column.name
+            for column in table.schema
+            if "string" in str(column.type)
+            or ("binary" in str(column.type) and column.name.lower() in wanted)
+        )
+        records, seen = [], 0
+        for row, record in _records(reading, table, textual):
+            records.append(dict.fromkeys(names) | record)
+            seen += len(str(record))
+            if row >= limits.SAMPLE_RECORDS or seen > limits.SAMPLE_BYTES:
+                break
+        if not records:
+            return []
+        fields = choose_fields(reading, records, reading.options.field)
+        roots = textual if fields[0].shape else [field.path[0] for field in fields]
+        needed = {*map(str.lower, roots), *LANGUAGE_FIELDS, *fields_beside(reading)}
+        columns = tuple(n for n in names if n.strip().lower() in needed or "*" in needed)
+        size = table.size(columns)
+    return [FilePart(reading.file, ColumnarReader(kind, fields, columns), size)]
+
+
+def too_long(reading: Reading, row: int, which: str = "the record") -> InputError:
+    """Make the error for a record that is past the limit."""
+    limit = limits.in_megabytes(limits.LINE_BYTES)
+    cause = f"{which} is longer than the limit of {limit}"
+    return reading.refusal(row, cause, " Break it into shorter ones.")
+
+
+@contextmanager
+def _opened(reading: Reading, kind: type[ColumnarFile]) -> Iterator[ColumnarFile]:
+    name, reading.counts_in = reading.file.name, "row"
+    try:
+        import pyarrow
+    except ImportError:
+        raise InputError(
+            f"{name} is {kind.label}, which needs the parquet extra: pip install '.[parquet]'"
+        ) from None
+    try:
+        # A file object, since pyarrow would take some paths for addresses.
+        with reading.file.open() as stream:
+            yield kind(reading, stream)
+    except (pyarrow.ArrowException, OSError, UnicodeDecodeError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise InputError(
+            f"{name} cannot be read as {kind.label} ({cause!r}). It must be whole, and not "
+            "compressed from outside; --input-format names another format."
+        ) from error
+
+
+def _records(reading: Reading, table: ColumnarFile, columns: Columns) -> Iterator[tuple[int, Any]]:
+    row = 0
+    for batch in table.batches(columns):
+        if batch.nbytes > limits.LINE_BYTES:
+            for index in range(batch.num_rows):
+                if batch.slice(index, 1).nbytes > limits.LINE_BYTES:
+                    raise too_long(reading, row + index + 1)
+        for record in _as_records(batch):
+            row += 1
+            yield row, record
+
+
+def _as_records(batch: Any) -> list[dict[str, Any]]:
+    records: list[dict[str, Any]] = [{} for _ in range(batch.num_rows)]
+    for name, column in zip(batch.schema.names, batch.columns, strict=True):
+        kind = str(column.type)
+        values = (column.view(_untimed(column.type)) if "[ns" in kind else column).to_pylist()
+        for record, value in zip(records, values, strict=True):
+            record[name] = _decoded(value) if "binary" in kind else value
+    return records
+
+
+def _untimed(kind: Any) -> Any:
+    """The same type with integers for its times, since Python's own have no nanoseconds."""
+    import pyarrow
+
+    inner = [kind.field(n).with_type(_untimed(kind.field(n).type)) for n in range(kind.num_fields)]
+    if pyarrow.types.is_struct(kind):
+        return pyarrow.struct(inner)
+    if pyarrow.types.is_map(kind):
+        return pyarrow.map_(_untimed(kind.key_type), _untimed(kind.item_type))
+    if pyarrow.types.is_large_list(kind):
+        return pyarrow.large_list(*inner)
+    if inner:
+        return pyarrow.list_(*inner, getattr(kind, "list_size", -1))
+    return pyarrow.int64() if getattr(kind, "unit", "") == "ns" else kind
+
+
+def _decoded(value: Any) -> Any:
+    """Some writers store text as bytes. Those that are not UTF-8 stay bytes, and so no text."""
+    if isinstance(value, list):
+        return [_decoded(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _decoded(member) for key, member in value.items()}
+    return value.decode() if isinstance(value, bytes) and is_whole(value) else value

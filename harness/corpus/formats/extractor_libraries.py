@@ -1,0 +1,145 @@
+"""How each library is asked for a document's text, and what it is known to get wrong."""
+
+import asyncio
+import csv
+import io
+import json
+import re
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from harness.corpus.input_formats import DOCUMENT_KINDS
+
+_HIDDEN = "//*[@hidden or contains(translate(@style, ' ', ''), 'display:none')] | //template"
+
+_ACCEPT = "accept the changes and save it again"
+_AS_DOCX = "save it as DOCX"
+# A sign in a document's markup, with what then goes wrong and the way out.
+_KNOWN_FAULTS = {
+    rb"<w:moveFrom\s": f"text that was moved with tracked changes is counted twice; {_ACCEPT}",
+    rb"<hp:deleteBegin\s|\\deleted\b": f"text deleted with tracked changes is counted; {_ACCEPT}",
+    rb"<hp:(?:header|footer)\s": f"page headers and footers are not counted; {_AS_DOCX}",
+    rb"<draw:text-box[\s>]": f"the text in a text box may be counted twice; {_AS_DOCX}",
+    rb"\\\*\\footnote\b": f"footnotes are not counted; {_AS_DOCX}",
+    # The first half of a surrogate pair, written as 55296 to 56319, or as -10240 to -9217.
+    rb"\\u(?:55[3-9]\d\d|56[0-3]\d\d|-10[0-2]\d\d|-9[2-9]\d\d)(?!\d)": (
+        f"emoji and other characters beyond U+FFFF are not counted; {_AS_DOCX}"
+    ),
+}
+_MARKUP_MEMBERS = {".docx": "word/document.xml", ".odt": "content.xml"}
+
+
+class Extracted(NamedTuple):
+    """What a library made of one document."""
+
+    text: str
+    sheets: Mapping[str, str] = {}
+    """For a spreadsheet: each sheet as CSV, by its name."""
+    warnings: Sequence[str] = ()
+    pages: Sequence[bool] = ()
+    """For a PDF: whether each page has text."""
+
+
+def _with_xberg(data: bytes, extension: str) -> Extracted:
+    import xberg
+
+    kind = DOCUMENT_KINDS[extension]
+    # By default it tidies the text, drops what it takes for repeats, and refuses a sheet of more
+    # than 100,000 cells. Our own limits on time and memory take the place of its limits.
+    lifted = ("max_table_cells", "max_iterations", "max_content_size", "max_compression_ratio")
+    config = xberg.ExtractionConfig(
+        use_cache=False,
+        disable_ocr=True,
+        enable_quality_processing=False,
+        include_document_structure=True,
+        content_filter=xberg.ContentFilterConfig(
+            include_headers=True,
+            include_footers=True,
+            include_footnotes=True,
+            strip_repeating_text=False,
+        ),
+        security_limits=xberg.SecurityLimits(**dict.fromkeys(lifted, 2**31 - 1)),
+    )
+    source = xberg.ExtractInput(kind="bytes", bytes=data, mime_type=kind.media_type)
+    (result,) = asyncio.run(xberg.extract(source, config)).results
+    markup = data if extension == ".rtf" else b""
+    if member := _MARKUP_MEMBERS.get(extension):
+        markup = zipfile.ZipFile(io.BytesIO(data)).read(member)
+    warnings = [f"xberg says: {warning.message[:200]}" for warning in result.processing_warnings]
+    sheets = _sheets(result) if kind.has_sheets else {}
+    return Extracted(_as_written(result, extension), sheets, [*_faults_in(markup), *warnings])
+
+
+def _as_written(result: Any, extension: str) -> str:
+    """xberg indents each heading and adds its style's name, and keeps page headers apart."""
+    headings, margins = set(), []
+    for node in result.document.nodes if result.document else ():
+        if node.content.node_type == "heading":
+            headings.add(_text_of(node))
+        # An RTF's are in its text already.
+        if str(node.content_layer) in ("header", "footer") and extension != ".rtf":
+            margins.append(_text_of(node))
+
+    def undecorated(line: re.Match[str]) -> str:
+        return f"{line[1]}\n\n" if line[1] in headings or line[2] else line[0]
+
+    text = re.sub(r"(?m)^ *(.+?)( \(style_name: .*\))?$\n*", undecorated, result.content)
+    return "\n\n".join(filter(None, [text.rstrip("\n"), *margins]))
+
+
+def _text_of(node: Any) -> str:
+    return str(json.loads(str(node.content)).get("text", ""))
+
+
+def _sheets(result: Any) -> dict[str, str]:
+    sheets = {}
+    for table in result.tables:
+        rows = io.StringIO()
+        csv.writer(rows, lineterminator="\n").writerows(table.cells)
+        sheets[f"sheet {table.page_number}"] = rows.getvalue()
+    return sheets
+
+
+def _with_pdfium(data: bytes, extension: str) -> Extracted:
+    import pypdfium2
+
+    pages = [page.get_textpage().get_text_bounded() for page in pypdfium2.PdfDocument(data)]
+    # PDFium writes U+0002 for a hyphen at the end of a line.
+    text = "\n\n".join(filter(str.strip, pages)).replace("\r\n", "\n").replace("\x02", "-")
+    return Extracted(text, pages=[bool(page.strip()) for page in pages])
+
+
+def _with_hwpx(data: bytes, extension: str) -> Extracted:
+    import hwpx
+
+    document = hwpx.HwpxDocument.open(data)
+    markup = b"".join(section.to_bytes() for section in document.sections)
+    return Extracted(document.text.plain(notes=True), warnings=_faults_in(markup))
+
+
+def _with_html_text(data: bytes, extension: str) -> Extracted:
+    import html_text
+    import lxml.html
+
+    parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
+    page = lxml.html.document_fromstring(data, parser)
+    # After such an error, as for tags nested too deep, the parser returns only a part of the page.
+    for fatal in parser.error_log.filter_from_fatals():
+        raise ValueError(fatal.message)
+    for element in page.xpath(f"({_HIDDEN})[parent::*]"):
+        element.drop_tree()
+    return Extracted(html_text.extract_text(page))
+
+
+def _faults_in(markup: bytes) -> list[str]:
+    return [fault for sign, fault in _KNOWN_FAULTS.items() if re.search(sign, markup)]
+
+
+LIBRARIES: Mapping[str, Callable[[bytes, str], Extracted]] = {
+    "xberg": _with_xberg,
+    "pypdfium2": _with_pdfium,
+    "python-hwpx": _with_hwpx,
+    "html-text": _with_html_text,
+}
+"""By the name of its package. Each takes a document's bytes and its usual extension."""
