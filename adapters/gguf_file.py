@@ -15,6 +15,15 @@ _HEADER = struct.Struct("<4sIQQ")
 _LENGTH = struct.Struct("<Q")
 _STRING, _ARRAY = 8, 9
 _NUMBER_FORMATS = dict(enumerate("BbHhIif?")) | {10: "Q", 11: "q", 12: "d"}
+# The type of each entry that is used, by the end of its key.
+_TYPES = {
+    "a list of str": (".tokens", ".merges"),
+    "a list of int": (".token_type",),
+    "a list of float": (".scores",),
+    "str": (".model", ".pre", ".name", ".prepend_scheme", ".chat_template"),
+    "int": ("_token_id", ".context_length"),
+    "bool": (".add_space_prefix",),
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,16 @@ def read_metadata(path: Path) -> GgufMetadata:
         raise wrong_file(path, EXPECTED, "gguf", error) from error
 
 
+def _of_right_type(key: str, value: Any) -> Any:
+    wanted = next((name for name, endings in _TYPES.items() if key.endswith(endings)), None)
+    found = type(value).__name__
+    if isinstance(value, list):
+        found = f"a list of {type(value[0]).__name__}" if value else "a list"
+    if wanted and not wanted.startswith(found):
+        raise ValueError(f"{key} holds {found}, and should hold {wanted}")
+    return value
+
+
 class _MetadataParser:
     def __init__(self, data: mmap.mmap) -> None:
         self.data = data
@@ -57,7 +76,7 @@ class _MetadataParser:
             (key,) = self._values(_STRING, 1)
             (value,) = self._values(self._number("I"), 1)
             if key.startswith("tokenizer.") or key.endswith((".context_length", "general.name")):
-                values[key] = value
+                values[key] = _of_right_type(key, value)
                 entries.append(self.data[start : self.at])
         return GgufMetadata(
             values, _HEADER.pack(magic, version, 0, len(entries)) + b"".join(entries)

@@ -1,11 +1,13 @@
 """Reading a model's window and chat template from the configs that come with its tokenizer."""
 
+import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from harness.catalog.production import entry_of
-from harness.errors import InputError
+from harness.errors import InputError, UnavailableError
 from harness.protocol import ModelConfig, Spec
 
 from .common import read_file, read_json
@@ -58,19 +60,60 @@ def _read_config(find: Callable[[str], Path | None]) -> ModelConfig:
         if name.endswith("_token")
     }
     named = {name: token for name, token in tokens.items() if isinstance(token, str)}
-    window = _window(model, tokenizer.get("model_max_length"))
-    return ModelConfig(window, templates, named, tokenizer)
+    embedding = _embedding_config(find, generates=bool(templates) or _generates_text(model))
+    window = _window(model, tokenizer.get("model_max_length"), embedding)
+    # A chat template writes the model's BOS and EOS itself, and `bill` counts them.
+    framed = window and (embedding is not None or not templates)
+    framing = _framing_tokens(find("tokenizer.json"), embedding is not None) if framed else 0
+    return ModelConfig(window, templates, named, tokenizer, framing)
 
 
-def _window(model: dict[str, Any], tokenizer_limit: object) -> int | None:
+def _generates_text(model: dict[str, Any]) -> bool:
+    return bool(re.search("CausalLM|LMHead|Generation", str(model.get("architectures"))))
+
+
+def _embedding_config(find: Callable[[str], Path | None], generates: bool) -> dict[str, Any] | None:
+    """Read the settings of sentence-transformers, or return None for any other model."""
+    try:
+        path = find("sentence_bert_config.json")
+    except UnavailableError:
+        if not generates:
+            raise
+        return None  # Such a model hardly ever has the file, and must go on working offline.
+    return read_json(path) if path else None
+
+
+def _framing_tokens(path: Path | None, is_embedding: bool) -> int:
+    """Count the tokens that a tokenizer.json adds around a text, without loading its vocabulary."""
+    if not path:
+        return 2 if is_embedding else 0
+    import tokenizers
+
+    empty = {"type": "BPE", "vocab": {}, "merges": []}
+    alone = json.dumps({"model": empty, "post_processor": read_json(path).get("post_processor")})
+    try:
+        return int(tokenizers.Tokenizer.from_str(alone).num_special_tokens_to_add(False))
+    except Exception as error:  # The library raises no narrower class.
+        raise InputError(f"The post-processor in {path} is damaged. Save it again.") from error
+
+
+def _window(
+    model: dict[str, Any], tokenizer_limit: object, embedding: dict[str, Any] | None
+) -> int | None:
     # A model that also reads images keeps its text settings apart.
     if isinstance(model.get("text_config"), dict):
         model = model | model["text_config"]
-    stated = [*map(model.get, _WINDOW_KEYS), tokenizer_limit]
-    # Some tools write 4096.0 or "4096".
-    written = (str(size).removesuffix(".0") for size in stated)
-    sizes = [int(size) for size in written if size.isdecimal() and 0 < int(size) < _LARGEST_WINDOW]
+    sizes = _sizes([*map(model.get, _WINDOW_KEYS), tokenizer_limit])
+    if embedding is not None:
+        # sentence-transformers cuts a text at its own limit, or else at the lowest of the others.
+        return min(_sizes([embedding.get("max_seq_length")]) or sizes, default=None)
     if not sizes:
         return None
     # RoBERTa's config counts two positions that no token can take.
     return sizes[-1] if sizes[-1] == sizes[0] - 2 else sizes[0]
+
+
+def _sizes(stated: list[Any]) -> list[int]:
+    # Some tools write 4096.0 or "4096".
+    written = (str(size).removesuffix(".0") for size in stated)
+    return [int(size) for size in written if size.isdecimal() and 0 < int(size) < _LARGEST_WINDOW]

@@ -30,6 +30,7 @@ _COMPANIONS = (
     "special_tokens_map.json",
     "chat_template.jinja",
     "config.json",
+    "sentence_bert_config.json",
     "tokenizer_config.json",
 )
 

@@ -292,6 +292,8 @@ class ModelConfig:
     """The variables that templates use, such as `{"bos_token": "<s>"}`."""
     tokenizer_config: Mapping[str, object] = field(default_factory=dict)
     """The whole of tokenizer_config.json."""
+    framing_tokens: int = 0
+    """How many tokens, such as BOS and EOS, go around each text. They take part of the window."""
 
 
 @runtime_checkable

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness.base.option import option
 from harness.commands.report.per_document import (
+    OWN_COLUMNS,
     Line,
     check_target,
     document_lines,
@@ -98,4 +99,6 @@ def _recount(request: CostRequest, handles: Mapping[str, Handle], corpus_hash: s
 
 def _column(row: Row) -> str:
     """Each document's count is the tokenizer's own, so an estimate's column says so."""
-    return f"{row.label}, before its factor" if row.estimate else row.label
+    if row.estimate:
+        return f"{row.label}, before its factor"
+    return f"{row.label} (tokens)" if row.label in OWN_COLUMNS else row.label

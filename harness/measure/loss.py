@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from os.path import commonprefix
 
+from harness.base.text import counted
 from harness.corpus.document import Document
 from harness.protocol import Normalizes, Tokenizer
 
@@ -15,6 +16,7 @@ ADDED = "added or reordered"
 PLACES_KEPT = 5
 
 _CHARACTERS_LISTED = 10
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True, order=True)
@@ -132,6 +134,21 @@ class LossReport:
     places: tuple[Place, ...]
     equivalent: bool = False
     """True if the only change is to a canonically equivalent Unicode form, such as NFC."""
+
+    @property
+    def in_brief(self) -> str:
+        """What was lost, in a few words: `1,204 characters, nearly all whitespace`."""
+        if not (lost := sum(self.causes.values())):
+            return "the text's exact form, by adding or reordering characters"
+        amount, share = counted(lost, "character"), self.causes["whitespace"] / lost
+        if share < _NEARLY_ALL:
+            return amount
+        return f"{amount}, {'all' if share == 1 else 'nearly all'} whitespace"
+
+
+def loses_text(loss: LossReport | None) -> bool:
+    """Say whether anything is missing or added. A change of Unicode form is neither."""
+    return bool(loss and not loss.equivalent)
 
 
 def code_point(character: str) -> str:

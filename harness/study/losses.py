@@ -1,10 +1,11 @@
 """What lossy tokenizers lost, why and where."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from harness.base.figures import listed
 from harness.base.text import counted
-from harness.measure.loss import LossReport, code_point
+from harness.measure.loss import LossReport, code_point, loses_text
 from harness.output.blocks import Block, Bullets, Heading, Text
 from harness.output.token_text import token_text
 
@@ -29,6 +30,26 @@ def loss_blocks(rows: Sequence["Row"]) -> list[Block]:
                 Bullets([*most_affected(row.loss), f"First places: {'; '.join(places)}."]),
             ]
     return [Heading("What was lost"), *blocks] if blocks else []
+
+
+def loss_notes(losses: Mapping[str, LossReport | None]) -> Iterator[str]:
+    """Say in a short report which rows change the text. `losses` is by the rows' labels."""
+    changed = {label: loss for label, loss in losses.items() if loss}
+    if lossy := [
+        f"{label} ({loss.in_brief})" for label, loss in changed.items() if loses_text(loss)
+    ]:
+        yield f"Lossy, so not ranked: {listed(lossy)}."
+    if reformed := [label for label, loss in changed.items() if loss.equivalent]:
+        yield (
+            f"With {listed(reformed)}, the only change is to an equivalent Unicode form, such as "
+            "NFC. Nothing is missing, so its price stands, but it is not called lossless."
+        )
+
+
+def cheaper_but_changed(label: str, loss: LossReport) -> str:
+    """Say why a row that costs less than the winner does not win."""
+    fault = f"loses {loss.in_brief}" if loses_text(loss) else "changes the text's Unicode form"
+    return f"{label} would be cheaper, but {fault}."
 
 
 def lost_sentence(loss: LossReport) -> str:

@@ -149,7 +149,10 @@ def _with_window(offer: Offer) -> Offer:
     if not isinstance(reader, ReadsConfig) or offer.candidate.fetching.exception():
         return offer
     try:
-        return replace(offer, tariff=replace(offer.tariff, window=reader.model_config(spec).window))
+        config = reader.model_config(spec)
     except HarnessError as error:
         note = f"{offer.label} has no window, as its config could not be read: {error}"
         return replace(offer, notes=(*offer.notes, note))
+    window, framing = config.window, config.framing_tokens
+    limit = max(window - framing, 1) if window and framing else None
+    return replace(offer, tariff=replace(offer.tariff, window=window, input_limit=limit))

@@ -152,3 +152,23 @@ def test_a_file_cut_off_anywhere_is_refused(tmp_path):
         path.write_bytes(content[:length])
         with pytest.raises(InputError, match=r"a\.gguf"):
             harness.load(f"gguf:{path}")
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("tokenizer.ggml.tokens", 7),
+        ("tokenizer.ggml.tokens", [1, 2]),
+        ("tokenizer.ggml.token_type", ["a"] * 6),
+        ("tokenizer.ggml.eos_token_id", [1]),
+        ("tokenizer.ggml.add_space_prefix", "no"),
+        ("tokenizer.chat_template", 1),
+        ("llama.context_length", "8192"),
+        ("general.name", 1.5),
+    ],
+)
+def test_a_field_of_the_wrong_type_is_named(tmp_path, key, value):
+    spec = parse_spec(f"gguf:{small(tmp_path / 'a.gguf', {key: value})}")
+    for read in (adapter("gguf").load, adapter("gguf").model_config):
+        with pytest.raises(InputError, match=f"a.gguf.*{key} holds"):
+            read(spec)

@@ -126,3 +126,14 @@ def test_colour_is_for_terminals_that_want_it(saved):
 def test_a_terminal_shows_progress(tmp_path):
     (tmp_path / "a.txt").write_text("\n".join(sample()), encoding="utf-8")
     assert "Training hf" in in_a_terminal("compare", "--corpus", tmp_path, "-t", "hf", "--no-cache")
+
+
+def test_a_size_in_bytes_may_end_in_b():
+    report = run_json("probe", "-t", "hf", "--max-train-bytes", "5000B")
+    assert report["settings"]["max_train_bytes"] == 5000
+
+
+def test_help_and_errors_are_utf8_whatever_the_systems_encoding():
+    env = {"PYTHONIOENCODING": "cp1252"}
+    assert "회의실" in run("explain", "--help", env=env).stdout
+    assert "회의실.txt" in run("cost", "회의실.txt", env=env, expect=2).stderr

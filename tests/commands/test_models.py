@@ -1,6 +1,7 @@
 """Hosted models, row options and production tokenizers in reports, and `harness models`."""
 
 import json
+import shutil
 import unicodedata
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 import harness
 from harness.errors import InputError
 from tests.helpers import one_line, run, run_json, sample, write_records
-from tests.outside import encoding, pretrained
+from tests.outside import encoding, hub_path, pretrained
 
 O200K = "tiktoken:o200k_base"
 
@@ -165,3 +166,26 @@ def test_a_listed_model_keeps_its_prices_and_limit_on_one_line():
     assert line.count("$") == 2
     assert line.endswith("131,072")
     assert max(map(len, lines)) <= 80
+
+
+@pytest.mark.parametrize("kind", ["hf", "transformers"])
+def test_an_embedding_models_window_is_its_own_less_its_bos_and_eos(kind):
+    pretrained(spec := f"{kind}:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
+    texts = [" ".join(["the"] * words) for words in (126, 127)]
+    (row,) = harness.cost(texts=texts, tokenizers=spec, parallel="none").tokenizers
+    assert (row.context.window, row.context.input_limit) == (128, 126)
+    assert [one.tokens for one in row.context.overflowing] == [127]
+
+
+@pytest.mark.parametrize(
+    ("embedding", "limits"),
+    [({"max_seq_length": 64}, (64, 63)), ({}, (256, 255)), (None, (512, 511))],
+)
+def test_a_folder_gives_its_window_less_the_tokens_that_it_adds(tmp_path, embedding, limits):
+    shutil.copy(hub_path("google-t5/t5-small"), tmp_path)  # It adds an EOS, and no BOS.
+    (tmp_path / "config.json").write_text('{"max_position_embeddings": 512}')
+    (tmp_path / "tokenizer_config.json").write_text('{"model_max_length": 256}')
+    if embedding is not None:
+        (tmp_path / "sentence_bert_config.json").write_text(json.dumps(embedding))
+    (row,) = harness.cost(texts=["a"], tokenizers=tmp_path, parallel="none").tokenizers
+    assert (row.context.window, row.context.input_limit) == limits

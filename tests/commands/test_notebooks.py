@@ -192,3 +192,18 @@ def test_the_example_notebook_runs(tmp_path):
     assert "qwen3" in lines["text/html"]
     assert {"image/svg+xml", "image/png"} & chart.keys()
     assert "Passed" in check["text/html"]
+
+
+def test_attributes_that_only_share_a_name_with_an_ability_are_passed_over():
+    odd = Letters()
+    vars(odd).update(merges={(97, 98): 256}, normalize=True, pipeline=[], special_tokens=["<s>"])
+    assert harness.diff(odd, odd).shared == 256
+    assert cost(["회의"], odd).tokenizers[0].total.tokens == 6
+
+
+@pytest.mark.parametrize("label", ["chars", "line", "path"])
+def test_a_label_does_not_take_over_a_column(label):
+    encoding("o200k_base")
+    frame = cost(["hello world"], f"tiktoken:o200k_base,label={label}").per_document()
+    line = {"path": "texts", "line": 0, "language": "und-Latn", "chars": 11, f"{label} (tokens)": 2}
+    assert frame.to_dict("records") == [line]

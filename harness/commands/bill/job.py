@@ -13,12 +13,16 @@ from harness.catalog.rates import tiers_of
 from harness.commands.bill.bill_request import BillRequest, BillStudy
 from harness.commands.bill.counting import Books, Counting
 from harness.commands.bill.result import Bill, BillRow, LoggedUsage, Month
+from harness.commands.bill.sent_texts import SentTexts
+from harness.corpus.document import Document
 from harness.errors import HarnessError
 from harness.measure.bootstrap import FEWEST_GROUPS, ratio_interval
 from harness.measure.chat_requests import INPUT_PARTS, Replay
 from harness.measure.ledger import BUCKET_UNITS_A_DOLLAR, Ledger, Terms
+from harness.measure.loss import LossReport, loss_report
+from harness.measure.tally import total_of
 from harness.study.candidates import require_loaded, status_of
-from harness.study.measuring import for_shards, handle_of
+from harness.study.measuring import by_language, for_shards, handle_of, start_measuring
 from harness.study.offers import Offer, offers
 from harness.study.request import job
 from harness.workers import tasks
@@ -64,7 +68,7 @@ def bill(request: BillRequest) -> Bill:
         groups.setdefault((one.candidate.spec.text, quirks), []).append(one)
     with BillStudy.open(request, chosen) as study:
         bench = study.bench
-        with bench.showing("Replaying", study.dataset.size("all") * len(groups)):
+        with bench.showing("Replaying", 2 * study.dataset.size("all") * len(groups)):
             results = bench.each_row(partial(_bill_or_failure, study), groups.values())
     billed = sorted(chain(*results), key=lambda one: wanted.index(one.offer))
     rows = tuple(one.row for one in billed)
@@ -114,21 +118,22 @@ def _bill(study: BillStudy, alike: Sequence[Offer]) -> list[_Billed]:
     )
     describing = bench.beside(partial(bench.ask, tasks.describe, handle, {}))
 
-    def count_all(counter: Handle) -> Books:
+    def count_all(counter: Handle) -> tuple[Books, LossReport | None]:
         books, task = counting.empty_books(), replace(counting, handle=counter).count
         with closing(
             bench.over_shards(task, study.dataset.parts["all"], handle.spec.text)
         ) as results:
             for more in results:
                 books.add(more)
-        return books
+        return books, _loss(study, counter)
 
-    books = study.engines.count(counting.handle, study.dataset.size("all"), count_all)
+    books, loss = study.engines.count(counting.handle, study.dataset.size("all"), count_all)
     counting.join_sections(books)
     fingerprint = digest_of(describing.result().fingerprint, astuple(format))
     billed = []
     for offer, ledger in zip(alike, books.ledgers, strict=True):
-        row = replace(_row(request, offer, format, books, ledger), fingerprint=fingerprint)
+        row = _row(request, offer, format, books, ledger)
+        row = replace(row, fingerprint=fingerprint, lossless=not loss, loss=loss)
         notes = [*offer.notes, *(f"{offer.label}: {one}." for one in books.remarks.notes())]
         if row.dollars is None and offer.tariff.input_price is not None:
             notes.append(f"{offer.label} has no price for output. Add ,output_price=DOLLARS to it.")
@@ -136,6 +141,16 @@ def _bill(study: BillStudy, alike: Sequence[Offer]) -> list[_Billed]:
             notes.append("For a tokenizer's dollars, add ,price=X,output_price=Y to its spec.")
         billed.append(_Billed(offer, row, notes, books))
     return billed
+
+
+def _loss(study: BillStudy, handle: Handle) -> LossReport | None:
+    """Roundtrip each text once. A tokenizer that turns text into unks would look cheap."""
+    first, *others = study.dataset.parts["all"]
+    system = [Document(study.system, "und", str(study.request.system))] if study.system else []
+    shards = [SentTexts(first, system), *map(SentTexts, others)]
+    with closing(start_measuring(study.bench, handle, shards, words=False)) as results:
+        total = total_of(by_language(results).values())
+    return loss_report(total.loss) if total.sums["intact"] < total.sums["documents"] else None
 
 
 def _row(

@@ -1,11 +1,12 @@
 """The page of `bill`: the dollars, where the tokens go, and what does not fit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
 from harness.base.figures import BLANK, dollars, listed, percent, whole
 from harness.base.text import counted
 from harness.commands.bill.result import Bill, BillRow
+from harness.measure.loss import loses_text
 from harness.output.blocks import (
     BarChart,
     Block,
@@ -20,6 +21,7 @@ from harness.output.blocks import (
 from harness.output.result import page_of
 from harness.study import ending
 from harness.study.labels import short_corpus, short_names
+from harness.study.losses import cheaper_but_changed, loss_notes
 
 _PART_NAMES = ("system prompt", "tools", "history sent again", "new text", "framing", "output")
 _PLACES_SHOWN = 2
@@ -30,7 +32,9 @@ _PLACES_IN_DETAILS = 20
 def bill_page(result: Bill) -> Page:
     names = short_names(row.label for row in result.tokenizers)
     rows = [replace(row, label=names[row.label]) for row in result.tokenizers if not row.error]
-    rows.sort(key=lambda row: (row.dollars is None, row.dollars, row.input_tokens))
+    rows.sort(
+        key=lambda row: (loses_text(row.loss), row.dollars is None, row.dollars, row.input_tokens)
+    )
     body: list[Block] = [Text(_verdict(result, rows), strong=True)]
     details: list[Block] = []
     if rows:
@@ -38,7 +42,9 @@ def bill_page(result: Bill) -> Page:
         body += [*_too_long(rows), *_usage(rows)]
         details = _details(rows)
     body += ending.failures(replace(row, spec=row.label) for row in result.tokenizers)
-    body += ending.notes(result, _estimates(rows))
+    body += ending.notes(
+        result, [*loss_notes({row.label: row.loss for row in rows}), *_estimates(rows)]
+    )
     return Page(
         f"The bill for {short_corpus(result.corpus.name)}",
         body,
@@ -50,27 +56,41 @@ def bill_page(result: Bill) -> Page:
 def _verdict(result: Bill, rows: Sequence[BillRow]) -> str:
     if not rows:
         return "No model could be counted."
-    first, priced = rows[0], [row for row in rows if row.dollars is not None]
-    log = counted(first.conversations or 0, "conversation")
-    if not result.settings.get("once"):
-        log += f" ({counted(first.requests or 0, 'request')})"
-    if not priced:
-        sentences = [f"{whole(first.input_tokens)} tokens of input for {log}, with {first.label}."]
-    else:
-        # A row that is scaled by the user's own factor never wins.
-        best = next((row for row in priced if row.factor is None), first)
-        amount = f"{dollars(best.dollars)} for {log}"
-        if best.month:
-            month = counted(best.month.conversations, "conversation")
-            amount = f"{dollars(best.month.dollars)} for a month of {month}, scaled from {log}"
-        lead = "is cheapest, at" if priced[1:] and best is first else "costs"
-        sentences = [f"{best.label} {lead} {'' if best.exact else 'about '}{amount}."]
+    sentences = [*_cheapest(result, rows)]
     if too_long := [row for row in rows if row.overflow]:
         sentences.append(f"Some requests do not fit {listed([row.label for row in too_long])}.")
     left_out = [counted(count, kind) for kind, count in result.left_out.items()]
     left_out += [counted(n, "file")] if (n := len(result.corpus.skipped)) else []
     left_out += [counted(n, "bad record")] if (n := result.corpus.bad_records) else []
     return " ".join([*sentences, *([f"Left out: {listed(left_out)}."] if left_out else [])])
+
+
+def _cheapest(result: Bill, rows: Sequence[BillRow]) -> Iterator[str]:
+    first = rows[0]
+    log = counted(first.conversations or 0, "conversation")
+    if not result.settings.get("once"):
+        log += f" ({counted(first.requests or 0, 'request')})"
+    if loses_text(first.loss):
+        yield f"Every tokenizer loses text in {log}, so none wins."
+        return
+    if first.dollars is None:
+        yield f"{whole(first.input_tokens)} tokens of input for {log}, with {first.label}."
+        return
+    priced = [row for row in rows if row.dollars is not None]
+    best = next((row for row in priced if row.can_win), first)
+    amount = f"{dollars(best.dollars)} for {log}"
+    if best.month:
+        month = counted(best.month.conversations, "conversation")
+        amount = f"{dollars(best.month.dollars)} for a month of {month}, scaled from {log}"
+    lead = "is cheapest, at" if priced[1:] and best is first and best.can_win else "costs"
+    yield f"{best.label} {lead} {'' if best.exact else 'about '}{amount}."
+    for row in priced:
+        if row.loss and loses_text(row.loss) and (row.dollars or 0) < (best.dollars or 0):
+            yield cheaper_but_changed(row.label, row.loss)
+
+
+def _count_kind(row: BillRow) -> str:
+    return "lossy" if loses_text(row.loss) else "exact" if row.exact else "estimate"
 
 
 def _money(rows: Sequence[BillRow]) -> Table:
@@ -86,7 +106,7 @@ def _money(rows: Sequence[BillRow]) -> Table:
         "input tokens": [whole(row.input_tokens) for row in rows],
         "cached": [whole(row.cached_tokens or None) for row in rows],
         "output tokens": [whole(row.output_tokens) for row in rows],
-        WordColumn("count"): ["exact" if row.exact else "estimate" for row in rows],
+        WordColumn("count"): [*map(_count_kind, rows)],
     }
     table = Table("", list(columns), list(zip(*columns.values(), strict=True)))
     return replace(table.without_blank_columns(), spare=("input tokens", "cached", "output tokens"))
@@ -108,6 +128,7 @@ def _chart(rows: Sequence[BillRow]) -> list[Block]:
         if month := row.month:
             axis = f"dollars for a month of {counted(month.conversations, 'conversation')}"
             mark = Mark("", month.dollars, month.low, month.high)
+        mark = replace(mark, lossy=loses_text(row.loss))
         groups.setdefault(row.label + ("" if row.exact else " (estimate)"), []).append(mark)
     title = "What each model costs, cheapest first"
     return [BarChart("dollars", title, axis, groups, show=dollars)] if groups else []
@@ -188,5 +209,5 @@ def _record(row: BillRow) -> dict[str, Value]:
     fields = asdict(row)
     nested = {name: fields.pop(name) or {} for name in ("parts", "month", "usage")}
     flat = {f"{name}_{key}": v for name, inner in nested.items() for key, v in inner.items()}
-    del fields["overflowing"]
+    del fields["overflowing"], fields["loss"]
     return fields | flat | {"reasons": "; ".join(row.reasons)}

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from harness.measure.ledger import LongRequest
+from harness.measure.loss import LossReport, loses_text
 from harness.study.corpus_result import CorpusResult
 
 
@@ -65,6 +66,14 @@ class BillRow:
     """How many requests do not fit, or None if no limit is known."""
     overflowing: tuple[LongRequest, ...] = ()
     usage: LoggedUsage | None = None
+    lossless: bool | None = None
+    """Whether every text in the log comes back as it was."""
+    loss: LossReport | None = None
+
+    @property
+    def can_win(self) -> bool:
+        """A row that loses text never wins, nor does one that the user's own factor scales."""
+        return self.factor is None and not loses_text(self.loss)
 
 
 @dataclass(frozen=True, kw_only=True)

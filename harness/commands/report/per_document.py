@@ -20,7 +20,8 @@ from harness.workers import tasks
 from harness.workers.handle import Handle
 
 Line = dict[str, Value]
-_HEADER = b"path,line,language,chars"
+OWN_COLUMNS = ("path", "line", "language", "chars")
+_HEADER = ",".join(OWN_COLUMNS).encode()
 _COUNTS_READ_AT_ONCE = 1 << 16
 
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from harness.base.figures import BLANK, decimal, dollars, listed, percent, whole
+from harness.base.figures import BLANK, decimal, dollars, percent, whole
 from harness.base.text import counted
 from harness.commands.report.recipes import recipe_cell
 from harness.commands.report.result import Report
 from harness.corpus.entries import language_names
+from harness.measure.loss import loses_text
 from harness.measure.metrics import labels
 from harness.output.blocks import BarChart, Block, Mark, Table, WordColumn
 from harness.study.labels import short_corpus
+from harness.study.losses import loss_notes
 from harness.study.rows import Row
 
 _FIGURES = ("tokens_per_char", "unk_rate", "roundtrip_rate")
@@ -79,13 +81,7 @@ def summary_notes(report: Report, rows: Sequence[Row]) -> Iterator[str]:
         if any(row.origin == "trained" for row in rows):
             note += f" Training on little {reference} makes these low."
         yield note
-    changed = [row for row in rows if row.loss and row.total]
-    if lossy := [
-        f"{row.label} ({counted(row.total.lost_chars, 'character')})"
-        for row in changed
-        if row.loss and row.total and not row.loss.equivalent
-    ]:
-        yield f"Lossy, so not ranked: {listed(lossy)}."
+    yield from loss_notes({row.label: row.loss for row in rows})
     if overflowing := [
         (one, row) for row in rows if row.context for one in row.context.overflowing
     ]:
@@ -93,11 +89,6 @@ def summary_notes(report: Report, rows: Sequence[Row]) -> Iterator[str]:
         yield (
             f"The longest that does not fit is {short_corpus(longest.path)}:{longest.line}, at "
             f"{counted(longest.tokens, 'token')} with {row.label}."
-        )
-    if reformed := [row.label for row in changed if row.loss and row.loss.equivalent]:
-        yield (
-            f"With {listed(reformed)}, the only change is to an equivalent Unicode form, such as "
-            "NFC. Nothing is missing, but the bytes differ, so it is out of the ranking."
         )
 
 
@@ -147,7 +138,7 @@ def charts(report: Report, rows: Sequence[Row]) -> Iterator[BarChart]:
         if total := row.total:
             rate = (total.tokens_per_char, total.tokens_per_char_low, total.tokens_per_char_high)
             value, low, high = (total.tokens, None, None) if is_cost else rate
-            lossy = bool(row.loss and not row.loss.equivalent)
+            lossy = loses_text(row.loss)
             tokens[name_of(row)] = [Mark(row.origin, value, low, high, lossy)]
             if row.price:
                 prices[name_of(row)] = [Mark("price", row.price.total, lossy=lossy)]

@@ -12,7 +12,9 @@ from harness.commands.report.recipes import (
 )
 from harness.commands.report.result import Report
 from harness.corpus.entries import language_names
+from harness.measure.loss import loses_text
 from harness.output.blocks import Block, Code, Text
+from harness.study.losses import cheaper_but_changed
 from harness.study.rows import Row
 
 _LANGUAGES_NAMED = 2
@@ -46,10 +48,16 @@ def _tokens(row: Row) -> int:
 
 
 def _in_dollars(report: Report, rows: Sequence[Row]) -> Iterator[str]:
-    """Where rows are models or have their own prices, the fewest tokens need not be cheapest."""
+    """Answer in dollars where the winner by tokens need not be the cheapest.
+
+    That is so for models, for rows with prices of their own, and for a row that only changes the
+    text's Unicode form: it is not lossless, but whoever pays for it gets all of their text.
+    """
     rates = {row.price.per_million_tokens for row in rows if row.price}
-    priced = [(row.price.total, row) for row in rows if row.price and row.can_win]
-    if not priced or not (len(rates) > 1 or any(row.model for row in rows)):
+    whole = [row for row in rows if not (row.estimate or loses_text(row.loss))]
+    priced = [(row.price.total, row) for row in whole if row.price]
+    is_about_money = len(rates) > 1 or any(row.model for row in rows)
+    if not priced or not (is_about_money or any(row.loss for _, row in priced)):
         return
     (price, best), *others = sorted(priced, key=lambda offer: offer[0])
     amount = f"{dollars(price)} for {counted(_tokens(best), 'token')} of input"
@@ -64,10 +72,14 @@ def _in_dollars(report: Report, rows: Sequence[Row]) -> Iterator[str]:
         f"The cheapest {which} that loses nothing on {report.corpus.name} is {best.label}: "
         f"{amount}{lead}."
     )
+    if best.loss:
+        yield "It changes some of the text to an equivalent Unicode form."
     rivals = [row for _, row in others]
     rates_in = [r.price.per_million_chars for r in [best, *rivals] if r.price]
     yield from _where_it_loses(report, rivals, rates_in, "costs {} less")
-    yield from _cheaper_but_changed([r for r in rows if r.price and r.price.total < price])
+    yield from _cheaper_but_changed(
+        [row for row in rows if row.price and row.price.total < price and loses_text(row.loss)]
+    )
     yield from winner_caution(best.recipe, best.total)
     if unpriced := [row.label for row in rows if not row.price]:
         yield f"That leaves out {listed(unpriced)}, with no price."
@@ -104,11 +116,7 @@ def _in_tokens(report: Report, origin: str, rows: Sequence[Row], first: bool) ->
 
 
 def _cheaper_but_changed(rows: Sequence[Row]) -> Iterator[str]:
-    for row in rows:
-        if row.loss and row.total:
-            lost = f"loses {counted(row.total.lost_chars, 'character')}"
-            fault = "changes the text's Unicode form" if row.loss.equivalent else lost
-            yield f"{row.label} would be cheaper, but {fault}."
+    return (cheaper_but_changed(row.label, row.loss) for row in rows if row.loss)
 
 
 def _where_it_loses(
