@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Container, Sequence
 
-from harness.corpus.formats.fields import TEXT_FIELDS
+from harness.corpus.formats.fields import LIKELY_TEXT_FIELDS, TEXT_FIELDS
 from harness.corpus.formats.json_values import SPACE, parse_record
 from harness.corpus.input_formats import INPUT_FORMATS
 from harness.corpus.io import compression
@@ -69,7 +69,7 @@ def format_by_content(start: str, fields: Sequence[str]) -> str:
     """The format that a text which starts with `start` plainly has."""
     if _JSON_START.match(start.lstrip(SPACE)):
         return "jsonl"
-    names = {field.lower() for field in fields} or TEXT_FIELDS
+    names = {field.lower() for field in fields} or TEXT_FIELDS | LIKELY_TEXT_FIELDS
     lines = split_lines(start[:4096])[:_LINES_SEEN]
     for delimiter in "\t,;":
         if sum(delimiter in line for line in lines) >= 2:

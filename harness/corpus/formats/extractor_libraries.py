@@ -52,7 +52,7 @@ def _with_xberg(data: bytes, extension: str) -> Extracted:
         use_cache=False,
         disable_ocr=True,
         enable_quality_processing=False,
-        include_document_structure=True,
+        include_document_structure=not kind.has_sheets,
         content_filter=xberg.ContentFilterConfig(
             include_headers=True,
             include_footers=True,
@@ -73,7 +73,8 @@ def _with_xberg(data: bytes, extension: str) -> Extracted:
 
 def _as_written(result: Any, extension: str) -> str:
     """xberg indents each heading and adds its style's name, and keeps page headers apart."""
-    headings, margins = set(), []
+    workbook = result.metadata.format and result.metadata.format.excel
+    headings, margins = set(workbook.sheet_names or () if workbook else ()), []
     for node in result.document.nodes if result.document else ():
         if node.content.node_type == "heading":
             headings.add(_text_of(node))

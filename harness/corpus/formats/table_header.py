@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from harness.corpus.formats.chat import CHAT_FIELDS
-from harness.corpus.formats.fields import TEXT_FIELDS, is_label, is_prose
+from harness.corpus.formats.fields import LIKELY_TEXT_FIELDS, TEXT_FIELDS, is_label, is_prose
 from harness.corpus.formats.shapes import shape_of
 from harness.corpus.formats.table_rows import NUMBER, Dialect, TableRow, read_rows
 from harness.corpus.io.read_options import DELIMITER_NAMES, NO_DELIMITER, ReadOptions
@@ -177,7 +177,7 @@ def _read_as(dialect: Dialect, start: str, options: ReadOptions, skipped: int) -
         return _read_as(replace(dialect, has_row_names=True), start, options, skipped)
     wanted = frozenset(field.strip().lower() for field in options.field)
     by_position = any(map(POSITION.fullmatch, wanted))
-    for names in (wanted, _KNOWN_NAMES):
+    for names in (wanted, _KNOWN_NAMES, frozenset() if by_position else LIKELY_TEXT_FIELDS):
         for index, row in enumerate(rows[:_TITLE_ROWS]):
             if _has_name(row, names) and _can_head(rows, index, names):
                 table = TableStart(dialect, rows[index:], rows[:index], is_named=True)

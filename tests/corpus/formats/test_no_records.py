@@ -66,9 +66,10 @@ def test_the_suggested_fields_read_all_of_the_text(files, name, content):
 
 @pytest.mark.parametrize("column", ["Message", "COMMENT", "메시지"])
 def test_a_message_is_the_text_beside_its_writer(files, column):
-    table = files.of("a.csv", f"Date,User,{column}\n2026-03-01,김가람,{JA}\n")
+    table = files.of("a.csv", f"Chat export\n\nUser,{column}\n김가람,{JA}\n")
+    unnamed = files.of("export", f"User,{column}\n김가람,{JA}\n")
     records = files.of("a.jsonl", json_lines({"User": "김가람", column: JA}))
-    for result in (table, records):
+    for result in (table, unnamed, records):
         assert result.texts == [JA]
         assert f"Only the field {column!r} is counted, not 'User'" in result.notes
 
