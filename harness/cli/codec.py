@@ -15,6 +15,7 @@ from typer import Argument
 
 import harness
 from harness.base.files import scratch_folder
+from harness.base.shell import ON_WINDOWS
 from harness.base.text import visible
 from harness.cli.console import say, show, write
 from harness.cli.flags import FormatFlag, flag
@@ -42,7 +43,7 @@ def _chunks_of(path: str, encoding: str | None) -> Iterator[str]:
     from harness.corpus.plan import stream_text
 
     if path == "-" and sys.stdin.isatty():
-        say("Reading standard input; end it with Ctrl-D.")
+        say(f"Reading standard input; end it with {'Ctrl-Z' if ON_WINDOWS else 'Ctrl-D'}.")
     options, log = ReadOptions(encoding=encoding, keep_newlines=True), ReadLog()
     with scratch_folder() as scratch:
         yield from stream_text(path, options, scratch, log)

@@ -1,5 +1,6 @@
 """Results to standard output; progress and notes to standard error."""
 
+import errno
 import os
 import shutil
 import sys
@@ -13,6 +14,7 @@ import typer
 
 from harness.base import progress
 from harness.base.files import writing
+from harness.base.shell import ON_WINDOWS
 from harness.base.text import visible
 from harness.output.renderers import FORMATS
 
@@ -36,7 +38,8 @@ def write(text: str) -> None:
         with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
             stream.write(text.encode())
     except OSError as error:
-        if not isinstance(error, BrokenPipeError):
+        # Windows calls a pipe that its reader has closed an invalid argument.
+        if error.errno != errno.EPIPE and not (ON_WINDOWS and error.errno == errno.EINVAL):
             with writing(Path("standard output")):
                 raise
 

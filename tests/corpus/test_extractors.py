@@ -1,5 +1,9 @@
 """Documents with more than plain prose in them, through the real extractors."""
 
+import io
+import re
+import zipfile
+
 import pytest
 
 from tests.corpus.documents import (
@@ -15,6 +19,7 @@ from tests.corpus.documents import (
     pptx,
     relations,
     xlsx,
+    zipped,
 )
 from tests.corpus.samples import EN, KO
 
@@ -107,3 +112,14 @@ def test_hangul_documents_have_their_footnotes_and_warn_of_the_rest(files, exten
     notes = files.of(f"b.{extension}", document.to_bytes(format=extension)).notes
     assert "page headers and footers are not counted" in notes
     assert "deleted with tracked changes" in notes
+
+
+def test_a_chapter_that_an_epub_lacks_is_warned_of(files):
+    with zipfile.ZipFile(io.BytesIO(epub(EN))) as book:
+        members = {name: book.read(name).decode() for name in book.namelist()}
+    item = '<item id="b" href="gone.xhtml" media-type="application/xhtml+xml"/></manifest>'
+    listing = members["a.opf"].replace("</manifest>", item)
+    members["a.opf"] = listing.replace("</spine>", '<itemref idref="b"/></spine>')
+    result = files.of("a.epub", zipped(members))
+    assert result.texts == [EN]
+    assert re.search(r"Warning: xberg says.*gone\.xhtml.*\(a\.epub\)", result.notes)

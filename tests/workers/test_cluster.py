@@ -88,6 +88,28 @@ def test_the_json_equals_a_local_runs_even_when_a_worker_is_killed(cluster, tmp_
         assert there == job("sample", ["local", "hf"], **sizes)
 
 
+def test_shards_equal_a_local_runs_when_a_worker_is_killed_as_it_writes(cluster, tmp_path):
+    client, workers = cluster
+    texts = (f"{n} {' '.join(sample()[n % 1100 :][:20])}" for n in range(8000))
+    write_records(tmp_path / "a.jsonl", texts)
+    harness.train("hf", sample(), 1000, special=["<eos>"]).save(tmp_path / "mine")
+    flags = ["encode", "--corpus", "a.jsonl", "-t", "mine", "--engine", "library", "--out"]
+    command = [*COMMAND, *flags, "there", "--scheduler", client.scheduler.address]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as remote:
+        # A worker has two threads, so of three attempts that are writing, it has one.
+        while len(list(tmp_path.glob("there/.harness-*/*-0"))) < 3:
+            assert remote.poll() is None, "the run ended before a worker could be killed"
+            time.sleep(0.01)
+        workers[0].kill()
+        assert remote.wait(timeout=240) == 0
+    run(*flags, "here", cwd=tmp_path)
+    there, here = (
+        {path.name: path.read_bytes() for path in (tmp_path / name).iterdir()}
+        for name in ("there", "here")
+    )
+    assert there == here
+
+
 def test_a_scheduler_that_is_not_there_is_a_clear_error():
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))

@@ -48,7 +48,7 @@ def seal(kernel: str) -> None:
 
 def _seals_for(files: list[Path]) -> set[Path]:
     return {
-        path.with_name(f"{path.name}.{hashlib.sha256(path.read_bytes()).hexdigest()[:16]}.seal")
+        path.with_name(f"{path.name}.{hashlib.sha256(path.read_bytes()).hexdigest()[:8]}.seal")
         for path in files
         if path.suffix in (".nbi", ".nbc")
     }

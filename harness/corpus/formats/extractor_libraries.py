@@ -27,7 +27,7 @@ _KNOWN_FAULTS = {
         f"emoji and other characters beyond U+FFFF are not counted; {_AS_DOCX}"
     ),
 }
-_MARKUP_MEMBERS = {".docx": "word/document.xml", ".odt": "content.xml"}
+_MARKUP_MEMBERS = {".docx": r"word/\w+\.xml", ".odt": r"content\.xml"}
 
 
 class Extracted(NamedTuple):
@@ -64,8 +64,9 @@ def _with_xberg(data: bytes, extension: str) -> Extracted:
     source = xberg.ExtractInput(kind="bytes", bytes=data, mime_type=kind.media_type)
     (result,) = asyncio.run(xberg.extract(source, config)).results
     markup = data if extension == ".rtf" else b""
-    if member := _MARKUP_MEMBERS.get(extension):
-        markup = zipfile.ZipFile(io.BytesIO(data)).read(member)
+    if wanted := _MARKUP_MEMBERS.get(extension):
+        package = zipfile.ZipFile(io.BytesIO(data))
+        markup = b"".join(map(package.read, filter(re.compile(wanted).match, package.namelist())))
     warnings = [f"xberg says: {warning.message[:200]}" for warning in result.processing_warnings]
     sheets = _sheets(result) if kind.has_sheets else {}
     return Extracted(_as_written(result, extension), sheets, [*_faults_in(markup), *warnings])

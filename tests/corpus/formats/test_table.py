@@ -58,7 +58,7 @@ def test_lines_languages_and_line_ends(files):
         ('1,"Hot tea, please"\n2,Cold tea\n', "column2"),
         ('good,"Hot tea, please"\nbad,Cold tea\n', "column2"),
         ('"Hot tea, please"\nCold tea\n', "column1"),
-        ("review\nHot tea, please\nCold tea\n", "review"),
+        ("order\nHot tea, please\nCold tea\n", "order"),
         ('id,q,a\n1,"Hot tea, please",Yes sir\n2,Cold tea,No sir\n', "Q"),
         ('text,text\nA b,"Hot tea, please"\nC d,Cold tea\n', "column2"),
         ('0,1\nA b,"Hot tea, please"\nC d,Cold tea\n', "1"),
