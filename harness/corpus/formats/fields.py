@@ -153,8 +153,7 @@ def note_choice(reading: Reading, name: str, others: list[str], is_expected: boo
 
 def note_shape(reading: Reading, shape: RecordShape, prose: list[str]) -> None:
     """Say that records are read whole, and which of the fields with `prose` are no part of that."""
-    known = (*shape.required, *shape.optional)
-    others = [name for name in dict.fromkeys(prose) if name.lower() not in known]
+    others = shape.passes_over(prose)
     without = f", without {listed(others)}" if others else ""
     reading.note(f"Read as {shape.name} records, each {shape.read_as}{without}; see --field")
 

@@ -35,6 +35,13 @@ class RecordShape:
         """Whether all of these fields are part of the shape."""
         return {name.lower() for name in names} <= {*self.required, *self.optional}
 
+    def passes_over(self, names: Iterable[str]) -> list[str]:
+        """List those of these fields that are not read: all but the first prompt, and any other."""
+        given = {name.lower(): name for name in names}
+        prompts = [name for name in _PROMPT_FIELDS if name in given and name not in _CONTEXT_FIELDS]
+        further = prompts[1:] if self.to_rejected else []
+        return [name for key, name in given.items() if key in further or not self.covers([key])]
+
     def fits(self, record: Any) -> bool:
         """Whether the record has this shape's fields, with text in them."""
         try:

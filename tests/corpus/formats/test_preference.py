@@ -51,6 +51,12 @@ def test_a_system_prompt_counts_once(files, record):
     assert files.of("a.json", json_lines(record)).texts == [ZH_HANS, EN, KO, JA]
 
 
+def test_a_second_prompt_is_not_left_out_without_a_word(files):
+    result = files.of("a.jsonl", json_lines(FORMS["strings"] | {"question": ZH_HANS}))
+    assert result.texts == [EN, KO, JA]
+    assert "without 'question'" in result.notes
+
+
 def test_equal_replies_both_count(files):
     assert files.of("a.csv", f'prompt,chosen,rejected\n"{EN}",{JA},{JA}\n').texts == [EN, JA, JA]
 
