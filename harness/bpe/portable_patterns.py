@@ -33,10 +33,10 @@ def portable(pattern: str) -> str:
     if pattern in PATTERNS:
         return pattern
     pattern = _ESCAPE.sub(lambda escape: _SPELT_OUT.get(escape[0], escape[0]), pattern)
+    split_by(pattern, "")  # What is appended below could hide a syntax error, or be blamed for it.
     # Whether the pattern drops text is another question, with a message of its own.
     complete = rf"{pattern}|[\s\S]"
     texts = [*(f"{c}{c} ab{c}12" for c in probe_characters(pattern)), AWKWARD, pattern]
-    split_by(pattern, "")  # A syntax error should be about the pattern as it was typed.
     if text := _split_otherwise(complete, {text: split_by(complete, text) for text in texts}):
         raise InputError(
             f"tiktoken and tokenizers split {text[:20]!r} differently under this pattern, so "

@@ -6,12 +6,13 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from harness.corpus.input_formats import DOCUMENT_KINDS
 
 _HIDDEN = "//*[@hidden or contains(translate(@style, ' ', ''), 'display:none')] | //template"
+_STYLE_NAME = re.compile(r" \(style_name: .*\)$")
 
 _ACCEPT = "accept the changes and save it again"
 _AS_DOCX = "save it as DOCX"
@@ -34,8 +35,8 @@ class Extracted(NamedTuple):
     """What a library made of one document."""
 
     text: str
-    sheets: Mapping[str, str] = {}
-    """For a spreadsheet: each sheet as CSV, by its name."""
+    sheets: Iterable[tuple[str, str]] = ()
+    """For a spreadsheet: each sheet's name and its CSV, which is written only when asked for."""
     warnings: Sequence[str] = ()
     pages: Sequence[bool] = ()
     """For a PDF: whether each page has text."""
@@ -68,8 +69,8 @@ def _with_xberg(data: bytes, extension: str) -> Extracted:
         package = zipfile.ZipFile(io.BytesIO(data))
         markup = b"".join(map(package.read, filter(re.compile(wanted).match, package.namelist())))
     warnings = [f"xberg says: {warning.message[:200]}" for warning in result.processing_warnings]
-    sheets = _sheets(result) if kind.has_sheets else {}
-    return Extracted(_as_written(result, extension), sheets, [*_faults_in(markup), *warnings])
+    text = _as_written(result, extension)
+    return Extracted(text, _sheets(result), [*_faults_in(markup), *warnings])
 
 
 def _as_written(result: Any, extension: str) -> str:
@@ -84,9 +85,10 @@ def _as_written(result: Any, extension: str) -> str:
             margins.append(_text_of(node))
 
     def undecorated(line: re.Match[str]) -> str:
-        return f"{line[1]}\n\n" if line[1] in headings or line[2] else line[0]
+        bare, had_style = _STYLE_NAME.subn("", line[1])
+        return f"{bare}\n\n" if had_style or bare in headings else line[0]
 
-    text = re.sub(r"(?m)^ *(.+?)( \(style_name: .*\))?$\n*", undecorated, result.content)
+    text = re.sub(r"(?m)^ *(.+)\n*", undecorated, result.content)
     return "\n\n".join(filter(None, [text.rstrip("\n"), *margins]))
 
 
@@ -94,13 +96,11 @@ def _text_of(node: Any) -> str:
     return str(json.loads(str(node.content)).get("text", ""))
 
 
-def _sheets(result: Any) -> dict[str, str]:
-    sheets = {}
+def _sheets(result: Any) -> Iterator[tuple[str, str]]:
     for table in result.tables:
         rows = io.StringIO()
         csv.writer(rows, lineterminator="\n").writerows(table.cells)
-        sheets[f"sheet {table.page_number}"] = rows.getvalue()
-    return sheets
+        yield f"sheet {table.page_number}", rows.getvalue()
 
 
 def _with_pdfium(data: bytes, extension: str) -> Extracted:
