@@ -139,7 +139,7 @@ class LossReport:
     def in_brief(self) -> str:
         """What was lost, in a few words: `1,204 characters, nearly all whitespace`."""
         if not (lost := sum(self.causes.values())):
-            return "the text's exact form, by adding or reordering characters"
+            return f"0 characters, with some {ADDED}"
         amount, share = counted(lost, "character"), self.causes["whitespace"] / lost
         if share < _NEARLY_ALL:
             return amount

@@ -72,7 +72,7 @@ def test_a_change_of_unicode_form_can_win_on_price(nfc, prices):
     specs = [f"{nfc},label=nfc{prices[0]}", f"{O200K},label=gpt{prices[1]}"]
     report = harness.cost(texts=REVIEWS, tokenizers=specs, price=prices[2], parallel="none")
     assert " is nfc: $" in page(report)
-    assert "It changes some of the text to an equivalent Unicode form." in page(report)
+    assert "nfc changes some of the text to an equivalent Unicode form." in page(report)
     assert (report.tokenizers[0].lossless, report.cheapest_lossless) == (False, specs[1])
 
 

@@ -130,7 +130,7 @@ def _chart(rows: Sequence[BillRow]) -> list[Block]:
             mark = Mark("", month.dollars, month.low, month.high)
         mark = replace(mark, lossy=loses_text(row.loss))
         groups.setdefault(row.label + ("" if row.exact else " (estimate)"), []).append(mark)
-    title = "What each model costs, cheapest first"
+    title = "What each model costs"
     return [BarChart("dollars", title, axis, groups, show=dollars)] if groups else []
 
 

@@ -54,8 +54,8 @@ def _in_dollars(report: Report, rows: Sequence[Row]) -> Iterator[str]:
     text's Unicode form: it is not lossless, but whoever pays for it gets all of their text.
     """
     rates = {row.price.per_million_tokens for row in rows if row.price}
-    whole = [row for row in rows if not (row.estimate or loses_text(row.loss))]
-    priced = [(row.price.total, row) for row in whole if row.price]
+    eligible = [row for row in rows if not (row.estimate or loses_text(row.loss))]
+    priced = [(row.price.total, row) for row in eligible if row.price]
     is_about_money = len(rates) > 1 or any(row.model for row in rows)
     if not priced or not (is_about_money or any(row.loss for _, row in priced)):
         return
@@ -72,8 +72,6 @@ def _in_dollars(report: Report, rows: Sequence[Row]) -> Iterator[str]:
         f"The cheapest {which} that loses nothing on {report.corpus.name} is {best.label}: "
         f"{amount}{lead}."
     )
-    if best.loss:
-        yield "It changes some of the text to an equivalent Unicode form."
     rivals = [row for _, row in others]
     rates_in = [r.price.per_million_chars for r in [best, *rivals] if r.price]
     yield from _where_it_loses(report, rivals, rates_in, "costs {} less")
@@ -83,6 +81,8 @@ def _in_dollars(report: Report, rows: Sequence[Row]) -> Iterator[str]:
     yield from winner_caution(best.recipe, best.total)
     if unpriced := [row.label for row in rows if not row.price]:
         yield f"That leaves out {listed(unpriced)}, with no price."
+    if best.loss:
+        yield f"{best.label} changes some of the text to an equivalent Unicode form."
 
 
 def _in_tokens(report: Report, origin: str, rows: Sequence[Row], first: bool) -> Iterator[str]:
