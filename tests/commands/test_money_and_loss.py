@@ -32,6 +32,7 @@ def nfc(tmp_path_factory):
 
 def test_a_tokenizer_that_makes_unks_never_wins_a_bill():
     pretrained(T5)
+    encoding("o200k_base")
     specs = [f"{spec},price=1,output_price=1" for spec in (f"{T5},label=t5", f"{O200K},label=gpt")]
     bill = harness.bill(conversations=chats(sample("zh-Hans")[:20]), tokenizers=specs)
     t5, gpt = bill.tokenizers
