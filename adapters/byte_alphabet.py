@@ -1,23 +1,23 @@
-"""The printable stand-ins that ByteLevel tokenizers write for bytes."""
+"""The printable characters that ByteLevel tokenizers write for bytes."""
 
 from harness.bpe.ties import VISIBLE_BYTES
 
 _OTHERS = [byte for byte in range(256) if byte not in VISIBLE_BYTES]
-_STAND_IN = {byte: byte for byte in VISIBLE_BYTES} | {b: 256 + n for n, b in enumerate(_OTHERS)}
-_BYTE = {chr(point): byte for byte, point in _STAND_IN.items()}
+_CODE_POINT = {b: b for b in VISIBLE_BYTES} | {b: 256 + n for n, b in enumerate(_OTHERS)}
+_BYTE = {chr(point): byte for byte, point in _CODE_POINT.items()}
 
 
-def to_stand_ins(data: bytes) -> str:
+def bytes_to_unicode(data: bytes) -> str:
     """Write bytes as a ByteLevel vocabulary does.
 
-    >>> to_stand_ins(b" tea")
+    >>> bytes_to_unicode(b" tea")
     'Ġtea'
     """
-    return data.decode("latin-1").translate(_STAND_IN)
+    return data.decode("latin-1").translate(_CODE_POINT)
 
 
-def from_stand_ins(token: str) -> bytes:
-    """Undo `to_stand_ins`. A token with other characters, such as an added one, is plain text."""
+def unicode_to_bytes(token: str) -> bytes:
+    """Undo `bytes_to_unicode`. A token with other characters, as an added one has, is text."""
     try:
         return bytes([_BYTE[character] for character in token])
     except KeyError:

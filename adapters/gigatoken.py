@@ -13,11 +13,11 @@ from gigatoken import gigatoken_rs
 from harness.base.files import scratch_folder, write_atomically
 from harness.base.hashing import digest_of
 from harness.base.work_cache import Cache
+from harness.bpe.replay import replay
 from harness.catalog.kinds import version_of
-from harness.measure.replay import replay
 
-from .byte_alphabet import to_stand_ins
-from .rank_file import RankTable
+from .byte_alphabet import bytes_to_unicode
+from .tiktoken.rank_file import RankTable
 
 _BY_MERGES = "merges"
 # gigatoken's name for each split pattern of a rank table, by the pattern's digest.
@@ -89,7 +89,7 @@ def engine_for_tokenizers(backend: Any) -> GigatokenEngine | None:
     if not (
         type(model).__name__ == "BPE"
         and not (model.byte_fallback or model.continuing_subword_prefix or model.end_of_word_suffix)
-        and all(model.token_to_id(byte) is not None for byte in to_stand_ins(bytes(range(256))))
+        and all(model.token_to_id(byte) is not None for byte in bytes_to_unicode(bytes(range(256))))
         and (normalizer or None) in _NORMALIZERS
         and digest_of(splitter) in _PRE_TOKENIZERS
         and (decoder or {}).get("type") == "ByteLevel"
@@ -134,10 +134,10 @@ def _as_tokenizer_json(table: RankTable) -> bytes:
         parts = [token[at : at + 1] for at in range(len(token))]
         last = deque(replay(parts, lambda left, right: ranks.get(left + right)), maxlen=1)
         if last and len(parts) == 1:
-            merges.append(" ".join(map(to_stand_ins, last[0][:2])))
+            merges.append(" ".join(map(bytes_to_unicode, last[0][:2])))
     split = {"pattern": {"Regex": table.pattern}, "behavior": "Isolated", "invert": False}
     to_bytes = {"type": "ByteLevel", "add_prefix_space": False, "use_regex": False}
-    vocab = {to_stand_ins(token): id for token, id in ranks.items()}
+    vocab = {bytes_to_unicode(token): id for token, id in ranks.items()}
     definition = {
         "added_tokens": [_separator(len(ranks))],
         "pre_tokenizer": {

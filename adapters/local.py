@@ -15,18 +15,26 @@ from harness.bpe.patterns import described, expression, refuse_dropping
 from harness.bpe.pretokens import normalized, split
 from harness.bpe.settings import SPEC_OPTIONS, Settings
 from harness.catalog.kinds import missing_path
-from harness.errors import InputError
-from harness.protocol import Adapter, Limits, ModelConfig, Options, Spec, Tokenizer
+from harness.errors import InputError, naming
+from harness.protocol import (
+    Adapter,
+    BaseTokenizer,
+    Limits,
+    ModelConfig,
+    Spec,
+    SpecOptions,
+    Tokenizer,
+)
 
 from .common import checked_batch, looks_like, too_small, wrong_file
 from .model_config import local_config
-from .rank_file import table_of, write_table
+from .tiktoken.rank_file import table_of, write_table
 
 if TYPE_CHECKING:
-    from harness.bpe.engine import Encoder
+    from harness.bpe.fast.encoder import Encoder
 
 
-class LocalTokenizer:
+class LocalTokenizer(BaseTokenizer):
     """A local BPE model behind the `Tokenizer` protocol, which documents the methods."""
 
     def __init__(self, name: str, model: Model) -> None:
@@ -38,7 +46,7 @@ class LocalTokenizer:
 
     @cached_property
     def _encoder(self) -> "Encoder":
-        from harness.bpe.engine import Encoder
+        from harness.bpe.fast.encoder import Encoder
 
         return Encoder(self.model)
 
@@ -101,7 +109,7 @@ class LocalAdapter(Adapter):
     """The kind `local`: it trains, loads, cuts and exports the local BPE."""
 
     summary = "the local BPE; loads a local-bpe.json or its folder"
-    train_options: ClassVar[Options] = {
+    train_options: ClassVar[SpecOptions] = {
         name: tuple(declared.choices) or None
         for name, declared in (SPEC_OPTIONS | METHOD_OPTIONS).items()
     }
@@ -118,7 +126,7 @@ class LocalAdapter(Adapter):
 
     def recipe(self, spec: Spec) -> Mapping[str, str]:
         method = {name: str(value) for name, value in asdict(method_of(spec)).items()}
-        return recipe_of(settings_of(spec, ())) | method
+        return local_recipe(settings_of(spec, ())) | method
 
     def needs_aligned_text(self, spec: Spec) -> bool:
         return method_of(spec).balance == "parity"
@@ -161,7 +169,7 @@ class LocalAdapter(Adapter):
         if format == "tiktoken":
             write_table(table_of(model), folder)
             return ("tiktoken",)
-        from .hf_export import as_hf
+        from .hf.export import as_hf
 
         as_hf(trained.name, model).save(folder)
         return ("hf", "transformers")
@@ -169,24 +177,20 @@ class LocalAdapter(Adapter):
 
 def settings_of(spec: Spec, special: Sequence[str], pattern: str = "gpt2") -> Settings:
     """Read a spec's options as settings. `pattern` is used if the spec names none."""
-    try:
+    with naming(spec.text):
         return Settings.from_options({"pattern": pattern, **spec.options}, special)
-    except InputError as error:
-        raise InputError(f"{spec.text}: {error}") from None
 
 
 def method_of(spec: Spec) -> Method:
     """Read the options that choose a method, and check them against the spec's other options."""
     settings = settings_of(spec, ())
-    try:
+    with naming(spec.text):
         method = Method.from_options(spec.options)
         method.check(settings)
-    except InputError as error:
-        raise InputError(f"{spec.text}: {error}") from None
     return method
 
 
-def recipe_of(settings: Settings) -> dict[str, str]:
+def local_recipe(settings: Settings) -> dict[str, str]:
     """List the settings in force, for an adapter's `recipe`."""
     values = {name: getattr(settings, name) for name in SPEC_OPTIONS}
     written = {name: "none" if value is None else str(value) for name, value in values.items()}

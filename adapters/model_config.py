@@ -11,7 +11,7 @@ from harness.errors import InputError, UnavailableError
 from harness.protocol import ModelConfig, Spec
 
 from .common import read_file, read_json
-from .hub import optional_hub_file
+from .hf.hub import optional_hub_file
 
 _WINDOW_KEYS = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length", "n_ctx")
 # A tokenizer's file of any other name may have nothing to do with the configs beside it.
@@ -48,7 +48,7 @@ def _read_config(find: Callable[[str], Path | None]) -> ModelConfig:
     try:
         if isinstance(listed, str):
             listed = [{"name": "default", "template": listed}]
-        templates = {one["name"]: str(one["template"]) for one in listed}
+        templates = {entry["name"]: str(entry["template"]) for entry in listed}
         if path := find("chat_template.jinja"):
             templates["default"] = read_file(path).decode("utf-8-sig")
     except (KeyError, TypeError, UnicodeDecodeError) as error:

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from harness.errors import InputError
-from harness.protocol import Adapter, ModelConfig, Options, Spec
+from harness.protocol import Adapter, ModelConfig, Spec, SpecOptions
 
 from .common import read_json
-from .hf_tokenizer import HfTokenizer
-from .hub import hub_folder, is_repository
+from .hf.hub import hub_folder, is_repository
+from .hf.tokenizer import HfTokenizer
 from .model_config import config_in
 
 _VOCABULARIES = (
@@ -40,7 +40,7 @@ class TransformersAdapter(Adapter):
 
     summary = "loads a hub name or a model folder as AutoTokenizer does"
     libraries = ("transformers", "tokenizers")
-    load_options: ClassVar[Options] = {"revision": None}
+    load_options: ClassVar[SpecOptions] = {"revision": None}
     precedence = 90
 
     def recognises(self, path: Path) -> bool:

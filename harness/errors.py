@@ -1,7 +1,8 @@
 """Errors written for users: each message names the thing, the cause and the way out."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class HarnessError(Exception):
@@ -46,3 +47,12 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     by_lowercase = {candidate.lower(): candidate for candidate in known}
     close = difflib.get_close_matches(name.lower(), by_lowercase, n=1, cutoff=0.7)
     return f" Did you mean {by_lowercase[close[0]]}?" if close else ""
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Start the message of an `InputError` with the spec, file or flag that it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None

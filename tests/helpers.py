@@ -5,27 +5,48 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import pytest
+
+from harness.base import progress
+from harness.cli.main import run_command
 from tests.outside import corpus_texts
 
 COMMAND = [sys.executable, "-m", "harness"]
 
 
-def run(*arguments, expect=0, env=None, input=b"", **popen):
-    done = subprocess.run(
-        [*COMMAND, *map(str, arguments)],
-        input=input.encode() if isinstance(input, str) else input,
-        capture_output=True,
-        env=os.environ | (env or {}),
-        timeout=300,
-        **popen,
-    )
+def run(*arguments, expect=0, input=b"", **popen):
+    """Run the command in this process or, given `env` or other options of one, in a new process."""
+    words, given = list(map(str, arguments)), input.encode() if isinstance(input, str) else input
+    if popen:
+        popen["env"] = os.environ | popen.get("env", {})
+        done = subprocess.run(
+            [*COMMAND, *words], input=given, capture_output=True, timeout=300, **popen
+        )
+    else:
+        done = _run_here(words, given)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert "Traceback" not in done.stderr
     assert done.returncode == expect, done.stdout + done.stderr
     return done
+
+
+def _run_here(words, given):
+    with contextlib.ExitStack() as undo:
+        patch = undo.enter_context(pytest.MonkeyPatch.context())
+        streams = [undo.enter_context(tempfile.TemporaryFile("w+")) for _ in range(3)]
+        streams[0].buffer.write(given)
+        streams[0].seek(0)
+        for name, stream in zip(("stdin", "stdout", "stderr"), streams, strict=True):
+            patch.setattr(sys, name, stream)
+        patch.setattr(progress, "_listener", progress._listener)
+        code = run_command(words)
+        for stream in streams:
+            stream.seek(0)
+        return subprocess.CompletedProcess(words, code, *(s.buffer.read() for s in streams[1:]))
 
 
 def run_json(*arguments, **options):

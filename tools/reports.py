@@ -14,7 +14,7 @@ from pathlib import Path
 import harness
 from harness.base.files import replace_files
 from harness.catalog.production import production_tokenizers
-from harness.study.corpus_result import CorpusResult
+from harness.study.study import CorpusResult
 
 PUBLISHED = Path(__file__).resolve().parents[1] / "reports"
 PRETRAINED = [
@@ -59,7 +59,7 @@ REPORTS: dict[str, Callable[[], CorpusResult]] = {
     "wiki": lambda: harness.compare("wiki"),
     "production": lambda: harness.cost(
         "ntrex",
-        models=[entry.example for entry in production_tokenizers().values()],
+        models=[entry.example for entry in production_tokenizers().values() if entry.example],
         languages="en,zh-Hans,zh-Hant,ko,ja",
         price_date="2026-12-01",
     ),

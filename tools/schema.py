@@ -10,8 +10,8 @@ from harness.base.version import SCHEMA_VERSION
 from harness.commands.bill.result import Bill
 from harness.commands.bpb import BitsPerByte
 from harness.commands.probe import Probe
-from harness.commands.report.result import Report
 from harness.commands.sweep.result import Sweep
+from harness.report.result import Report
 
 PATH = Path(__file__).parents[1] / "docs" / "report.schema.json"
 KINDS = {

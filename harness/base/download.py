@@ -2,10 +2,9 @@
 
 import hashlib
 import os
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,19 +13,20 @@ from urllib.parse import urlsplit
 
 from harness.base import progress
 from harness.base.files import cache_folder, writing
+from harness.base.threads import in_background
 from harness.errors import InputError, UnavailableError
 
 T = TypeVar("T")
 
-DEFAULT_PATIENCE = 3.5
+DEFAULT_TIMEOUT_SECONDS = 3.5
 LARGEST_UNSIZED_FILE = 256 << 20
 RETRIES = 3
 _BUSY_STATUSES = (429, 500, 502, 503, 504)
 
 
-def patience() -> float:
+def timeout_seconds() -> float:
     """Return how many seconds a server may stay silent before we give up on it."""
-    setting = os.environ.get("HARNESS_TIMEOUT") or DEFAULT_PATIENCE
+    setting = os.environ.get("HARNESS_TIMEOUT") or DEFAULT_TIMEOUT_SECONDS
     try:
         if (seconds := float(setting)) > 0:
             return seconds
@@ -35,35 +35,21 @@ def patience() -> float:
     raise InputError(f"HARNESS_TIMEOUT is {setting!r}. Set it to a number of seconds above 0.")
 
 
-def in_background(work: Callable[[], T]) -> Future[T]:
-    """Run `work` on a thread that never keeps the program from exiting."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
-
-
 def while_responsive(work: Callable[[Callable[[], None]], T], seconds: float) -> T:
     """Run `work`, and raise `TimeoutError` once it has shown no sign of life for `seconds`.
 
     `work` is given a function to call at each sign of life.
     Socket timeouts are not enough: they cover neither name look-ups nor a library's retries.
     """
-    last_sign = time.monotonic()
+    last_beat = time.monotonic()
 
-    def sign_of_life() -> None:
-        nonlocal last_sign
-        last_sign = time.monotonic()
+    def heartbeat() -> None:
+        nonlocal last_beat
+        last_beat = time.monotonic()
 
-    future = in_background(lambda: work(sign_of_life))
+    future = in_background(lambda: work(heartbeat))
     while not wait([future], timeout=0.05).done:
-        if time.monotonic() - last_sign > seconds:
+        if time.monotonic() - last_beat > seconds:
             raise TimeoutError(f"no answer for {seconds:g} s; HARNESS_TIMEOUT sets the wait")
     return future.result()
 
@@ -126,11 +112,11 @@ def _transfer(size: int | None, url: str, destination: str, store: object) -> No
     from requests import RequestException
     from requests.exceptions import ChunkedEncodingError
 
-    seconds, limit, content = patience(), size or LARGEST_UNSIZED_FILE, bytearray()
+    seconds, limit, content = timeout_seconds(), size or LARGEST_UNSIZED_FILE, bytearray()
 
-    def receive(sign_of_life: Callable[[], None]) -> None:
+    def receive(heartbeat: Callable[[], None]) -> None:
         def write(chunk: bytes) -> None:
-            sign_of_life()
+            heartbeat()
             advance(len(chunk))
             content.extend(chunk)
             if len(content) > limit:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 BLANK = "-"
 
 
-def whole(value: float | None) -> str:
+def format_count(value: float | None) -> str:
     """Format a count, with one decimal only if it has one: `1,234` or `2.5`."""
     return BLANK if value is None else f"{value:,.1f}".removesuffix(".0")
 

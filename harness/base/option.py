@@ -1,16 +1,19 @@
 """Declaring an option once, as a dataclass field.
 
 The field gives the command-line flag with its help, the Python keyword with its line in the
-docstring, the recorded setting, and the flag in a report's command line.
+docstring and its type, the recorded setting, and the flag in a report's command line.
 """
 
+import math
 import os
 import re
 import reprlib
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import Field, dataclass, field
 from decimal import Decimal
 from numbers import Integral, Real
+from types import NoneType
 from typing import Any, get_args
 
 from harness.errors import InputError, did_you_mean
@@ -21,11 +24,31 @@ Names = Name | Iterable[Name]
 _SCALES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "g": 10**9}
 
 
+READING, RUNNING = "Reading the text", "Running"
+"""The groups under which `--help` lists options, after the command's own."""
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """The numbers that an option takes. Infinity and NaN are never among them.
+
+    >>> 0 in Bounds(least=0), 0 in Bounds(above=0, most=1)
+    (True, False)
+    """
+
+    least: float = -math.inf
+    above: float = -math.inf
+    most: float = sys.float_info.max
+
+    def __contains__(self, value: float) -> bool:
+        return self.least <= value <= self.most and value > self.above
+
+
 @dataclass(frozen=True)
 class Option:
     """How users give one option."""
 
-    help: str
+    help: str = ""
     metavar: str | None = None
     flags: tuple[str, ...] = ()
     """The flags, where they are not simply the field's name. Command lines use the last."""
@@ -36,8 +59,13 @@ class Option:
     commas: bool = False
     """Whether a command line writes that list once, with commas."""
     convert: Callable[[Any], Any] | None = None
-    """Brings whatever form a caller gave to the one that the field holds."""
+    """Brings a caller's value to the form that the field holds. Its argument's annotation is the
+    keyword's type in the public stub."""
     choices: Sequence[str] = ()
+    bounds: Bounds | None = None
+    advice: str = ""
+    """The way out, for a value that is outside the bounds or cannot be parsed."""
+    group: str | None = None
     recorded: bool = True
     """False for an option that changes no figure, such as the number of workers."""
     python_only: bool = False
@@ -58,9 +86,11 @@ def flags_of(declared: Field[Any]) -> tuple[str, ...]:
     return option_of(declared).flags or ("--" + declared.name.replace("_", "-"),)
 
 
-def settled(declared: Field[Any], value: Any) -> Any:
-    """Give a value the form that its field holds, and check its type and the field's choices."""
+def validate_option(declared: Field[Any], value: Any) -> Any:
+    """Give a value the form that its field holds, and check its type, bounds and choices."""
     details, flag = option_of(declared), flags_of(declared)[0]
+    if value is None and NoneType in get_args(declared.type):
+        return None
     try:
         value = details.convert(value) if details.convert else _of_type(value, declared.type)
     except TypeError:
@@ -68,6 +98,9 @@ def settled(declared: Field[Any], value: Any) -> Any:
             f"{declared.name} cannot be {reprlib.repr(value)}, of type {type(value).__name__}. "
             f"{details.help}"
         ) from None
+    if value is not None and details.bounds and value not in details.bounds:
+        advice = details.advice or f"Give {details.bounds.least:g} or more."
+        raise InputError(f"{flag} cannot be {value}. {advice}")
     if value is None or not details.choices:
         return value
     if (choice := value.lower()) not in details.choices:
@@ -88,6 +121,26 @@ def _of_type(value: Any, wanted: Any) -> Any:
     if isinstance(value, kinds) or (isinstance(value, int) and {float, bool} & {*kinds}):
         return value
     raise TypeError
+
+
+def parse_options(declared: Mapping[str, Option], written: Mapping[str, str]) -> dict[str, Any]:
+    """Read those options of a spec that are `declared`, as they were typed.
+
+    >>> parse_options({"size": Option(parse=amount)}, {"size": "16k", "other": "x"})
+    {'size': 16000}
+    """
+    values: dict[str, Any] = {}
+    for name, details in declared.items():
+        if name in written:
+            try:
+                values[name] = (details.parse or str)(written[name])
+                if details.bounds and values[name] not in details.bounds:
+                    raise ValueError
+            except ValueError:
+                if not details.advice:
+                    raise  # Its parser has a message of its own.
+                raise InputError(f"{name} cannot be {written[name]!r}. {details.advice}") from None
+    return values
 
 
 def as_list(names: Names | None) -> list[str]:

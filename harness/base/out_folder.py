@@ -24,7 +24,7 @@ def require_free(folder: Path, force: bool) -> None:
 
 
 @contextmanager
-def claimed(folder: Path, force: bool) -> Iterator[None]:
+def locked(folder: Path, force: bool) -> Iterator[None]:
     """Keep other runs out of a free folder, and clear what a killed run left in it.
 
     The system releases the lock of a run that is killed, so a lock that is held is a live run's.

@@ -6,6 +6,12 @@ from collections.abc import Collection
 
 from harness.errors import InputError
 
+AWKWARD_TEXT = (
+    " It's I'LL pay 1234567 won't  \n\n  x \r\n\ty/z.\n/ ÉTÉ é e\u0301 ｆｕｌｌ，ﬁ "
+    "회의 \u1112\u1161 猫가 会议。x_Y(a) 😀 \u3000 <b>end  "
+)
+"""A text on which normalisers, split patterns and regex engines tend to disagree."""
+
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _UNSEEN = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 _NOT_PLAIN = re.compile(r"[^ -~]")
@@ -56,7 +62,7 @@ def show_bytes(data: bytes) -> str:
     return re.sub("[\udc80-\udcff]", lambda byte: f"<0x{ord(byte[0]) - 0xDC00:02X}>", text)
 
 
-def is_whole(data: bytes) -> bool:
+def is_valid_utf8(data: bytes) -> bool:
     """Tell whether `data` is whole UTF-8 characters."""
     try:
         data.decode()

@@ -1,8 +1,14 @@
-"""How many cores and threads there are to use."""
+"""How many cores and threads there are to use, and starting a thread."""
 
 import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
 
 from harness.errors import InputError
+
+T = TypeVar("T")
 
 
 def core_count() -> int:
@@ -21,3 +27,17 @@ def thread_count() -> int:
     if not chosen.isdecimal() or int(chosen) < 1:
         raise InputError(f"HARNESS_THREADS must be a whole number, 1 or more, not {chosen!r}.")
     return int(chosen)
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """Run `work` on a thread that never keeps the program from exiting."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from harness.bpe.fast.encoder import Encoder
 from harness.bpe.fast.trainer import train
-from harness.bpe.model import Settings
 from harness.bpe.pretokens import untrained
+from harness.bpe.settings import Settings
 
 __all__ = ["Encoder", "base_size", "train"]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
+from harness.base.text import AWKWARD_TEXT
 from harness.bpe.classes import class_ranges
 from harness.errors import InputError, did_you_mean
 
@@ -36,7 +37,6 @@ _SYNTAX = re.compile(
     r"\\[pPx]\{.*?\}|\\.|\[\^?\]?(?:\\.|\[:\w+:\]|[^\]])*+\]|\{\d+,?\d*\}\+|[$^]|\(\?s(?=[:)])"
 )
 _RESPELT = {"$": r"\z", "^": r"\A", "(?s": "(?m"}
-AWKWARD = "I'LL pay 1234567 won't  \n\n  x \r\n\ty/z.\n/ é e\u0301 猫가 😀 \u3000 "
 
 
 def expression(pattern: str, digits: int | None = None) -> str | None:
@@ -107,7 +107,7 @@ def check_pattern(pattern: str) -> None:
             f"Choose from {', '.join(PATTERNS)}, or give a regular expression."
         )
     characters = probe_characters(pattern)
-    refuse_dropping(pattern, [AWKWARD, "".join(characters), *characters])
+    refuse_dropping(pattern, [AWKWARD_TEXT, "".join(characters), *characters])
 
 
 def probe_characters(pattern: str) -> list[str]:

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from functools import cache
 from itertools import pairwise
 
-from harness.bpe.patterns import AWKWARD, PATTERNS, SPELLING, probe_characters, split_by
+from harness.base.text import AWKWARD_TEXT
+from harness.bpe.patterns import PATTERNS, SPELLING, probe_characters, split_by
 from harness.errors import InputError
 
 # tiktoken's \w. That of `tokenizers` has ² and ½, and lacks the two joiners.
@@ -36,7 +37,7 @@ def portable(pattern: str) -> str:
     split_by(pattern, "")  # What is appended below could hide a syntax error, or be blamed for it.
     # Whether the pattern drops text is another question, with a message of its own.
     complete = rf"{pattern}|[\s\S]"
-    texts = [*(f"{c}{c} ab{c}12" for c in probe_characters(pattern)), AWKWARD, pattern]
+    texts = [*(f"{c}{c} ab{c}12" for c in probe_characters(pattern)), AWKWARD_TEXT, pattern]
     if text := _split_otherwise(complete, {text: split_by(complete, text) for text in texts}):
         raise InputError(
             f"tiktoken and tokenizers split {text[:20]!r} differently under this pattern, so "

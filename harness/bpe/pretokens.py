@@ -11,7 +11,7 @@ from harness.bpe.patterns import PATTERNS, expression, split_by
 from harness.bpe.settings import Settings, utf8
 
 # For each class, a character that is in that class in every Unicode version.
-_STAND_INS = {
+_PLACEHOLDERS = {
     classes.UPPER: "É",
     classes.LOWER: "é",
     classes.CASELESS: "猫",
@@ -22,7 +22,7 @@ _STAND_INS = {
 }
 # The patterns name these characters, so they cannot be replaced. The long s, U+017F, matches s
 # when case is ignored.
-_STAND_FOR_THEMSELVES = frozenset(map(chr, range(0x20, 0x7F))) | frozenset("\r\n\u017f")
+_KEPT_AS_THEY_ARE = frozenset(map(chr, range(0x20, 0x7F))) | frozenset("\r\n\u017f")
 
 
 def normalized(text: str, settings: Settings) -> str:
@@ -53,9 +53,11 @@ def split(text: str, settings: Settings) -> list[str]:
         return [text] if text else []
     import regex
 
-    # Matching stand-ins makes `regex` follow tiktoken's character classes instead of its own.
-    stand_ins = {ord(c): _STAND_INS[classes.class_of(c)] for c in set(text) - _STAND_FOR_THEMSELVES}
-    matches = regex.finditer(pattern, text.translate(stand_ins))
+    # Matching placeholders makes `regex` follow tiktoken's character classes instead of its own.
+    placeholders = {
+        ord(c): _PLACEHOLDERS[classes.class_of(c)] for c in set(text) - _KEPT_AS_THEY_ARE
+    }
+    matches = regex.finditer(pattern, text.translate(placeholders))
     return [text[match.start() : match.end()] for match in matches]
 
 

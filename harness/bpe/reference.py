@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from harness.bpe import textbook
-from harness.bpe.model import Model, Settings
+from harness.bpe.model import Model
 from harness.bpe.pretokens import spell, split, untrained
+from harness.bpe.settings import Settings
 from harness.bpe.ties import tie_rule
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any, ClassVar
 
-from harness.base.option import option, option_of
+from harness.base.option import option, option_of, parse_options
 from harness.base.text import lone_surrogate
 from harness.bpe.patterns import DIGITS, PATTERNS, check_pattern
 from harness.bpe.portable_patterns import portable
@@ -86,12 +86,7 @@ class Settings:
         >>> Settings.from_options({"min_frequency": "2"}).min_frequency
         2
         """
-        values: dict[str, Any] = {
-            name: (declared.parse or str)(options[name])
-            for name, declared in SPEC_OPTIONS.items()
-            if name in options
-        }
-        return cls(**values, special=tuple(special))
+        return cls(**parse_options(SPEC_OPTIONS, options), special=tuple(special))
 
 
 SPEC_OPTIONS = {field.name: option_of(field) for field in fields(Settings) if field.metadata}

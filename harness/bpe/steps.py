@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from harness.bpe import reference, textbook
-from harness.bpe.model import Model, Pair, Settings
+from harness.bpe.model import Model, Pair
 from harness.bpe.pretokens import spell, split, untrained
+from harness.bpe.settings import Settings
 from harness.errors import InputError
 
 Sequences = tuple[tuple[int, ...], ...]

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import ClassVar, Literal
 
 from harness.base.files import write_atomically
-from harness.bpe.model import FewestModel, Model, Pair, Settings, readable
-from harness.bpe.settings import VERSION_1_SETTINGS
+from harness.bpe.model import FewestModel, Model, Pair, readable
+from harness.bpe.settings import VERSION_1_SETTINGS, Settings
 from harness.errors import InputError
 
 FILE_NAME = "local-bpe.json"

@@ -5,8 +5,10 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
+from harness.base.text import AWKWARD_TEXT
+from harness.catalog.foreign import wrapped
 from harness.errors import InputError
-from harness.protocol import Adapter, HasGaps, Spec, Tokenizer
+from harness.protocol import Adapter, BaseTokenizer, Spec
 
 RECORD_NAME = "training.json"
 _FILES = {
@@ -15,8 +17,6 @@ _FILES = {
     "hf": "tokenizer.json",
     "tiktoken": "tokenizer.tiktoken",
 }
-# Any normaliser, or another split pattern, changes the tokens of this text.
-_PROBE = " It's 12345 ÉTÉ e\u0301 ｆｕｌｌ，ﬁ 회의 \u1112\u1161 会议。x_Y(a)/\r\n\n\t  <b>end  "
 
 
 def require_agreement(folder: Path, adapters: Mapping[str, Adapter]) -> None:
@@ -25,8 +25,8 @@ def require_agreement(folder: Path, adapters: Mapping[str, Adapter]) -> None:
     A bare folder loads only one of them, so a change to another would otherwise go unseen.
     """
 
-    def load(kind: str) -> Tokenizer:
-        return adapters[kind].load(Spec(str(folder), kind, str(folder)))
+    def load(kind: str) -> BaseTokenizer:
+        return wrapped(adapters[kind].load(Spec(str(folder), kind, str(folder))))
 
     present = [kind for kind, name in _FILES.items() if (folder / name).is_file()]
     # In other people's folders, a tokenizer.json often has tokens that the .model lacks.
@@ -68,13 +68,12 @@ def _as_trained(folder: Path, names: list[str]) -> bool:
         return False
 
 
-def _tokens(tokenizer: Tokenizer) -> dict[int, bytes]:
-    ids = tokenizer.token_ids() if isinstance(tokenizer, HasGaps) else range(tokenizer.vocab_size)
-    return {id: tokenizer.token_bytes(id) for id in sorted(ids)}
+def _tokens(tokenizer: BaseTokenizer) -> dict[int, bytes]:
+    return {id: tokenizer.token_bytes(id) for id in sorted(tokenizer.token_ids())}
 
 
-def _behaviour(tokenizer: Tokenizer) -> tuple[object, ...]:
+def _behaviour(tokenizer: BaseTokenizer) -> tuple[object, ...]:
     """The tokens, and the ids of texts that hold them all, which a changed merge would alter."""
     tokens = _tokens(tokenizer)
     texts = [token.decode(errors="ignore") for token in tokens.values()]
-    return tokens, tokenizer.encode_batch([_PROBE, "".join(texts[-2000:]), *texts])
+    return tokens, tokenizer.encode_batch([AWKWARD_TEXT, "".join(texts[-2000:]), *texts])

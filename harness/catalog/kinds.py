@@ -2,17 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import cast
 
 from harness.catalog.agreement import require_agreement
+from harness.catalog.foreign import wrapped
 from harness.catalog.production import GROUP, ProductionTokenizer, production_tokenizers
 from harness.catalog.row_options import ROW_OPTIONS, read_row_options
 from harness.errors import InputError, UnavailableError, did_you_mean
-from harness.protocol import Adapter, Spec, Trains
+from harness.protocol import Adapter, BaseTokenizer, Spec, Trains
 
 _HUB_KIND = "hf"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
@@ -35,12 +37,31 @@ def kinds() -> list[str]:
 def adapter(kind: str) -> Adapter:
     """Import the adapter of a kind. Raises UnavailableError if its package is broken."""
     try:
-        instance: Adapter = _entry_points()[kind].load()()
+        found = _entry_points()[kind].load()
+        if isinstance(found, type) and not issubclass(found, Adapter):
+            # A plugin's class that only has the members still gets the defaults.
+            found = type(found.__name__, (found, Adapter), {"__module__": found.__module__})
+        instance: Adapter = found()
     except Exception as error:
         raise UnavailableError(
             f"The adapter {kind} cannot be imported ({error!r}). Install its package again."
         ) from error
     return instance
+
+
+def load_spec(spec: Spec) -> BaseTokenizer:
+    """Load the tokenizer that a spec with a source names."""
+    return wrapped(adapter(spec.kind).load(spec))
+
+
+def trainer_of(spec: Spec) -> Trains:
+    """Return the adapter of a spec with no source. `parse_spec` has checked that it trains."""
+    return cast(Trains, adapter(spec.kind))
+
+
+def recipe_of(spec: Spec) -> Mapping[str, str]:
+    """List a trainer's settings in force. A loaded tokenizer has none."""
+    return adapter(spec.kind).recipe(spec) if spec.trained else {}
 
 
 def working_adapters() -> dict[str, Adapter]:
@@ -105,8 +126,8 @@ def expand_group(specs: Iterable[str]) -> list[str]:
         head, comma, options = spec.partition(",")
         # A folder of logs or settings may well have this name, and must not hide the group.
         if head == GROUP and not _holds_tokenizer(Path(head)):
-            members = (one for one in production_tokenizers().values() if one.production)
-            expanded += [one.spec + comma + options for one in members]
+            members = (entry for entry in production_tokenizers().values() if entry.production)
+            expanded += [entry.spec + comma + options for entry in members]
         else:
             expanded.append(spec)
     return expanded
@@ -144,7 +165,7 @@ def split_options(text: str) -> tuple[str, dict[str, str]]:
 
 
 def _holds_tokenizer(path: Path) -> bool:
-    return path.exists() and any(one.recognises(path) for one in working_adapters().values())
+    return path.exists() and any(loader.recognises(path) for loader in working_adapters().values())
 
 
 def _infer_kind(name: str) -> str:

@@ -9,7 +9,6 @@ from functools import cache
 from harness.catalog.kinds import working_adapters
 from harness.catalog.prices import Listing, hosts, listing_at
 from harness.catalog.production import catalogue_data, production_tokenizers
-from harness.protocol import KnowsModels
 
 # OpenAI writes ft:BASE:org:suffix:id, and Azure BASE.ft-id.
 _FINE_TUNED = re.compile(r"ft:([^:]+)(?::.*)?|(.+)\.ft-.*")
@@ -52,10 +51,10 @@ class HostedModel:
 
 def find_model(typed: str) -> HostedModel | None:
     """Look up `ID` or `HOST/ID` of genai-prices, a fine-tuned id, or a family's name."""
-    whole = typed.strip().lower()
-    host, slash, name = whole.partition("/")
+    lowered = typed.strip().lower()
+    host, slash, name = lowered.partition("/")
     at_host = _find(typed, host, name) if slash else None
-    return at_host or _find(typed, None, whole)
+    return at_host or _find(typed, None, lowered)
 
 
 def _find(typed: str, host: str | None, name: str) -> HostedModel | None:
@@ -67,9 +66,9 @@ def _find(typed: str, host: str | None, name: str) -> HostedModel | None:
         return replace(_with_tokenizer(typed, name, is_listed=True), listing=listing)
     if host:
         return None
-    found = [one for host in hosts() if (one := listing_at(host, name)) and one.exact]
+    found = [entry for host in hosts() if (entry := listing_at(host, name)) and entry.exact]
     # genai-prices does not imply OpenAI for its embedding and older models.
-    found = [one for one in found if one.host == "openai"] or found
+    found = [entry for entry in found if entry.host == "openai"] or found
     family = production_tokenizers().get(name)
     if family:
         return replace(exactly, offered_as=(family.example,) if family.example else ())
@@ -78,8 +77,8 @@ def _find(typed: str, host: str | None, name: str) -> HostedModel | None:
     model = _with_tokenizer(typed, name, is_listed=True)
     if len(found) == 1:
         return replace(model, listing=found[0])
-    found.sort(key=lambda one: one.host.startswith("huggingface"))
-    return replace(model, offered_as=tuple(f"{one.host}/{name}" for one in found))
+    found.sort(key=lambda entry: entry.host.startswith("huggingface"))
+    return replace(model, offered_as=tuple(f"{entry.host}/{name}" for entry in found))
 
 
 def _fine_tuned(typed: str, host: str, name: str, base: str) -> HostedModel | None:
@@ -115,7 +114,7 @@ def _with_tokenizer(typed: str, name: str, is_listed: bool) -> HostedModel:
             remark = f"is counted with {entry.name}'s tokenizer, as by {entry.counted_by}."
             return HostedModel(typed, entry.spec, vocabulary_only=True, remark=remark)
     for kind, adapter in working_adapters().items():
-        if isinstance(adapter, KnowsModels) and (found := adapter.source_for_model(own)):
+        if found := adapter.source_for_model(own):
             source, exact = found
             if exact or is_listed:
                 return HostedModel(typed, f"{kind}:{source}")

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from functools import cache, lru_cache
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness.catalog.kinds import version_of
 
@@ -91,7 +91,7 @@ def _written_names(clause: Any) -> Iterator[str]:
 
 
 @dataclass(frozen=True)
-class Tariff:
+class Pricing:
     """What one row is charged, and what it can take. A price that the user gave wins."""
 
     day: date
@@ -141,3 +141,48 @@ class Tariff:
         if self.listing and self.input_price is None:
             return Decimal(self.listing.quote(self.day, tokens).input_price)
         return Decimal(str(self.input_price)) * tokens / MILLION
+
+
+class Rates(NamedTuple):
+    """Dollars a token, in a request of more than `above` tokens of input. None is unknown."""
+
+    above: int = 0
+    input: Decimal | None = None
+    cached: Decimal | None = None
+    output: Decimal | None = None
+    fee: Decimal = Decimal(0)
+    """Dollars for the request itself."""
+
+
+def tiers_of(pricing: Pricing) -> list[Rates]:
+    """Give the rates of each tier, highest first. A price that the user gave wins in them all."""
+    tiers = [Rates()]
+    if listing := pricing.listing:
+        prices = vars(listing.quote(pricing.day, 1).model_price).values()
+        starts = {0, *(tier.start for price in prices for tier in getattr(price, "tiers", ()))}
+        tiers = []
+        for start in sorted(starts, reverse=True):
+            plain = listing.quote(pricing.day, start + 1)
+            cached = listing.quote(pricing.day, start + 1, cached=start + 1)
+            output = listing.quote(pricing.day, start + 1, output=1).output_price
+            full, reduced = (quote.input_price / (start + 1) for quote in (plain, cached))
+            tiers.append(Rates(start, full, reduced, output, plain.total_price - plain.input_price))
+    if pricing.input_price is not None:
+        given = Decimal(str(pricing.input_price)) / MILLION
+        tiers = [rates._replace(input=given, cached=given) for rates in tiers]
+    if pricing.output_price is not None:
+        given = Decimal(str(pricing.output_price)) / MILLION
+        tiers = [rates._replace(output=given) for rates in tiers]
+    return tiers
+
+
+def request_price(tiers: Sequence[Rates], input: int, output: int, cached: int) -> Decimal | None:
+    """Price one request, of whose input `cached` tokens come from the host's cache.
+
+    The result is None if a rate that it needs is unknown.
+    """
+    rates = next((rates for rates in tiers if input > rates.above), tiers[-1])
+    if rates.input is None or rates.cached is None or (output and rates.output is None):
+        return None
+    sent = rates.input * (input - cached) + rates.cached * cached
+    return rates.fee + sent + (rates.output or 0) * output

@@ -88,8 +88,10 @@ def encode(
         if text or file:
             raise InputError("Give --corpus, or a text or --file; not both.")
         show(harness.encode_to(tokenizer=tokenizer, **options), format)
-    for name in options.keys() - {"allow_special", "encoding"}:
-        raise InputError(f"--{name.replace('_', '-')} is for writing shards. Add --corpus.")
+    if for_shards := sorted(options.keys() - {"allow_special", "encoding"}):
+        raise InputError(
+            f"--{for_shards[0].replace('_', '-')} is for writing shards. Add --corpus."
+        )
     if _RECORD_ENDINGS.intersection(Path((file or "").lower()).suffixes):
         say(
             f"note: this encodes all of {file}, its syntax included. To encode the texts in its "
@@ -100,13 +102,11 @@ def encode(
 
 
 def _write_ids(spec: str, chunks: Iterable[str], allow_special: bool, as_json: bool) -> None:
+    from harness.catalog.foreign import wrapped
     from harness.commands.streaming import decode_stream, encode_stream
-    from harness.protocol import HasSpecial
 
-    loaded, checksums = harness.load(spec), {"given": 0, "decoded": 0}
-    encode = loaded.encode
-    if allow_special and isinstance(loaded, HasSpecial):
-        encode = partial(loaded.encode, allow_special=True)
+    loaded, checksums = wrapped(harness.load(spec)), {"given": 0, "decoded": 0}
+    encode = partial(loaded.encode, allow_special=allow_special)
     start, separator, end = ('{"ids": [', ", ", "]}\n") if as_json else ("", " ", "\n")
 
     def summed(name: str, texts: Iterable[str]) -> Iterator[str]:
@@ -179,7 +179,7 @@ def _parse_ids(chunks: Iterable[str], source: str) -> Iterator[list[int]]:
         words = (written := written.translate(_SEPARATORS)).split()
         goes_on = words and not written[-1].isspace() and len(words[-1]) < _LONGEST_SHOWN
         unfinished = words.pop() if goes_on else ""
-        for word in filterfalse(_ID.fullmatch, dict.fromkeys(words)):
+        if word := next(filterfalse(_ID.fullmatch, dict.fromkeys(words)), None):
             raise InputError(
                 f"{source} holds {word[:_LONGEST_SHOWN]!r}, which is not an id. Give whole "
                 "numbers, separated by spaces or commas."

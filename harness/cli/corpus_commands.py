@@ -1,4 +1,4 @@
-"""The commands that work on a corpus. Their flags come from their requests."""
+"""The commands that work on a corpus. Their flags come from their declared options."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -102,8 +102,15 @@ _PUBLISHING = [
 
 
 def _options_of(job: str) -> dict[str, Field[Any]]:
-    declared = getattr(harness, job).request_type.options()
-    return {key: one for key, one in declared.items() if not option_of(one).python_only}
+    options = getattr(harness, job).options_type.declared()
+    return {name: option for name, option in options.items() if not option_of(option).python_only}
+
+
+def _flags(job: str, options: Mapping[str, Field[Any]]) -> list[inspect.Parameter]:
+    return [
+        parameter_of(option, getattr(harness, job).options_type.group_of(name))
+        for name, option in options.items()
+    ]
 
 
 def _keywords(options: Mapping[str, Field[Any]], flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -149,21 +156,21 @@ def diff(
 def with_options(command: Callable[..., None], job: str, with_flags: bool) -> Callable[..., None]:
     """Give a command that has arguments of its own the other flags of a job, as its `**options`."""
     *own, _ = inspect.signature(command).parameters.values()
-    names = [one.name for one in own]
+    names = [given.name for given in own]
     options = {k: v for k, v in _options_of(job).items() if k not in names} if with_flags else {}
 
     def run(**flags: Any) -> None:
         command(**{name: flags[name] for name in names}, **_keywords(options, flags))
 
     run.__doc__ = command.__doc__
-    return _with_parameters(run, [*own, *map(parameter_of, options.values())])
+    return _with_parameters(run, [*own, *_flags(job, options)])
 
 
 def _with_parameters(
     run: Callable[..., None], parameters: list[inspect.Parameter]
 ) -> Callable[..., None]:
     run.__dict__["__signature__"] = inspect.Signature(parameters)
-    run.__annotations__ = {one.name: one.annotation for one in parameters}
+    run.__annotations__ = {given.name: given.annotation for given in parameters}
     return run
 
 
@@ -178,7 +185,7 @@ def corpus_command(name: str, with_flags: bool) -> Callable[..., None]:
         out = None if "out" in options else flags["out"]
         _publish(work, format, details, out, flags["force"])
 
-    parameters = [parameter("paths", _Paths), *map(parameter_of, options.values())]
+    parameters = [parameter("paths", _Paths), *_flags(command.job, options)]
     parameters += [parameter("format", FormatFlag, "table")]
     parameters += [] if "out" in options else _PUBLISHING
     examples = "".join(f"\n  harness {name} {example}".rstrip() for example in command.examples)

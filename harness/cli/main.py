@@ -5,7 +5,8 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
+from contextlib import closing
 from typing import Annotated
 
 import typer
@@ -15,6 +16,7 @@ from harness.base.version import VERSION
 from harness.cli import codec, learning
 from harness.cli.console import BarProgress, PlainProgress, say
 from harness.cli.corpus_commands import CORPUS_COMMANDS, corpus_command, diff, with_options
+from harness.cli.flags import GroupedHelp
 from harness.errors import HarnessError
 
 # These have arguments of their own, and the flags of a job.
@@ -63,15 +65,35 @@ def build_app(wanted: Container[str] = (*CORPUS_COMMANDS, *_WITH_OPTIONS)) -> ty
     )
     app.callback()(harness)
     for name in CORPUS_COMMANDS:
-        app.command(name)(corpus_command(name, with_flags=name in wanted))
+        app.command(name, cls=GroupedHelp)(corpus_command(name, with_flags=name in wanted))
     for name, (own, job) in _WITH_OPTIONS.items():
-        app.command(name)(with_options(own, job, with_flags=name in wanted))
+        app.command(name, cls=GroupedHelp)(with_options(own, job, with_flags=name in wanted))
     for command in _OTHER_COMMANDS:
         app.command()(command)
     return app
 
 
+def run_command(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit code."""
+    listener = BarProgress() if sys.stderr.isatty() else PlainProgress()
+    progress.listen(listener)
+    try:
+        with closing(listener):
+            # On Windows, typer would expand * and $HOME in every argument, users' text included.
+            build_app(arguments)(arguments, prog_name="harness", windows_expand_args=False)
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    except HarnessError as error:
+        say(f"error: {error}")
+        return error.exit_code
+    except MemoryError:
+        say("error: Out of memory. Lower --max-train-bytes, or give less text.")
+        return 3
+    return 0
+
+
 def main() -> None:
+    """Set the process up, run the command that it was started with, and exit."""
     # Nothing here gains from BLAS threads, and they spin while they wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and vocabularies make many objects and few cycles, so look for cycles seldom.
@@ -80,8 +102,6 @@ def main() -> None:
         # Results are always UTF-8. On Windows, help and errors in a pipe would not be.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    listener = BarProgress() if sys.stderr.isatty() else PlainProgress()
-    progress.listen(listener)
     stopped_by = 0
 
     def stop(number: int, frame: object) -> None:
@@ -95,18 +115,8 @@ def main() -> None:
     for stopping in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stopping, stop)
     try:
-        # On Windows, typer would expand * and $HOME in every argument, users' text included.
-        build_app(sys.argv)(prog_name="harness", windows_expand_args=False)
-    except HarnessError as error:
-        listener.close()
-        say(f"error: {error}")
-        sys.exit(error.exit_code)
-    except MemoryError:
-        listener.close()
-        say("error: Out of memory. Lower --max-train-bytes, or give less text.")
-        sys.exit(3)
+        sys.exit(run_command(sys.argv[1:]))
     finally:
-        listener.close()
         gc.freeze()  # Python would search every module for cycles on its way out.
         if stopped_by:
             say("Stopped.")

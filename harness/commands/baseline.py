@@ -1,23 +1,98 @@
 """Repeat a recorded `compare`, `cost` or `bill`, and say what moved and why."""
 
+import glob
 import os
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from harness.base.figures import BLANK
 from harness.base.files import as_path
+from harness.base.option import as_list
 from harness.base.stored import read_stored, validated
-from harness.base.version import VERSION
-from harness.catalog.kinds import library_versions, parse_spec
-from harness.commands.baseline_check import BaselineCheck, Move, moves_of
-from harness.commands.baseline_corpus import RecordedCorpus
-from harness.commands.bill.recheck import recheck_bill
+from harness.base.text import counted
+from harness.catalog.kinds import parse_spec
+from harness.commands.bill.job import bill
+from harness.commands.bill.result import BillRow
 from harness.commands.compare import compare
 from harness.commands.cost import cost
-from harness.commands.report.result import Report
+from harness.corpus.document import Skipped
 from harness.errors import HarnessError, InputError
-from harness.study.rows import Row
+from harness.output.blocks import Block, Bullets, Page, Table, Text, WordColumn
+from harness.output.result import Result, page_of
+from harness.output.row_parts import scalars
+from harness.report.ending import left_out
+from harness.report.rows import Row
+from harness.study.dataset import CorpusSummary
+from harness.study.study import CorpusResult
+
+# Earlier versions left out Arrow files, and JSON that is no set of records. As "PATH: REASON":
+_READ_SINCE = re.compile(
+    r"(?is).*(?:\.json(?:\.\w+)?: (?:a JSON schema|left out by --skip-bad)"
+    r"|\.arrow: binary|: binary: an Arrow file)"
+)
+
+
+@dataclass(frozen=True)
+class Move:
+    """One figure that is not what the baseline recorded."""
+
+    spec: str
+    what: str
+    before: str
+    now: str
+    change: float | None
+    fails: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class BaselineCheck(Result):
+    """The result of `check_baseline`."""
+
+    passed: bool
+    baseline: str
+    tolerance: float
+    checked: tuple[str, ...]
+    corpus_changed: bool
+    causes: tuple[str, ...]
+    moved: tuple[Move, ...]
+    skipped: tuple[Skipped, ...] = ()
+    """The files that the repeated run left out, which the check does not guard."""
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.passed else 1
+
+
+class _RecordedCorpus(BaseModel):
+    hash: str
+    skipped: list[Skipped] = []
+    extractors: dict[str, str] | None = None
+    """None in a report from a version that left documents and zips out."""
+
+    def read_alike(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """Add to the settings what keeps out the kinds of file that the baseline could not read."""
+        unread = [
+            file.path for file in self.skipped if _READ_SINCE.match(f"{file.path}: {file.reason}")
+        ]
+        exclude = [*as_list(settings.get("exclude")), *map(glob.escape, unread)]
+        documents = {"skip_documents": True} if self.extractors is None else {}
+        return settings | documents | {"exclude": exclude}
+
+    def changes(self, now: CorpusSummary) -> list[str]:
+        """Say whether the text changed, and whether what extracts it did."""
+        causes = []
+        if now.hash != self.hash:
+            causes.append("The corpus changed, so these counts are not of the same text.")
+        if self.extractors and now.extractors and self.extractors != now.extractors:
+            before, after = (
+                ", ".join(map(" ".join, used.items())) for used in (self.extractors, now.extractors)
+            )
+            causes.append(f"The extractors changed from {before} to {after}.")
+        return causes
 
 
 class _RecordedFigures(BaseModel):
@@ -32,6 +107,8 @@ class _RecordedPremium(BaseModel):
 
 
 class _RecordedRow(BaseModel):
+    """A row of `compare` or `cost`. It is matched by its spec."""
+
     spec: str
     origin: str
     fingerprint: str | None = None
@@ -39,13 +116,99 @@ class _RecordedRow(BaseModel):
     languages: dict[str, _RecordedFigures] = {}
     premium: dict[str, _RecordedPremium] = {}
 
+    @property
+    def name(self) -> str:
+        return self.spec
+
+    @property
+    def ran(self) -> bool:
+        return self.total is not None
+
+    def moves(self, now: Row, tolerance: float, corpus_changed: bool) -> Iterator[Move]:
+        def move(what: str, old: float, new: float, guarded: bool, form: str = ",") -> list[Move]:
+            return _moves_of(self.name, what, old, new, tolerance if guarded else None, form)
+
+        if not (self.total and now.total):
+            return
+        if (self.total.roundtrip_rate == 1) != now.total.lossless:
+            yield _flipped(self.name, "lossless", now.total.lossless)
+        elif not now.total.lossless:
+            # Losing more text saves tokens, and must not pass for an improvement.
+            lost = self.total.lost_chars, now.total.lost_chars
+            yield from move("lost chars", *lost, guarded=not corpus_changed)
+        yield from move("tokens", self.total.tokens, now.total.tokens, True)
+        if len(self.languages) > 1:
+            for tag in sorted(self.languages.keys() & now.languages.keys()):
+                old, new = self.languages[tag].tokens, now.languages[tag].tokens
+                yield from move(f"tokens, {tag}", old, new, True)
+        if corpus_changed and self.total.chars:
+            # A smaller corpus must not hide a worse tokenizer.
+            guarded = self.fingerprint != now.fingerprint and now.origin == "pretrained"
+            rate = self.total.tokens / self.total.chars
+            yield from move("tokens/char", rate, now.total.tokens_per_char, guarded, ".4f")
+        for tag in sorted(self.premium.keys() & now.premium.keys()):
+            old, new = self.premium[tag].tokens, now.premium[tag].tokens
+            yield from move(f"aligned, {tag}", old, new, False)
+
+    def causes(self, now: Row, corpus_changed: bool) -> Iterator[str]:
+        # One that is trained on other text is bound to differ.
+        if self.fingerprint != now.fingerprint and not (corpus_changed and now.origin == "trained"):
+            yield f"The tokenizer {self.name} changed: its saved files are not the recorded ones."
+
+
+class _RecordedBillRow(BaseModel):
+    """A row of `bill`. It is matched by its label, since models may share a spec."""
+
+    label: str
+    error: str | None
+    fingerprint: str | None
+    exact: bool | None
+    requests: int | None
+    input_tokens: int | None
+    output_tokens: int | None
+    overflow: int | None
+    dollars: float | None
+    lossless: bool | None = None
+
+    @property
+    def name(self) -> str:
+        return self.label
+
+    @property
+    def ran(self) -> bool:
+        return not self.error
+
+    def moves(self, now: BillRow, tolerance: float, corpus_changed: bool) -> Iterator[Move]:
+        # A template or a tokenizer that drops text must not pass for an improvement.
+        for name in ("exact", "lossless"):
+            if getattr(self, name) not in (None, holds := getattr(now, name)):
+                yield _flipped(self.name, name, holds)
+        allowed = {"requests": None, "input_tokens": tolerance, "output_tokens": tolerance}
+        for name, rise in (allowed | {"overflow": 0, "dollars": None}).items():
+            old, new = getattr(self, name), getattr(now, name)
+            if old is not None and new is not None:
+                form = ",.6g" if name == "dollars" else ","
+                yield from _moves_of(self.name, name.replace("_", " "), old, new, rise, form)
+
+    def causes(self, now: BillRow, corpus_changed: bool) -> Iterator[str]:
+        if self.fingerprint != now.fingerprint:
+            yield f"The tokenizer or the chat template of {self.name} changed."
+
 
 class _RecordedReport(BaseModel):
     kind: Literal["compare", "cost"]
     settings: dict[str, Any]
     versions: dict[str, str]
-    corpus: RecordedCorpus
+    corpus: _RecordedCorpus
     tokenizers: list[_RecordedRow]
+
+
+class _RecordedBill(BaseModel):
+    kind: Literal["bill"]
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    corpus: _RecordedCorpus
+    tokenizers: list[_RecordedBillRow]
 
 
 def check_baseline(
@@ -68,28 +231,29 @@ def check_baseline(
         raise InputError(f"--tolerance cannot be {tolerance!r}. It is a fraction: 0.01 allows 1%.")
     path = as_path(path, "path")
     content = read_stored(path)
+    way_out = "Give the JSON of `harness compare`, `cost` or `bill`."
+    baseline: _RecordedReport | _RecordedBill
     if content.get("kind") == "bill":
-        return recheck_bill(path, content, tolerance, jobs)
-    baseline = validated(
-        _RecordedReport, content, path, "Give the JSON of `harness compare`, `cost` or `bill`."
+        baseline = validated(_RecordedBill, content, path, way_out)
+    else:
+        baseline = validated(_RecordedReport, content, path, way_out)
+    if not (recorded := {row.name: row for row in baseline.tokenizers if row.ran}):
+        what = "model" if baseline.kind == "bill" else "tokenizer"
+        raise InputError(f"No {what} ran in {path}, so it guards nothing. Record it again.")
+
+    result, rows, errors = _repeat(path, baseline, list(recorded), jobs)
+    corpus_changed = bool(result and result.corpus.hash != baseline.corpus.hash)
+    causes = (
+        [*baseline.corpus.changes(result.corpus), *_upgrades(baseline, result)] if result else []
     )
-    recorded = {row.spec: row for row in baseline.tokenizers if row.total}
-    if not recorded:
-        raise InputError(f"No tokenizer ran in {path}, so it guards nothing. Record it again.")
-    errors = {spec: error for spec in recorded if (error := _cannot_parse(spec))}
-    report = _repeat(path, baseline, [spec for spec in recorded if spec not in errors], jobs)
-    rows = {row.spec: row for row in report.tokenizers} if report else {}
-    errors |= {spec: row.error for spec, row in rows.items() if row.error}
-    corpus_changed = bool(report and report.corpus.hash != baseline.corpus.hash)
-    causes = baseline.corpus.changes(report.corpus) if report else []
     moved = []
-    for spec, before in recorded.items():
-        if spec in errors:
-            moved.append(Move(spec, "runs", "yes", "no", None, fails=True))
-            causes.append(f"{spec} can no longer run. {errors[spec]}")
+    for name, before in recorded.items():
+        if name in errors or name not in rows:
+            moved.append(_flipped(name, "runs", holds=False))
+            causes.append(f"{name} can no longer run. {errors.get(name, '')}")
         else:
-            moved += _moves(before, rows[spec], tolerance, corpus_changed)
-            causes += _causes(baseline, before, rows[spec], corpus_changed)
+            moved += before.moves(rows[name], tolerance, corpus_changed)
+            causes += before.causes(rows[name], corpus_changed)
     return BaselineCheck(
         kind="baseline",
         passed=not any(move.fails for move in moved),
@@ -99,8 +263,31 @@ def check_baseline(
         corpus_changed=corpus_changed,
         causes=tuple(dict.fromkeys(causes)),
         moved=tuple(moved),
-        skipped=report.corpus.skipped if report else (),
+        skipped=result.corpus.skipped if result else (),
     )
+
+
+def _repeat(
+    path: str, baseline: _RecordedReport | _RecordedBill, names: list[str], jobs: int | None
+) -> tuple[CorpusResult | None, dict[str, Any], dict[str, str]]:
+    """Run the command again. Return its result, and by name its rows and why any did not run."""
+    command: Any = {"compare": compare, "cost": cost, "bill": bill}[baseline.kind]
+    given: dict[str, Any] = {"jobs": jobs}
+    errors = {}
+    if baseline.kind != "bill":
+        errors = {spec: error for spec in names if (error := _cannot_parse(spec))}
+        given["tokenizers"] = [spec for spec in names if spec not in errors]
+        if not given["tokenizers"]:
+            return None, {}, errors
+    try:
+        settings = command.options_type.replayable(baseline.settings)
+        result = command(**baseline.corpus.read_alike(settings) | given)
+    except InputError as error:
+        raise InputError(
+            f"{path} cannot be repeated from this folder, or without its input. {error}"
+        ) from error
+    rows = {row.label if baseline.kind == "bill" else row.spec: row for row in result.tokenizers}
+    return result, rows, errors | {name: row.error for name, row in rows.items() if row.error}
 
 
 def _cannot_parse(spec: str) -> str | None:
@@ -111,59 +298,52 @@ def _cannot_parse(spec: str) -> str | None:
     return None
 
 
-def _repeat(
-    path: str, baseline: _RecordedReport, specs: list[str], jobs: int | None
-) -> Report | None:
-    if not specs:
-        return None
-    repeat = {"compare": compare, "cost": cost}[baseline.kind]
-    try:
-        settings = repeat.__dict__["request_type"].replayable(baseline.settings)
-        return repeat(**baseline.corpus.read_alike(settings) | {"tokenizers": specs, "jobs": jobs})
-    except InputError as error:
-        raise InputError(
-            f"{path} cannot be repeated from this folder, or without its input. {error}"
-        ) from error
-
-
-def _moves(
-    before: _RecordedRow, now: Row, tolerance: float, corpus_changed: bool
-) -> Iterator[Move]:
-    def move(what: str, old: float, new: float, guarded: bool, form: str = ",") -> list[Move]:
-        return moves_of(now.spec, what, old, new, tolerance if guarded else None, form)
-
-    if not (before.total and now.total):
-        return
-    if (before.total.roundtrip_rate == 1) != now.total.lossless:
-        states = ("no", "yes") if now.total.lossless else ("yes", "no")
-        yield Move(now.spec, "lossless", *states, None, fails=not now.total.lossless)
-    elif not now.total.lossless:
-        # Losing more text saves tokens, and must not pass for an improvement.
-        lost = before.total.lost_chars, now.total.lost_chars
-        yield from move("lost chars", *lost, guarded=not corpus_changed)
-    yield from move("tokens", before.total.tokens, now.total.tokens, True)
-    if len(before.languages) > 1:
-        for tag in sorted(before.languages.keys() & now.languages.keys()):
-            old, new = before.languages[tag].tokens, now.languages[tag].tokens
-            yield from move(f"tokens, {tag}", old, new, True)
-    if corpus_changed and before.total.chars:
-        # A smaller corpus must not hide a worse tokenizer.
-        guarded = before.fingerprint != now.fingerprint and now.origin == "pretrained"
-        rate = before.total.tokens / before.total.chars
-        yield from move("tokens/char", rate, now.total.tokens_per_char, guarded, ".4f")
-    for tag in sorted(before.premium.keys() & now.premium.keys()):
-        yield from move(
-            f"aligned, {tag}", before.premium[tag].tokens, now.premium[tag].tokens, False
-        )
-
-
-def _causes(
-    baseline: _RecordedReport, before: _RecordedRow, now: Row, corpus_changed: bool
-) -> Iterator[str]:
-    current = {"tokenizer-harness": VERSION, **library_versions(parse_spec(now.spec).kind)}
-    for name, version in current.items():
-        if baseline.versions.get(name, version) != version:
+def _upgrades(baseline: _RecordedReport | _RecordedBill, result: CorpusResult) -> Iterator[str]:
+    for name, version in result.versions.items():
+        if baseline.versions.get(name, version) != version and name not in result.corpus.extractors:
             yield f"The library {name} changed from {baseline.versions[name]} to {version}."
-    # One that is trained on other text is bound to differ.
-    if before.fingerprint != now.fingerprint and not (corpus_changed and now.origin == "trained"):
-        yield f"The tokenizer {now.spec} changed: its saved files are not the recorded ones."
+
+
+def _flipped(spec: str, what: str, holds: bool) -> Move:
+    """Give the move of something that is either so or not. Losing it fails the check."""
+    before, now = ("no", "yes") if holds else ("yes", "no")
+    return Move(spec, what, before, now, None, fails=not holds)
+
+
+def _moves_of(
+    spec: str, what: str, old: float, new: float, tolerance: float | None, form: str = ","
+) -> list[Move]:
+    """Give the move from `old` to `new`, if any. With no tolerance, no rise fails the check."""
+    if old == new:
+        return []
+    change = (new - old) / old if old else None
+    rose = tolerance is not None and (change is None or change > tolerance)
+    return [Move(spec, what, format(old, form), format(new, form), change, rose)]
+
+
+@page_of.register
+def baseline_page(result: BaselineCheck) -> Page:
+    checked = f"{counted(len(result.checked), 'tokenizer')} against {result.baseline}"
+    answer = f"{'Passed' if result.passed else 'Failed'}: {checked}"
+    answer += f", with a tolerance of {result.tolerance * 100:g}%."
+    if result.skipped:
+        answer += f" It does not cover {counted(len(result.skipped), 'file')} left out."
+    body: list[Block] = [Text(answer, strong=True)]
+    table = Table.of(
+        "What moved",
+        result.moved,
+        {
+            "tokenizer": lambda move: move.spec,
+            "what": lambda move: move.what,
+            "before": lambda move: move.before,
+            "now": lambda move: move.now,
+            "change": lambda move: BLANK if move.change is None else f"{move.change:+.2%}",
+            WordColumn(""): lambda move: "FAIL" if move.fails else "ok",
+        },
+        keys=2,
+    )
+    body.append(table if result.moved else Text("Nothing moved."))
+    same = ["The corpus is the same."] if result.moved and not result.corpus_changed else []
+    if causes := [*same, *result.causes, *left_out(result.skipped)]:
+        body.append(Bullets(causes))
+    return Page("Baseline check", body, records=[scalars(move) for move in result.moved])

@@ -1,34 +1,26 @@
 """A model's loss per token as bits per byte, which can be compared across tokenizers."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
 
 import numpy as np
 
-from harness.base.figures import decimal, whole
+from harness.base.figures import decimal, format_count
 from harness.base.option import option
 from harness.base.text import counted
 from harness.errors import HarnessError, InputError
 from harness.measure.tally import total_of
-from harness.output.blocks import (
-    Block,
-    Page,
-    Table,
-    Text,
-    WordColumn,
-)
+from harness.output.blocks import Block, Page, Table, Text, WordColumn
 from harness.output.result import page_of
-from harness.study import ending
-from harness.study.candidates import Candidate, candidate, require_loaded, status_of
-from harness.study.corpus_result import CorpusResult
-from harness.study.dataset import Dataset
-from harness.study.labels import short_specs
-from harness.study.measuring import by_language, for_shards, handle_of, start_measuring
-from harness.study.request import Request, job
-from harness.study.study import Study
-from harness.study.workbench import Workbench
+from harness.output.row_parts import failures, scalars
+from harness.report import ending
+from harness.report.labels import short_specs
+from harness.study.options import Options, job
+from harness.study.runner import tally_by_language
+from harness.study.study import CorpusResult, Study
+from harness.study.tokenizers import require_loaded, status_of
+from harness.workers.handle import Handle
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,15 +44,15 @@ class BitsPerByte(CorpusResult):
     tokenizers: tuple[BitsRow, ...]
 
 
-def _numbers(given: Any) -> list[float]:
-    values = np.ravel(given)
+def _numbers(given: float | Iterable[float]) -> list[float]:
+    values = np.ravel(np.asarray(given))
     if values.size and values.dtype.kind not in "iuf":
         raise TypeError
     return [float(value) for value in values]
 
 
 @dataclass(frozen=True, kw_only=True)
-class BpbRequest(Request):
+class BpbOptions(Options):
     command = "bpb"
     always_recorded = "losses languages"
 
@@ -101,8 +93,8 @@ class BpbRequest(Request):
             )
 
 
-@job(BpbRequest)
-def bpb(request: BpbRequest) -> BitsPerByte:
+@job(BpbOptions)
+def bpb(options: BpbOptions) -> BitsPerByte:
     """Convert models' losses per token to bits per byte, which compares across tokenizers.
 
     Each loss must have been measured on this same corpus.
@@ -112,13 +104,12 @@ def bpb(request: BpbRequest) -> BitsPerByte:
     Returns:
         A `BitsPerByte` with one row for each tokenizer.
     """
-    chosen = [candidate(spec) for spec in request.tokenizers]
-    require_loaded(chosen, "bpb")
-    with Study.open(request, chosen) as study:
-        bench, dataset = study.bench, study.dataset
-        with bench.showing("Measuring", dataset.size("all") * len(chosen)):
-            given = zip(chosen, request.losses, strict=True)
-            rows = bench.each_row(partial(_row, bench, dataset), given)
+    handles = [Handle.of(spec) for spec in options.tokenizers]
+    require_loaded(handles, "bpb")
+    with Study.open(options, handles) as study:
+        given = zip(handles, options.losses, strict=True)
+        with study.executor.progress("Measuring", study.dataset.size("all") * len(handles)):
+            rows = study.executor.for_each(lambda pair: _row(study, *pair), given)
     notes = [
         f"{row.spec} loses text, so its model predicts less than the others: do not compare them."
         for row in rows
@@ -131,16 +122,14 @@ def bpb(request: BpbRequest) -> BitsPerByte:
     )
 
 
-def _row(bench: Workbench, dataset: Dataset, given: tuple[Candidate, float]) -> BitsRow:
-    one, loss = given
+def _row(study: Study, handle: Handle, loss: float) -> BitsRow:
     try:
-        handle = for_shards(bench, handle_of(bench, one))
-        tallies = by_language(start_measuring(bench, handle, dataset.parts["all"], words=False))
+        tallies = tally_by_language(study.executor, study.dataset.parts["all"], handle)
     except HarnessError as error:
-        return BitsRow(spec=one.spec.text, loss=loss, status=status_of(error), error=str(error))
+        return BitsRow(spec=handle.name, loss=loss, status=status_of(error), error=str(error))
     sums = total_of(tallies.values()).sums
     return BitsRow(
-        spec=one.spec.text,
+        spec=handle.name,
         loss=loss,
         tokens=sums["tokens"],
         bytes=sums["bytes"],
@@ -151,7 +140,7 @@ def _row(bench: Workbench, dataset: Dataset, given: tuple[Candidate, float]) -> 
 
 @page_of.register
 def bpb_page(result: BitsPerByte) -> Page:
-    records = [ending.scalars(row) for row in result.tokenizers]
+    records = [scalars(row) for row in result.tokenizers]
     result = replace(result, tokenizers=tuple(short_specs(result.tokenizers)))
     lossless = [(row.bits_per_byte or 0, row.spec) for row in result.tokenizers if row.lossless]
     answer = "No lossless tokenizer could be measured."
@@ -159,21 +148,24 @@ def bpb_page(result: BitsPerByte) -> Page:
         bits, spec = min(lossless)
         lowest = "The lowest is " if lossless[1:] else ""
         answer = f"{lowest}{decimal(bits, 4)} bits per byte, with {spec}."
-    rows = [
-        [
-            row.spec,
-            decimal(row.loss, 4),
-            whole(row.tokens),
-            whole(row.bytes),
-            decimal(row.bits_per_byte, 4),
-            "" if row.lossless else row.status if row.error else "lossy",
-        ]
-        for row in result.tokenizers
-    ]
+    table = Table.of(
+        "",
+        result.tokenizers,
+        {
+            "tokenizer": lambda row: row.spec,
+            "loss": lambda row: decimal(row.loss, 4),
+            "tokens": lambda row: format_count(row.tokens),
+            "bytes": lambda row: format_count(row.bytes),
+            "bits/byte": lambda row: decimal(row.bits_per_byte, 4),
+            WordColumn("note"): lambda row: (
+                "" if row.lossless else row.status if row.error else "lossy"
+            ),
+        },
+    )
     body: list[Block] = [
         Text(answer, strong=True),
-        Table("", ["tokenizer", "loss", "tokens", "bytes", "bits/byte", WordColumn("note")], rows),
-        *ending.failures(result.tokenizers),
+        table,
+        *failures(result.tokenizers),
         Text(
             "Bits per byte = loss × tokens / (bytes × ln 2), on all of "
             f"{result.corpus.name} ({ending.split_sizes(result)}). Each loss must be in nats a "

@@ -1,47 +1,40 @@
 """Train or load each tokenizer on one split, and measure it on held-out text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
 from harness.base import progress
 from harness.base.option import option
-from harness.catalog.prices import Tariff
-from harness.commands.report.pricing import offered
-from harness.commands.report.recipes import like_for_like, recipe_of
-from harness.commands.report.result import Report, Timing, report_of
+from harness.catalog.prices import Pricing
 from harness.corpus.document import ReadLog
 from harness.errors import HarnessError
-from harness.study.candidates import (
-    DEFAULT_PRETRAINED,
-    DEFAULT_TRAINED,
-    candidates,
-    stopped_short,
-)
-from harness.study.engines import BulkRequest
-from harness.study.measuring import Measured, Measuring
-from harness.study.offers import offer_of, with_distinct_labels
-from harness.study.option_groups import HeldOutRequest, PremiumRequest, SizedRequest
-from harness.study.priced_request import today
-from harness.study.ranking import rank
-from harness.study.request import job
-from harness.study.study import TrainingStudy
+from harness.report.recipes import like_for_like
+from harness.report.result import Report, Timing, report_of
+from harness.study.option_groups import SizedOptions, engine_option, on_option, today
+from harness.study.options import job
+from harness.study.priced import with_distinct_labels, with_row_options
+from harness.study.runner import Measurement, Runner
+from harness.study.study import Study, TrainingStudy
+from harness.study.tokenizers import DEFAULT_PRETRAINED, DEFAULT_TRAINED, handles_of
 from harness.workers import tasks
 
 _MOST_TIMED_BYTES = 20_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class CompareRequest(BulkRequest, PremiumRequest, HeldOutRequest, SizedRequest):
+class CompareOptions(SizedOptions):
     command = "compare"
     counts_money = True
     always_recorded = "vocab_size special parallel languages reference seed on max_train_bytes"
 
+    on: str = on_option()
+    engine: str = engine_option()
     speed: bool = option(False, "Also time training and encoding.", recorded=False)
 
 
-@job(CompareRequest)
-def compare(request: CompareRequest) -> Report:
+@job(CompareOptions)
+def compare(options: CompareOptions) -> Report:
     """Train or load tokenizers on one split of a corpus, and compare them on held-out text.
 
     A spec without a source, such as `hf`, is trained on the train part. One with a source, such
@@ -55,35 +48,27 @@ def compare(request: CompareRequest) -> Report:
         A `Report` with one row for each tokenizer. One that cannot be had or run is a row with
         an `error`, not an exception.
     """
-    specs = candidates(request.tokenizers or [*DEFAULT_TRAINED, *DEFAULT_PRETRAINED])
-    wanted = with_distinct_labels([offer_of(one, Tariff(today())) for one in specs])
-    chosen = [one.candidate for one in wanted]
-    with TrainingStudy.open(request, chosen) as study:
-        size = request.vocab_size or study.default_size()
-        measured = Measuring(study, request.seed, size).rows(chosen)
-        timings = _time_each(study, size, measured) if request.speed else ()
-    measured = [offered(*pair, always_lengths=False) for pair in zip(measured, wanted, strict=True)]
-    rows = [
-        replace(one.row, recipe=recipe_of(own.spec))
-        for one, own in zip(measured, chosen, strict=True)
-    ]
-    notes = [note for one in wanted for note in one.notes]
-    notes += [
-        stopped_short(row.spec, size, row.vocab_size)
-        for row in rows
-        if row.requested_size and row.vocab_size and row.vocab_size < size
-    ]
-    trained_at = size if any(one.spec.trained for one in chosen) else None
-    rankings, named = rank(measured, request.seed), bool(request.tokenizers)
-    report = report_of(study, rows, rankings, named, notes, vocab_size=trained_at)
+    given = handles_of(options.tokenizers or [*DEFAULT_TRAINED, *DEFAULT_PRETRAINED])
+    wanted = with_distinct_labels([with_row_options(handle, Pricing(today())) for handle in given])
+    handles = [priced.handle for priced in wanted]
+    with Study.for_training(
+        options, handles, on=options.on, premium=True, engine=options.engine
+    ) as study:
+        size = options.vocab_size or study.default_size()
+        runner = Runner(study, options.seed, size)
+        measured = runner.run()
+        timings = _time_each(study, size, measured.values()) if options.speed else ()
+    trained_at = size if any(handle.spec.trained for handle in handles) else None
+    report = report_of(runner, measured, wanted, bool(options.tokenizers), vocab_size=trained_at)
+    rows = report.tokenizers
     winner = next((r for r in rows if r.spec == report.cheapest_lossless and r.recipe), None)
     alike = like_for_like(winner, rows) if winner else []
-    command = request.command_line({**report.settings, "tokenizers": alike}) if alike else None
+    command = options.command_line({**report.settings, "tokenizers": alike}) if alike else None
     return replace(report, like_for_like=command, timings=timings)
 
 
 def _time_each(
-    study: TrainingStudy, vocab_size: int, measured: Sequence[Measured]
+    study: TrainingStudy, vocab_size: int, measured: Iterable[Measurement | HarnessError]
 ) -> tuple[Timing, ...]:
     """Time one tokenizer at a time, in a worker that has all the cores, with nothing cached."""
     trainer = study.trainer
@@ -93,10 +78,12 @@ def _time_each(
         for document in shard.documents(ReadLog()) if size < _MOST_TIMED_BYTES else ():
             texts.append(document.text)
             size += len(document.text.encode())
-    alone = study.bench.own_pool(1)
+    alone = study.executor.new_pool(1)
     timings = []
-    for handle in (one.handle for one in measured if one.handle):
-        spec = handle.spec
+    for found in measured:
+        if isinstance(found, HarnessError):
+            continue
+        handle, spec = replace(found.handle, scratch=study.executor.scratch), found.handle.spec
         training = partial(tasks.training_seconds, spec, trainer.texts, vocab_size, trainer.special)
         try:
             with progress.task(f"Timing {spec.text}"):

@@ -6,35 +6,31 @@ from functools import partial
 from pathlib import Path
 
 from harness.base.option import option
-from harness.commands.report.per_document import (
+from harness.errors import InputError
+from harness.report.per_document import (
     OWN_COLUMNS,
-    Line,
+    DocumentLine,
     check_target,
     document_lines,
     with_empty_texts,
     write_lines,
 )
-from harness.commands.report.pricing import offered
-from harness.commands.report.result import Report, report_of
-from harness.errors import InputError
-from harness.study.candidates import DEFAULT_PRETRAINED, require_loaded
-from harness.study.engines import BulkRequest
-from harness.study.measuring import Measuring
-from harness.study.offers import offers
-from harness.study.option_groups import PremiumRequest
-from harness.study.priced_request import PricedRequest
-from harness.study.ranking import rank
-from harness.study.request import job
-from harness.study.rows import Row
+from harness.report.result import Report, report_of
+from harness.study.option_groups import AlignedOptions, PricedOptions, engine_option
+from harness.study.options import job
+from harness.study.priced import PricedTokenizer, distinct_handles, priced_tokenizers
+from harness.study.runner import Measurement, Runner
 from harness.study.study import Study
+from harness.study.tokenizers import DEFAULT_PRETRAINED, require_loaded
 from harness.workers.handle import Handle
 
 
 @dataclass(frozen=True, kw_only=True)
-class CostRequest(BulkRequest, PricedRequest, PremiumRequest):
+class CostOptions(PricedOptions, AlignedOptions):
     command = "cost"
     always_recorded = "models price context price_date parallel languages reference seed"
 
+    engine: str = engine_option()
     allow_special: bool = option(
         False, "Count the text of a special token as that one token, and not as characters."
     )
@@ -51,8 +47,8 @@ class CostRequest(BulkRequest, PricedRequest, PremiumRequest):
             check_target(self.per_document)
 
 
-@job(CostRequest)
-def cost(request: CostRequest) -> Report:
+@job(CostOptions)
+def cost(options: CostOptions) -> Report:
     """Count what all of a corpus costs under tokenizers that already exist.
 
     It gives tokens, dollars, the documents that overflow the context window, and any text that a
@@ -65,40 +61,38 @@ def cost(request: CostRequest) -> Report:
         A `Report` with one row for each model and tokenizer. One that cannot be had or run is a
         row with an `error`, not an exception.
     """
-    wanted = offers(request, DEFAULT_PRETRAINED)
-    # Models that share a tokenizer are counted once.
-    chosen = list({one.candidate.spec.text: one.candidate for one in wanted}.values())
-    require_loaded(chosen, "cost")
-    with Study.open(request, chosen) as study:
-        measured = Measuring(study, request.seed, allow_special=request.allow_special).rows(chosen)
-        by_spec = {one.row.spec: one for one in measured}
-        priced = [offered(by_spec[one.candidate.spec.text], one) for one in wanted]
-        handles = {_column(one.row): one.handle for one in priced if one.handle}
-        if request.per_document:
-            write_lines(document_lines(study, handles), Path(request.per_document))
-    report = report_of(
-        study,
-        [one.row for one in priced],
-        rank(priced, request.seed),
-        named=bool(request.tokenizers or request.models),
-        notes=[note for one in wanted for note in one.notes],
-        price_date=wanted[0].tariff.day.isoformat() if any(one.model for one in wanted) else None,
-    )
-    return report.recounted_by(partial(_recount, request, handles, report.corpus.hash))
+    wanted = priced_tokenizers(options, DEFAULT_PRETRAINED)
+    handles = distinct_handles(wanted)
+    require_loaded(handles, "cost")
+    with Study.open(options, handles, premium=options, engine=options.engine) as study:
+        runner = Runner(study, options.seed, allow_special=options.allow_special)
+        measured = runner.run()
+        columns = {
+            _column(priced): found.handle
+            for priced in wanted
+            if isinstance(found := measured[priced.handle.name], Measurement)
+        }
+        if options.per_document:
+            write_lines(document_lines(study, columns), Path(options.per_document))
+    named = bool(options.tokenizers or options.models)
+    day = wanted[0].pricing.day.isoformat() if any(priced.model for priced in wanted) else None
+    report = report_of(runner, measured, wanted, named, price_date=day)
+    return replace(report, recount=partial(_recount, options, columns, report.corpus.hash))
 
 
-def _recount(request: CostRequest, handles: Mapping[str, Handle], corpus_hash: str) -> list[Line]:
+def _recount(
+    options: CostOptions, columns: Mapping[str, Handle], corpus_hash: str
+) -> list[DocumentLine]:
     """Read the corpus again for `Report.per_document`, since a report keeps only sums."""
-    with Study.open(replace(request, parallel=["none"], per_document=None), ()) as study:
+    with Study.open(options, ()) as study:
         if study.dataset.summary.hash != corpus_hash:
             raise InputError("The corpus has changed since this report was made. Run cost again.")
-        study.bench.rows_kept_here = {h.spec.text for h in handles.values() if not h.spec.kind}
-        lines = list(document_lines(study, handles))
-    return with_empty_texts(lines, request.texts) if request.texts else lines
+        lines = list(document_lines(study, columns))
+    return with_empty_texts(lines, options.texts) if options.texts else lines
 
 
-def _column(row: Row) -> str:
+def _column(priced: PricedTokenizer) -> str:
     """Each document's count is the tokenizer's own, so an estimate's column says so."""
-    if row.estimate:
-        return f"{row.label}, before its factor"
-    return f"{row.label} (tokens)" if row.label in OWN_COLUMNS else row.label
+    if priced.estimate:
+        return f"{priced.label}, before its factor"
+    return f"{priced.label} (tokens)" if priced.label in OWN_COLUMNS else priced.label

@@ -1,39 +1,31 @@
 """Why one string costs what it does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from harness.base.figures import decimal, whole
+from harness.base.figures import decimal, format_count
 from harness.base.text import counted, require_unicode, show_bytes
-from harness.catalog.kinds import adapter
+from harness.bpe.replay import replay
 from harness.corpus.document import Document
 from harness.errors import HarnessError, InputError
 from harness.measure.loss import LossFinder, LossReport, loss_report
 from harness.measure.pieces import Piece, pieces_of
-from harness.measure.replay import replay
-from harness.output.blocks import (
-    Block,
-    Bullets,
-    Page,
-    Table,
-    Text,
-    Tokens,
-    WordColumn,
-)
+from harness.output.blocks import Block, Bullets, Page, Table, Text, Tokens, WordColumn
 from harness.output.result import Result, page_of
 from harness.output.row_parts import failures, scalars
 from harness.output.token_text import token_text
-from harness.protocol import ByteLevel, Normalizes, Tokenizer
-from harness.study.candidates import (
+from harness.protocol import BaseTokenizer
+from harness.report.labels import short_specs
+from harness.report.losses import lost_sentence, most_affected
+from harness.study.tokenizers import (
     DEFAULT_PRETRAINED,
-    Candidate,
-    candidates,
+    GivenTokenizer,
+    handles_of,
     require_loaded,
     status_of,
+    tokenizer_list,
 )
-from harness.study.given import tokenizer_list
-from harness.study.labels import short_specs
-from harness.study.losses import lost_sentence, most_affected
+from harness.workers.handle import Handle
 from harness.workers.worker import outcome_of
 
 _LONGEST_REPLAY = 20_000
@@ -83,7 +75,12 @@ class Explanation(Result):
         return 0 if self.complete else 3
 
 
-def explain(text: str, tokenizers: object = None, *, show_merges: bool = False) -> Explanation:
+def explain(
+    text: str,
+    tokenizers: GivenTokenizer | Iterable[GivenTokenizer] | None = None,
+    *,
+    show_merges: bool = False,
+) -> Explanation:
     """Show how each tokenizer cuts one text, and anything that it changes or loses.
 
         print(harness.explain("회의실 예약", ["tiktoken:cl100k_base", "tiktoken:o200k_base"]))
@@ -100,9 +97,9 @@ def explain(text: str, tokenizers: object = None, *, show_merges: bool = False) 
     if show_merges and len(text) > _LONGEST_REPLAY:
         raise InputError(f"--show-merges takes up to {_LONGEST_REPLAY:,} characters. Give fewer.")
     named = tokenizer_list(tokenizers)
-    chosen = candidates(named or DEFAULT_PRETRAINED)
-    require_loaded(chosen, "explain")
-    rows = tuple(_row_or_failure(one, text, show_merges) for one in chosen)
+    handles = handles_of(named or DEFAULT_PRETRAINED)
+    require_loaded(handles, "explain")
+    rows = tuple(_row_or_failure(handle, text, show_merges) for handle in handles)
     return Explanation(
         kind="explain",
         text=text,
@@ -113,26 +110,25 @@ def explain(text: str, tokenizers: object = None, *, show_merges: bool = False) 
     )
 
 
-def _row_or_failure(one: Candidate, text: str, show_merges: bool) -> Explained:
-    _, outcome = outcome_of(lambda: _row(one, text, show_merges))
+def _row_or_failure(handle: Handle, text: str, show_merges: bool) -> Explained:
+    _, outcome = outcome_of(lambda: _row(handle, text, show_merges))
     if isinstance(outcome, HarnessError):
-        return Explained(spec=one.spec.text, status=status_of(outcome), error=str(outcome))
+        return Explained(spec=handle.name, status=status_of(outcome), error=str(outcome))
     row: Explained = outcome
     return row
 
 
-def _row(one: Candidate, text: str, show_merges: bool) -> Explained:
-    spec = one.fetched()
-    tokenizer = adapter(spec.kind).load(spec) if one.tokenizer is None else one.tokenizer
+def _row(handle: Handle, text: str, show_merges: bool) -> Explained:
+    tokenizer = handle.load()
     ids = tokenizer.encode(text)
     decoded = tokenizer.decode(ids)
-    normalized = tokenizer.normalize(text) if isinstance(tokenizer, Normalizes) else text
+    normalized = tokenizer.normalize(text)
     loss = None
     if text and decoded != text:
         document = Document(text, "und", "the text", spans_lines=True)
         loss = loss_report(LossFinder(tokenizer).find(document, decoded, tokenizer.unk_id in ids))
     row = Explained(
-        spec=one.spec.text,
+        spec=handle.name,
         tokens=len(ids),
         ids=tuple(ids),
         pieces=pieces_of(tokenizer, text),
@@ -145,8 +141,8 @@ def _row(one: Candidate, text: str, show_merges: bool) -> Explained:
     return _with_merges(row, tokenizer, text) if show_merges else row
 
 
-def _with_merges(row: Explained, tokenizer: Tokenizer, text: str) -> Explained:
-    if not isinstance(tokenizer, ByteLevel) or (pre_tokens := tokenizer.pre_tokens(text)) is None:
+def _with_merges(row: Explained, tokenizer: BaseTokenizer, text: str) -> Explained:
+    if (pre_tokens := tokenizer.pre_tokens(text)) is None:
         return replace(row, merges_note="No merges to show: this is not a byte-level BPE.")
     real = [tokenizer.token_bytes(id) for id in row.ids]
     merges: list[AppliedMerge] = []
@@ -176,22 +172,28 @@ def _with_merges(row: Explained, tokenizer: Tokenizer, text: str) -> Explained:
 def explain_page(result: Explanation) -> Page:
     records = [scalars(row) for row in result.tokenizers]
     result = replace(result, tokenizers=tuple(short_specs(result.tokenizers)))
-    rows = [
-        [
-            row.spec,
-            whole(row.tokens),
-            decimal(row.tokens / result.chars if row.tokens is not None and result.chars else None),
-            whole(None if row.error else row.unk_tokens),
-            row.status if row.error else "exact" if row.lossless else "changed",
-        ]
-        for row in result.tokenizers
-    ]
+    chars = result.chars
+    table = Table.of(
+        "",
+        result.tokenizers,
+        {
+            "tokenizer": lambda row: row.spec,
+            "tokens": lambda row: format_count(row.tokens),
+            "tokens/char": lambda row: decimal(
+                row.tokens / chars if row.tokens is not None and chars else None
+            ),
+            "unk": lambda row: format_count(None if row.error else row.unk_tokens),
+            WordColumn("decoded"): lambda row: (
+                row.status if row.error else "exact" if row.lossless else "changed"
+            ),
+        },
+    )
     body: list[Block] = [
         Text(
             f'"{result.text}": {counted(result.chars, "character")}, '
             f"{counted(result.bytes, 'byte')}."
         ),
-        Table("", ["tokenizer", "tokens", "tokens/char", "unk", WordColumn("decoded")], rows),
+        table,
         *failures(result.tokenizers),
     ]
     for row in result.tokenizers:
@@ -215,7 +217,11 @@ def _row_blocks(row: Explained) -> Iterator[Block]:
     if row.merges:
         columns = ["step", *map(WordColumn, ("in", "left", "right", "result")), "rank"]
         rows = [
-            [str(step), *map(token_text, (m.pre_token, m.left, m.right, m.result)), whole(m.rank)]
+            [
+                str(step),
+                *map(token_text, (m.pre_token, m.left, m.right, m.result)),
+                format_count(m.rank),
+            ]
             for step, m in enumerate(row.merges, 1)
         ]
         yield Table("Merges, in the order applied", columns, rows)

@@ -3,20 +3,11 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from harness.base.figures import decimal, whole
+from harness.base.figures import decimal, format_count
 from harness.catalog.kinds import kinds, library_versions, working_adapters
 from harness.corpus.entries import catalog, language_names
 from harness.errors import InputError, did_you_mean
-from harness.output.blocks import (
-    Block,
-    Bullets,
-    Heading,
-    Page,
-    Table,
-    Text,
-    Value,
-    WordColumn,
-)
+from harness.output.blocks import Block, Bullets, Heading, Page, Table, Text, Value, WordColumn
 from harness.output.result import Result, page_of
 from harness.protocol import Trains
 
@@ -102,21 +93,19 @@ def list_tokenizers() -> Kinds:
 
 @page_of.register
 def corpora_page(listing: Corpora) -> Page:
-    rows = [
-        [
-            one.name,
-            one.summary,
-            whole(len(one.languages)),
-            decimal(one.download_bytes / 1e6, 1),
-            whole(one.vocab_size),
-        ]
-        for one in listing.corpora
-    ]
-    credits = dict.fromkeys(credit for one in listing.corpora for credit in one.credits)
-    body: list[Block] = [
-        Table("", ["name", WordColumn("text"), "langs", "MB", "default size"], rows),
-        Bullets(list(credits)),
-    ]
+    table = Table.of(
+        "",
+        listing.corpora,
+        {
+            "name": lambda corpus: corpus.name,
+            WordColumn("text"): lambda corpus: corpus.summary,
+            "langs": lambda corpus: format_count(len(corpus.languages)),
+            "MB": lambda corpus: decimal(corpus.download_bytes / 1e6, 1),
+            "default size": lambda corpus: format_count(corpus.vocab_size),
+        },
+    )
+    credits = dict.fromkeys(credit for corpus in listing.corpora for credit in corpus.credits)
+    body: list[Block] = [table, Bullets(list(credits))]
     if len(listing.corpora) == 1:
         languages = sorted(listing.corpora[0].languages.items())
         body.append(Table("", ["tag", WordColumn("language")], languages))
@@ -139,8 +128,8 @@ def tokenizers_page(listing: Kinds) -> Page:
             "A bare path is recognised by its content."
         )
     ]
-    for one in listing.tokenizers:
-        body += [Heading(one.kind), Bullets(list(_facts(one)))]
+    for kind in listing.tokenizers:
+        body += [Heading(kind.kind), Bullets(list(_facts(kind)))]
     if listing.broken:
         body.append(Text(f"Installed, but cannot be imported: {', '.join(listing.broken)}."))
     records: list[dict[str, Value]] = [
@@ -149,13 +138,13 @@ def tokenizers_page(listing: Kinds) -> Page:
     return Page("Tokenizers", body, records=records)
 
 
-def _facts(one: ListedKind) -> Iterator[str]:
-    if one.summary:
-        yield one.summary
-    for when, options in (("training", one.train_options), ("loading", one.load_options)):
+def _facts(kind: ListedKind) -> Iterator[str]:
+    if kind.summary:
+        yield kind.summary
+    for when, options in (("training", kind.train_options), ("loading", kind.load_options)):
         for name, values in options.items():
             yield f"when {when}: {name}={'|'.join(values) if values else 'VALUE'}"
-    if one.names:
-        yield "such as " + ", ".join(f"{one.kind}:{name}" for name in one.names)
-    if one.versions:
-        yield "uses " + ", ".join(f"{name} {version}" for name, version in one.versions.items())
+    if kind.names:
+        yield "such as " + ", ".join(f"{kind.kind}:{name}" for name in kind.names)
+    if kind.versions:
+        yield "uses " + ", ".join(f"{name} {version}" for name, version in kind.versions.items())

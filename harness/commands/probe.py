@@ -5,22 +5,21 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from harness.base import progress
-from harness.base.figures import whole
+from harness.base.figures import format_count
 from harness.catalog.kinds import adapter
 from harness.corpus.training_text import UNBOUNDED_SIZE
 from harness.errors import HarnessError, InputError
 from harness.measure.usage import size_all_used
 from harness.output.blocks import Block, Bullets, Heading, Page, Table, Text
 from harness.output.result import page_of
-from harness.protocol import Cuts, HasFiller
-from harness.study import ending
-from harness.study.candidates import DEFAULT_TRAINERS, Candidate, candidates, status_of
-from harness.study.corpus_result import CorpusResult
-from harness.study.option_groups import SplitRequest
-from harness.study.request import job
-from harness.study.study import TrainingStudy
-from harness.study.training import Trainer
-from harness.study.workbench import Workbench
+from harness.output.row_parts import failures, scalars
+from harness.report import ending
+from harness.study.executor import Executor
+from harness.study.option_groups import TrainingOptions, split_option
+from harness.study.options import job
+from harness.study.study import CorpusResult, Study
+from harness.study.tokenizers import DEFAULT_TRAINERS, handles_of, status_of
+from harness.study.trainer import Trainer
 from harness.workers.handle import Handle
 
 
@@ -52,13 +51,15 @@ class Probe(CorpusResult):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProbeRequest(SplitRequest):
+class ProbeOptions(TrainingOptions):
     command = "probe"
     always_recorded = "split special languages seed max_train_bytes"
 
+    split: str = split_option()
 
-@job(ProbeRequest)
-def probe(request: ProbeRequest) -> Probe:
+
+@job(ProbeOptions)
+def probe(options: ProbeOptions) -> Probe:
     """Find the smallest and largest vocabulary that each trainer can make of a corpus.
 
     Each trainer runs until no pair is left to merge, so this takes longer than `compare`.
@@ -68,30 +69,30 @@ def probe(request: ProbeRequest) -> Probe:
     Returns:
         A `Probe` with one range for each trainer.
     """
-    chosen = candidates(request.tokenizers or DEFAULT_TRAINERS)
-    for one in chosen:
-        if not one.spec.trained:
-            raise InputError(f"{one.spec.text} is loaded, so its size is fixed. Name a trainer.")
-    with TrainingStudy.open(request, chosen) as study:
-        ranges = study.bench.each_row(partial(_range_of, study.bench, study.trainer), chosen)
-    low = max((one.min for one in ranges if one.min), default=1)
-    high = min((one.max for one in ranges if one.max), default=0)
+    handles = handles_of(options.tokenizers or DEFAULT_TRAINERS)
+    for handle in handles:
+        if not handle.spec.trained:
+            raise InputError(f"{handle.name} is loaded, so its size is fixed. Name a trainer.")
+    with Study.for_training(options, handles, split=options.split != "none") as study:
+        ranges = study.executor.for_each(partial(_range_of, study.executor, study.trainer), handles)
+    low = max((row.min for row in ranges if row.min), default=1)
+    high = min((row.max for row in ranges if row.max), default=0)
     return Probe(
         **study.record(study.trainer.hash),
-        complete=not (request.tokenizers and any(one.error for one in ranges)),
+        complete=not (options.tokenizers and any(row.error for row in ranges)),
         shared={"min": low, "max": high} if low <= high else None,
         tokenizers=tuple(ranges),
     )
 
 
-def _range_of(bench: Workbench, trainer: Trainer, one: Candidate) -> Range:
-    spec = one.spec
+def _range_of(executor: Executor, trainer: Trainer, handle: Handle) -> Range:
+    spec = handle.spec
     try:
         if (limits := trainer.limits(spec)) is None:
             raise InputError(f"The adapter {spec.kind} does not report its limits.")
         largest = trainer.train(spec, UNBOUNDED_SIZE)
         with progress.task(f"Checking which tokens {spec.text} uses"):
-            maximum, all_used, without_filler = bench.ask(
+            maximum, all_used, without_filler = executor.call(
                 _ends, largest, limits.minimum, trainer.texts
             )
     except HarnessError as error:
@@ -112,9 +113,9 @@ def _range_of(bench: Workbench, trainer: Trainer, one: Candidate) -> Range:
 def _ends(handle: Handle, minimum: int, texts: Sequence[str]) -> tuple[int, int | None, int | None]:
     largest, cutter = handle.open(), adapter(handle.spec.kind)
     size = largest.vocab_size
-    if not (isinstance(cutter, Cuts) and cutter.can_cut(handle.spec)):
+    if not cutter.can_cut(handle.spec):
         return size, None, None
-    without_filler = largest.size_without_filler(texts) if isinstance(largest, HasFiller) else size
+    without_filler = largest.size_without_filler(texts)
     return size, size_all_used(cutter, largest, minimum, texts), without_filler
 
 
@@ -125,44 +126,50 @@ def probe_page(probe: Probe) -> Page:
     if probe.shared:
         every = (
             "Every trainer that ran"
-            if any(one.error for one in probe.tokenizers)
+            if any(row.error for row in probe.tokenizers)
             else "Every trainer"
         )
         answer = (
             f"{every} can reach sizes {probe.shared['min']:,} to {probe.shared['max']:,} on "
             f"{text} {probe.corpus.name}."
         )
-    rows = [
-        [one.spec, *map(whole, (one.min, one.max, one.max_without_filler, one.max_all_used))]
-        for one in probe.tokenizers
-    ]
-    columns = ["trainer", "minimum", "maximum", "without filler", "all tokens used"]
+    table = Table.of(
+        "",
+        probe.tokenizers,
+        {
+            "trainer": lambda row: row.spec,
+            "minimum": lambda row: format_count(row.min),
+            "maximum": lambda row: format_count(row.max),
+            "without filler": lambda row: format_count(row.max_without_filler),
+            "all tokens used": lambda row: format_count(row.max_all_used),
+        },
+    )
     body: list[Block] = [
         Text(answer, strong=True),
         Text(f"The corpus has {ending.split_sizes(probe)}."),
-        Table("", columns, rows),
-        *ending.failures(probe.tokenizers),
+        table,
+        *failures(probe.tokenizers),
         Heading("Why"),
         Bullets(
             [
-                *(" ".join(_reasons(one)) for one in probe.tokenizers if not one.error),
+                *(" ".join(_reasons(row)) for row in probe.tokenizers if not row.error),
                 "The maximum is where no pair is left to merge. Up to the last column's size, "
                 "every merged token still appears in the encoded text; past it, some serve only "
                 "as steps to longer ones.",
             ]
         ),
     ]
-    records = [ending.scalars(one) for one in probe.tokenizers]
+    records = [scalars(row) for row in probe.tokenizers]
     return Page(
         f"Vocabulary limits on {probe.corpus.name}", body, (), ending.ending(probe), records
     )
 
 
-def _reasons(one: Range) -> Iterator[str]:
-    yield f"{one.spec}: the minimum is {one.min_explanation}."
-    yield f"Below it, the library {one.below_min}. Above the maximum, it {one.above_max}."
-    if one.max_without_filler not in (None, one.max):
+def _reasons(row: Range) -> Iterator[str]:
+    yield f"{row.spec}: the minimum is {row.min_explanation}."
+    yield f"Below it, the library {row.below_min}. Above the maximum, it {row.above_max}."
+    if row.max_without_filler not in (None, row.max):
         yield (
-            f"Past {one.max_without_filler:,} it adds only filler, pieces that no text uses, "
+            f"Past {row.max_without_filler:,} it adds only filler, pieces that no text uses, "
             "so its maximum cannot be compared with the others'."
         )

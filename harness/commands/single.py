@@ -6,15 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import cast
 
 from harness.base.files import as_path
-from harness.catalog.kinds import adapter, parse_spec
+from harness.catalog.kinds import adapter, parse_spec, trainer_of
 from harness.errors import InputError
-from harness.protocol import Tokenizer, Trains
-from harness.study.candidates import stopped_short
+from harness.protocol import BaseTokenizer
+from harness.study.tokenizers import stopped_short
 
 _DEFAULT_SIZE = 8000
 
 
-def load(spec: str | os.PathLike[str]) -> Tokenizer:
+def load(spec: str | os.PathLike[str]) -> BaseTokenizer:
     """Load one tokenizer, downloading it on first use if it is named.
 
         harness.load("tiktoken:o200k_base").encode("hello world")  # [24912, 2375]
@@ -32,7 +32,8 @@ def load(spec: str | os.PathLike[str]) -> Tokenizer:
             f"{parsed.text} has no source to load. Give {parsed.kind}:SOURCE, or make one "
             f"with `harness train -t {parsed.kind} --out DIR`."
         )
-    return adapter(parsed.kind).load(parsed)
+    # A plugin's tokenizer is not wrapped, so that its caller can reach all of its members.
+    return cast(BaseTokenizer, adapter(parsed.kind).load(parsed))
 
 
 def train(
@@ -41,7 +42,7 @@ def train(
     vocab_size: int = _DEFAULT_SIZE,
     *,
     special: Sequence[str] = (),
-) -> Tokenizer:
+) -> BaseTokenizer:
     """Train one tokenizer on all of `texts`, and give it back without saving it.
 
         tokenizer = harness.train("local", ["low lower lowest"], vocab_size=260)
@@ -57,21 +58,21 @@ def train(
         SizeError: `vocab_size` is below the trainer's minimum.
     """
     from harness.corpus.document import Document
-    from harness.corpus.memory import held_texts
+    from harness.corpus.memory import checked_texts
     from harness.corpus.training_text import training_texts
-    from harness.study.option_groups import SizedRequest
+    from harness.study.option_groups import SizedOptions
 
     parsed = parse_spec(as_path(spec, "spec"))
     if not parsed.trained:
         raise InputError(f"{spec} has a source, so it is loaded. To train, give {parsed.kind}.")
-    checked = SizedRequest(vocab_size=vocab_size, special=special)
+    checked = SizedOptions(vocab_size=vocab_size, special=special)
     vocab_size, special = checked.vocab_size or _DEFAULT_SIZE, checked.special
     bounded, note = training_texts(
-        Document(text, tag or "und") for tag, held in held_texts(texts).items() for text in held
+        Document(text, tag or "und") for tag, held in checked_texts(texts).items() for text in held
     )
     if note:
         warnings.warn(note, stacklevel=2)
-    tokenizer = cast(Trains, adapter(parsed.kind)).train(parsed, bounded, vocab_size, special)
+    tokenizer = trainer_of(parsed).train(parsed, bounded, vocab_size, special)
     if tokenizer.vocab_size < vocab_size:
         warnings.warn(stopped_short(spec, vocab_size, tokenizer.vocab_size), stacklevel=2)
-    return tokenizer
+    return cast(BaseTokenizer, tokenizer)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from harness.protocol import Tokenizer
+from harness.protocol import BaseTokenizer
 
 OVERLAP = 4096
 """The characters that one window shares with the next."""
@@ -46,7 +46,7 @@ def encode_stream(encode: Callable[[str], list[int]], chunks: Iterable[str]) -> 
     yield (encode(window + waiting) if waiting else ids)[given:]
 
 
-def decode_stream(tokenizer: Tokenizer, parts: Iterable[list[int]]) -> Iterator[str]:
+def decode_stream(tokenizer: BaseTokenizer, parts: Iterable[list[int]]) -> Iterator[str]:
     """Yield, in parts, the text of the ids that `parts` make together.
 
     Decoders treat the start of a text specially, so a few earlier tokens go before each part.
@@ -66,7 +66,7 @@ def decode_stream(tokenizer: Tokenizer, parts: Iterable[list[int]]) -> Iterator[
     yield after_before(waiting)
 
 
-def _last_character_start(tokenizer: Tokenizer, ids: list[int]) -> int:
+def _last_character_start(tokenizer: BaseTokenizer, ids: list[int]) -> int:
     """The place of the last token that does not start inside a character, or 0."""
     places = reversed(range(len(ids)))
     return next((at for at in places if not b"\x80" <= tokenizer.token_bytes(ids[at]) < b"\xc0"), 0)

@@ -12,14 +12,13 @@ from importlib import metadata
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 
-from harness.base import progress
+from harness.base import limits, progress
 from harness.base.files import writing
 from harness.corpus.document import ReadLog, Skipped
 from harness.corpus.formats import detect, extractor
 from harness.corpus.input_formats import DOCUMENT_KINDS, HTML_EXTENSIONS
-from harness.corpus.io import limits
 from harness.corpus.io.archive import members_in
-from harness.corpus.io.find import Found, FoundFile, unreadable
+from harness.corpus.io.find import FileList, InputFile, unreadable
 from harness.corpus.io.head import LeftOutError
 from harness.corpus.io.read_options import ReadOptions
 from harness.corpus.plan import text_blocks
@@ -34,14 +33,14 @@ _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 class OpenedFiles:
     """A corpus's files, with the members of each zip and the text of each document in its place."""
 
-    files: list[FoundFile] = field(default_factory=list)
+    files: list[InputFile] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     log: ReadLog = field(default_factory=ReadLog)
     extractors: dict[str, str] = field(default_factory=dict)
     """The version of each library that gave some of the text."""
 
 
-def open_containers(found: Found, options: ReadOptions, scratch: Path) -> OpenedFiles:
+def open_containers(found: FileList, options: ReadOptions, scratch: Path) -> OpenedFiles:
     """Replace each zip by its members, and each document by a file of its text in `scratch`."""
     opener = _Opener(options, scratch, OpenedFiles(skipped=list(found.skipped)))
     for file in found.files:
@@ -52,9 +51,9 @@ def open_containers(found: Found, options: ReadOptions, scratch: Path) -> Opened
 class _Opener:
     def __init__(self, options: ReadOptions, scratch: Path, opened: OpenedFiles) -> None:
         self._options, self._scratch, self._opened = options, scratch, opened
-        self._jobs: dict[FoundFile, extractor.ExtractionJob] = {}
+        self._jobs: dict[InputFile, extractor.ExtractionJob] = {}
 
-    def add(self, file: FoundFile) -> None:
+    def add(self, file: InputFile) -> None:
         try:
             if self._options.excludes(file.name):
                 raise LeftOutError("it matches --exclude")
@@ -79,7 +78,7 @@ class _Opener:
                 for file, extraction in zip(self._jobs, extractions, strict=True):
                     texts[file] = self._texts_of(file, extraction)
                     advance(1)
-        opened.files = [one for file in opened.files for one in texts.get(file, [file])]
+        opened.files = [text_file for file in opened.files for text_file in texts.get(file, [file])]
         return opened
 
     @cached_property
@@ -88,27 +87,29 @@ class _Opener:
             self._scratch.mkdir(parents=True, exist_ok=True)
             return Path(tempfile.mkdtemp(prefix="extracted-", dir=self._scratch)).absolute()
 
-    def _add_members(self, archive: FoundFile) -> None:
+    def _add_members(self, archive: InputFile) -> None:
         for member, why_not in members_in(archive):
             if reason := why_not or why_not_corpus(member):
                 self._opened.skipped.append(Skipped(member.name, reason))
             else:
                 self.add(member)
 
-    def _job(self, file: FoundFile, extension: str) -> extractor.ExtractionJob:
+    def _job(self, file: InputFile, extension: str) -> extractor.ExtractionJob:
         kind, out = DOCUMENT_KINDS[extension], self._folder / str(len(self._jobs))
         if not _version_of(kind.library):
             raise LeftOutError(f"reading {extension[1:].upper()} {INSTALL_HINT}")
-        if file.size > limits.HELD_BYTES:
-            raise LeftOutError(f"a document of more than {limits.in_megabytes(limits.HELD_BYTES)}")
+        if file.size > limits.IN_MEMORY_BYTES:
+            raise LeftOutError(
+                f"a document of more than {limits.in_megabytes(limits.IN_MEMORY_BYTES)}"
+            )
         if extension == ".html":
             page = "".join(text_blocks(file, self._options, self._opened.log))
             with writing(out):
-                file = FoundFile(str(out), file.name, out.write_bytes(page.encode()))
+                file = InputFile(str(out), file.name, out.write_bytes(page.encode()))
         as_table = kind.has_sheets and bool(self._options.field)
         return extractor.ExtractionJob(asdict(file), extension, as_table, str(out))
 
-    def _texts_of(self, file: FoundFile, extraction: extractor.Extraction) -> list[FoundFile]:
+    def _texts_of(self, file: InputFile, extraction: extractor.Extraction) -> list[InputFile]:
         opened, job = self._opened, self._jobs[file]
         if "reason" in extraction:
             opened.skipped.append(Skipped(file.name, extraction["reason"]))
@@ -127,7 +128,7 @@ class _Opener:
                 "Warning: pages with no text layer, such as scans, count nothing", place
             )
         return [
-            FoundFile(
+            InputFile(
                 path,
                 f"{file.name} ({sheet})" if sheet else file.name,
                 os.path.getsize(path),
@@ -139,7 +140,7 @@ class _Opener:
         ]
 
 
-def _kind_of(file: FoundFile, options: ReadOptions) -> str | None:
+def _kind_of(file: InputFile, options: ReadOptions) -> str | None:
     """The usual extension of a zip or document. Its name and its content must both fit."""
     suffix, by_name = Path(file.name).suffix.lower(), detect.format_by_name(file.name)
     is_html = options.html == "text" and detect.extension(file.name) in HTML_EXTENSIONS

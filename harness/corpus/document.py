@@ -1,8 +1,9 @@
 """What every corpus comes down to: shards that yield documents."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 EXAMPLES_KEPT = 5
@@ -26,9 +27,9 @@ class Document(NamedTuple):
     section: int | None = None
     """A text too large to hold comes in sections, which this number puts in order.
 
-    All sections of one text share `path`, `whole` and `language`, and count as one document.
+    All sections of one text share `path`, `start_line` and `language`, and count as one document.
     """
-    whole: int = 0
+    start_line: int = 0
     """For a section: the line on which the whole text starts."""
     role: str | None = None
     """For a chat message: who wrote it, such as "user", if the file says."""
@@ -87,6 +88,28 @@ class Shard(Protocol):
 
     def documents(self, log: ReadLog) -> Iterator[Document]:
         """Yield the shard's documents in order, and write what happened to them in `log`."""
+
+
+@dataclass(frozen=True)
+class MemoryShard:
+    """A shard that carries its content with it, inside the function that reads it."""
+
+    size: int
+    read: Callable[[ReadLog], Iterator[Document]]
+
+    @classmethod
+    def of(cls, documents: Sequence[Document]) -> "MemoryShard":
+        """Make a shard of documents that are ready."""
+        size = 2 * sum(len(document.text) for document in documents)
+        return cls(size, partial(_as_they_are, documents))
+
+    def documents(self, log: ReadLog) -> Iterator[Document]:
+        """Yield the documents."""
+        return self.read(log)
+
+
+def _as_they_are(documents: Sequence[Document], log: ReadLog) -> Iterator[Document]:
+    return iter(documents)
 
 
 @dataclass(frozen=True)

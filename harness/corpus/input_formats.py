@@ -23,11 +23,11 @@ class InputFormat:
 INPUT_FORMATS = {
     "text": InputFormat("plain text", "plain_text:plan_text"),
     "jsonl": InputFormat(
-        "JSON Lines", "json_lines:plan_json_lines", (".jsonl", ".ndjson", ".jsonlines", ".ldjson")
+        "JSON Lines", "json.lines:plan_json_lines", (".jsonl", ".ndjson", ".jsonlines", ".ldjson")
     ),
-    "json": InputFormat("JSON", "json_lines:plan_json", (".json",)),
-    "csv": InputFormat("CSV", "delimited:plan_csv", (".csv",)),
-    "tsv": InputFormat("TSV", "delimited:plan_tsv", (".tsv", ".tab")),
+    "json": InputFormat("JSON", "json.lines:plan_json", (".json",)),
+    "csv": InputFormat("CSV", "csv.reader:plan_csv", (".csv",)),
+    "tsv": InputFormat("TSV", "csv.reader:plan_tsv", (".tsv", ".tab")),
     "parquet": InputFormat(
         "Parquet", "parquet:plan_parquet", (".parquet", ".pq"), rb"PAR1(?:\x15|[^\0]*+\0)"
     ),

@@ -1,27 +1,33 @@
-"""Texts that a Python caller holds in memory, as a corpus."""
+"""Texts and conversations that a Python caller holds in memory, as a corpus."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
+from harness.base import limits
 from harness.base.text import require_unicode
-from harness.corpus.document import Document, ReadLog
-from harness.corpus.formats.plain_text import finished
-from harness.corpus.gather import Gathered
-from harness.corpus.io.find import Found, FoundFile
+from harness.corpus.document import Document, MemoryShard, ReadLog
+from harness.corpus.formats.fields import choose_fields
+from harness.corpus.formats.plain_text import check_and_normalize
+from harness.corpus.formats.records import DocumentMaker, TextField
+from harness.corpus.io.find import FileList, InputFile
 from harness.corpus.io.language import stated_language
 from harness.corpus.io.read_options import ReadOptions
 from harness.corpus.io.reading import EMPTY_NOTE, Reading
+from harness.corpus.sources import CorpusSources
 from harness.errors import InputError
 
 IN_MEMORY = "<texts>"
 """What stands for such a corpus in a report and its settings."""
+_CONVERSATIONS = "conversations"
 _SHARD_CHARACTERS = 1_000_000
 
 Texts = Mapping[str | None, Sequence[str]]
 """By language, or all under None."""
 
 
-def held_texts(given: object) -> Texts:
+def checked_texts(given: Iterable[str] | Mapping[Any, Iterable[str]]) -> Texts:
     """Check an iterable of strings, or a dict of them by language, and keep a copy."""
     if not isinstance(given, Mapping):
         return {None: _strings(given, name_of(None))}
@@ -58,33 +64,22 @@ def _strings(given: object, name: str) -> list[str]:
     return [str(text) for text in texts]
 
 
-@dataclass(frozen=True)
-class MemoryShard:
-    """Some of the texts. A document's line is its position among them all, counted from 0."""
-
-    language: str | None
-    first: int
-    texts: Sequence[str]
-    options: ReadOptions
-
-    @property
-    def size(self) -> int:
-        return 2 * sum(map(len, self.texts))
-
-    def documents(self, log: ReadLog) -> Iterator[Document]:
-        name, tag = name_of(self.language), self.language
-        file = FoundFile("", name, self.size, tag and (stated_language(tag) or tag))
-        reading = Reading(file, self.options, log)
-        for position, text in enumerate(self.texts, self.first):
-            if not text:
-                reading.note_at(EMPTY_NOTE, position)
-                continue
-            text = finished(reading, text, position)
-            language, guessed = reading.language(text)
-            yield Document(text, language, name, position, guessed=guessed)
+def _read_texts(
+    tag: str | None, first: int, texts: Sequence[str], options: ReadOptions, log: ReadLog
+) -> Iterator[Document]:
+    """A document's line is its position among all the texts, counted from 0."""
+    name = name_of(tag)
+    reading = Reading(InputFile("", name, 0, tag and (stated_language(tag) or tag)), options, log)
+    for position, text in enumerate(texts, first):
+        if not text:
+            reading.note_at(EMPTY_NOTE, position)
+            continue
+        text = check_and_normalize(reading, text, position)
+        language, guessed = reading.language(text)
+        yield Document(text, language, name, position, guessed=guessed)
 
 
-def gather_texts(texts: Texts, options: ReadOptions) -> Gathered:
+def text_sources(texts: Texts, options: ReadOptions) -> CorpusSources:
     """Cut the texts into shards. Each string is one document, with its line ends as they are."""
     shards = []
     for language, strings in texts.items():
@@ -92,6 +87,78 @@ def gather_texts(texts: Texts, options: ReadOptions) -> Gathered:
         for end, text in enumerate(strings, 1):
             size += len(text)
             if size >= _SHARD_CHARACTERS or end == len(strings):
-                shards.append(MemoryShard(language, first, strings[first:end], options))
+                read = partial(_read_texts, language, first, strings[first:end], options)
+                shards.append(MemoryShard(2 * size, read))
                 first, size = end, 0
-    return Gathered([IN_MEMORY], [], shards, Found((), ()), [])
+    return CorpusSources([IN_MEMORY], [], shards, FileList((), ()), [])
+
+
+def checked_conversations(given: Iterable[Any]) -> list[str]:
+    """Check an iterable of conversations, and keep each as the JSON of a record."""
+    if isinstance(given, _CheckedRecords):
+        return given
+    is_one = isinstance(given, str | bytes | Mapping) or hasattr(given, "columns")
+    if is_one or not isinstance(given, Iterable):
+        raise InputError(
+            f"{_CONVERSATIONS} must be an iterable of conversations, not one "
+            f"{type(given).__name__}. Pass [conversation], or one column of a table."
+        )
+    records = _CheckedRecords()
+    for position, chat in enumerate(given):
+        record = chat if isinstance(chat, Mapping) else {"messages": chat}
+        if "role" in record:
+            raise InputError(
+                f"{_CONVERSATIONS} holds single messages. Pass a list of lists: [messages]."
+            )
+        if isinstance(chat, str):
+            record = {"messages": [chat]}
+        try:
+            records.append(json.dumps(record, ensure_ascii=False, default=_plain))
+        except (TypeError, ValueError, RecursionError) as error:
+            raise InputError(f"{_CONVERSATIONS}, at position {position}: {error}.") from None
+    return records
+
+
+class _CheckedRecords(list[str]):
+    """Records that have been checked already."""
+
+
+def _plain(value: Any) -> Any:
+    """Tables hold lists as arrays, and the providers' clients return messages as models."""
+    for method in ("tolist", "model_dump"):
+        if hasattr(value, method):
+            return getattr(value, method)()
+    raise TypeError(f"a {type(value).__name__} is no part of a conversation")
+
+
+def _reading(options: ReadOptions, log: ReadLog) -> Reading:
+    reading = Reading(InputFile("", _CONVERSATIONS, 0, None), options, log)
+    reading.counts_in = "position"
+    return reading
+
+
+def _read_conversations(
+    first: int,
+    records: Sequence[str],
+    fields: Sequence[TextField],
+    options: ReadOptions,
+    log: ReadLog,
+) -> Iterator[Document]:
+    maker = DocumentMaker(_reading(options, log), fields)
+    for position, record in enumerate(records, first):
+        yield from maker.documents(json.loads(record), position)
+
+
+def conversation_sources(records: Sequence[str], options: ReadOptions) -> CorpusSources:
+    """Cut the records of `checked_conversations` into shards."""
+    if not records:
+        raise InputError(f"{_CONVERSATIONS} is empty. Give at least one.")
+    log, sample = ReadLog(), [*map(json.loads, records[: limits.SAMPLE_RECORDS])]
+    fields = choose_fields(_reading(options, log), sample, options.field)
+    step = max(limits.SHARD_BYTES * len(records) // sum(map(len, records)), 1)
+    shards = []
+    for first in range(0, len(records), step):
+        some = records[first : first + step]
+        read = partial(_read_conversations, first, some, fields, options)
+        shards.append(MemoryShard(sum(map(len, some)), read))
+    return CorpusSources([IN_MEMORY], [], shards, FileList((), ()), log.notes())

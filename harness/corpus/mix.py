@@ -10,8 +10,8 @@ import numpy as np
 from harness.base.figures import percent
 from harness.base.hashing import keys_of
 from harness.base.option import comma_list
-from harness.corpus.census import DocumentKeys
 from harness.corpus.split import Mask, sample_within
+from harness.corpus.survey import DocumentKeys
 from harness.errors import InputError
 
 _HEAVIEST = 1e18
@@ -116,16 +116,17 @@ def mixed_sample(
 def mix_notes(shares: Sequence[MixShare]) -> list[str]:
     """Say which shares were asked for and reached, and what text was left unused."""
     reached = ", ".join(
-        f"{one.language} {percent(one.reached)} (asked {percent(one.asked)})"
-        for one in shares
-        if one.asked
+        f"{share.language} {percent(share.reached)} (asked {percent(share.asked)})"
+        for share in shares
+        if share.asked
     )
-    total = sum(one.bytes for one in shares)
+    total = sum(share.bytes for share in shares)
     notes = [f"Every trainer had the same mix of {total:,} bytes: {reached}."]
-    if unused := [one for one in shares if one.unused_bytes]:
+    if unused := [share for share in shares if share.unused_bytes]:
         parts = ", ".join(
-            f"{percent(one.unused_bytes / (one.bytes + one.unused_bytes))} of {one.language}"
-            for one in unused
+            f"{percent(share.unused_bytes / (share.bytes + share.unused_bytes))} "
+            f"of {share.language}"
+            for share in unused
         )
         notes.append(
             f"To keep to --mix and --max-train-bytes, {sum(s.unused_bytes for s in unused):,} "

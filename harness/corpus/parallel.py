@@ -8,29 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from harness.base.text import counted
-from harness.corpus.document import Document, ReadLog, Shard, normalizing
+from harness.corpus.document import Document, MemoryShard, ReadLog, Shard, normalizing
 from harness.corpus.entries import catalog
 from harness.corpus.io.language import stated_language
 from harness.corpus.io.read_options import CorpusPath, ReadOptions
 from harness.corpus.named import named_shards
 from harness.corpus.plan import read_lines
 from harness.errors import InputError, did_you_mean
-
-
-@dataclass(frozen=True)
-class HeldShard:
-    """Documents that are already in memory."""
-
-    held: tuple[Document, ...]
-
-    @property
-    def size(self) -> int:
-        """Roughly how many bytes of text it holds."""
-        return 2 * sum(len(document.text) for document in self.held)
-
-    def documents(self, log: ReadLog) -> Iterator[Document]:
-        """Yield the documents."""
-        return iter(self.held)
 
 
 @dataclass(frozen=True)
@@ -122,8 +106,8 @@ def _read_aligned(paths: Mapping[str, str], options: ReadOptions, scratch: Path)
             f"first line {int(filled.argmin()) + 1}."
         )
     shards = {
-        language: HeldShard(
-            tuple(Document(texts[at], language, path, at + 1, lines[reference][at]) for at in kept)
+        language: MemoryShard.of(
+            [Document(texts[at], language, path, at + 1, lines[reference][at]) for at in kept]
         )
         for (language, path), texts in zip(paths.items(), lines.values(), strict=True)
     }

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from harness.base import limits
 from harness.corpus.document import ReadLog, Shard, Skipped
 from harness.corpus.formats.first_look import as_text, plan_file
-from harness.corpus.formats.plain_text import TextReader, finished
-from harness.corpus.io import limits
-from harness.corpus.io.find import Found, FoundFile, find_files
+from harness.corpus.formats.plain_text import TextReader, check_and_normalize
+from harness.corpus.io.find import FileList, InputFile, find_files
 from harness.corpus.io.head import EmptyFileError, LeftOutError, read_head
 from harness.corpus.io.read_options import CorpusPath, ReadOptions
 from harness.corpus.io.reading import EMPTY_NOTE, NEWLINES_NOTE, NoTextFoundError, Reading
@@ -35,7 +35,7 @@ class Plan:
     """The version of each library that extracted text from documents."""
 
 
-def plan_shards(found: Found, options: ReadOptions) -> Plan:
+def plan_shards(found: FileList, options: ReadOptions) -> Plan:
     """Look at each file once to settle how it is read, and share the files among shards."""
     parts: list[FilePart] = []
     skipped, log, text_files = list(found.skipped), ReadLog(), 0
@@ -51,7 +51,7 @@ def plan_shards(found: Found, options: ReadOptions) -> Plan:
     return Plan(tuple(batched(parts, options)), tuple(sorted(skipped)), log, text_files)
 
 
-def _plan_or_leave_out(file: FoundFile, options: ReadOptions) -> tuple[list[FilePart], ReadLog]:
+def _plan_or_leave_out(file: InputFile, options: ReadOptions) -> tuple[list[FilePart], ReadLog]:
     log = ReadLog()
     if file.extracted_as:
         options = replace(
@@ -86,8 +86,8 @@ def read_lines(path: str, options: ReadOptions, scratch: Path) -> tuple[list[str
     return _aligned_texts(replace(file, named=False), options, log), log
 
 
-def _aligned_texts(file: FoundFile, options: ReadOptions, log: ReadLog) -> list[str]:
-    plan = plan_shards(Found((file,), ()), options)
+def _aligned_texts(file: InputFile, options: ReadOptions, log: ReadLog) -> list[str]:
+    plan = plan_shards(FileList((file,), ()), options)
     if plan.text_files or not plan.shards:
         return [line for block in text_blocks(file, options, log) for line in split_lines(block)]
     log.add(plan.log)
@@ -112,7 +112,7 @@ def stream_text(path: str, options: ReadOptions, scratch: Path, log: ReadLog) ->
 
 
 def text_blocks(
-    file: FoundFile, options: ReadOptions, log: ReadLog, held: bool = True
+    file: InputFile, options: ReadOptions, log: ReadLog, held: bool = True
 ) -> Iterator[str]:
     """Yield one file as plain text. One that will be `held` whole has a limit on its size."""
     reading = Reading(file, options, log)
@@ -124,17 +124,17 @@ def text_blocks(
     except LeftOutError as reason:
         raise InputError(f"{name} cannot be read as text ({reason}). Name a text file.") from None
     for line, block in stream.blocks() if held else ((1, chunk) for chunk in stream.chunks()):
-        if held and stream.bytes_read > limits.HELD_BYTES:
+        if held and stream.bytes_read > limits.IN_MEMORY_BYTES:
             raise InputError(
-                f"{name} holds more than {limits.in_megabytes(limits.HELD_BYTES)}, the limit on "
-                "a file that is kept in memory whole. Use a part of it."
+                f"{name} holds more than {limits.in_megabytes(limits.IN_MEMORY_BYTES)}, the limit "
+                "on a file that is kept in memory whole. Use a part of it."
             )
-        yield finished(reading, block, line)
+        yield check_and_normalize(reading, block, line)
     if stream.changed_newlines:
         reading.note(NEWLINES_NOTE)
 
 
-def _one_file(path: str, scratch: Path) -> FoundFile:
+def _one_file(path: str, scratch: Path) -> InputFile:
     found = find_files([CorpusPath(path)], scratch)
     if len(found.files) == 1:
         return found.files[0]

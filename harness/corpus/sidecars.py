@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.base.report_files import is_report_file
-from harness.corpus.io.find import FoundFile
+from harness.corpus.io.find import InputFile
 
 _DATA_SET_FILE = re.compile(
     r"_(?:(?:common_)?metadata|SUCCESS|(?:committed|started)_\d+)"
@@ -21,7 +21,7 @@ _TOKENIZER_FILE = re.compile(
 _SHARD_FILE = re.compile(r"shards\.json|(?:train|val|test)-\d+\.bin")
 
 
-def why_not_corpus(file: FoundFile) -> str | None:
+def why_not_corpus(file: InputFile) -> str | None:
     """Return the reason to leave out a file that a folder or glob brought in, if there is one."""
     if file.named:
         return None
@@ -35,7 +35,7 @@ def why_not_corpus(file: FoundFile) -> str | None:
     return "part of an earlier report" if is_report_file(path) else None
 
 
-def _lists_data_files(file: FoundFile) -> bool:
+def _lists_data_files(file: InputFile) -> bool:
     with suppress(OSError), file.open() as stream:
         return b'"_data_files"' in stream.read(64)
     return False

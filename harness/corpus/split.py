@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.base.hashing import scrambled
-from harness.corpus.census import DocumentKeys
 from harness.corpus.document import Document, ReadLog, Shard
+from harness.corpus.survey import DocumentKeys
 from harness.errors import InputError
 
 PARTS = ("train", "val", "test")

@@ -75,16 +75,13 @@ def default_size(texts: Sequence[str]) -> int:
     return next((s for s in _ROUND_SIZES if s >= wanted), math.ceil(wanted / 8000) * 8000)
 
 
-def check_request(vocab_size: int | None, special: Sequence[str]) -> None:
-    """Refuse a vocabulary size or special tokens that no trainer could accept."""
-    if vocab_size is not None and vocab_size < 1:
-        raise InputError(
-            f"A vocabulary size of {vocab_size} is not possible. "
-            "`harness probe` gives the sizes that each trainer can reach."
-        )
-    if isinstance(special, str):
+def checked_special(given: Iterable[str]) -> list[str]:
+    """Return special tokens as a list, and refuse those that no trainer could accept."""
+    if isinstance(given, str):
         raise InputError("special is one string. Pass a list of tokens: [token].")
+    special = list(given)
     if len(set(special)) < len(special) or not all(special):
         raise InputError("A special token is empty or repeated. Give each --special once.")
     for token in special:
         require_unicode(token)
+    return special

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from harness.protocol import HasGaps, HasSpecial, Tokenizer
+from harness.protocol import BaseTokenizer
 
 HANGUL_SYLLABLES = 11_172
 SCRIPTS = ("Latin", "Han", "Hangul", "Kana", "Cyrillic", "Arabic")
@@ -58,16 +58,9 @@ def _is_han(character: str) -> bool:
     )
 
 
-def ids_of(tokenizer: Tokenizer) -> set[int]:
-    """Return every id that has a token."""
-    if isinstance(tokenizer, HasGaps):
-        return set(tokenizer.token_ids())
-    return set(range(tokenizer.vocab_size))
-
-
-def audit(tokenizer: Tokenizer) -> Audit:
-    ids = ids_of(tokenizer)
-    special = {*tokenizer.special_tokens.values()} if isinstance(tokenizer, HasSpecial) else set()
+def audit(tokenizer: BaseTokenizer) -> Audit:
+    ids = set(tokenizer.token_ids())
+    special = set(tokenizer.special_tokens.values())
     ordinary = ids - special - {tokenizer.unk_id}
     counts = dict.fromkeys((*SCRIPTS, OTHER_SCRIPT, MIXED, NO_LETTERS, FRAGMENT), 0)
     texts = []

@@ -9,23 +9,30 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.base.arrays import Counts, lengths_of
 from harness.base.characters import ODD, code_points, traits_of
 from harness.base.hashing import Keys
-from harness.corpus.census import group_keys
 from harness.corpus.document import Document
+from harness.corpus.survey import group_keys
 from harness.measure.prompt_breaks import count_cuts
-from harness.measure.tally import BUCKETS, Counts
+from harness.measure.tally import BUCKETS
 from harness.measure.word_spans import WordSpans
 
 
 class Texts:
     """Some texts. Each fact about them is worked out once, when it is first asked for."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        self.strings = texts
+    def __init__(self, texts: Sequence[str] | bytes) -> None:
+        """Take the texts as strings, or as they are `joined`. The second needs `chars` set too."""
+        self._is_decoded = not isinstance(texts, bytes)
+        if isinstance(texts, bytes):
+            self.joined = texts
+        else:
+            self.strings = texts
 
     @cached_property
     def strings(self) -> Sequence[str]:
+        self._is_decoded = True
         joined, ends = self.joined.decode(), np.cumsum(self.chars + 1).tolist()
         return [joined[start : end - 1] for start, end in pairwise([0, *ends])]
 
@@ -59,7 +66,7 @@ class Texts:
 
     def text(self, at: int) -> str:
         """Return one text, without the cost of decoding them all."""
-        if "strings" in vars(self) or len(self._parts) != len(self.chars):
+        if self._is_decoded or len(self._parts) != len(self.chars):
             return self.strings[at]
         return self._parts[at].decode()
 
@@ -71,15 +78,19 @@ class Texts:
 class Batch(Texts):
     """Documents of one language, with each of their fields as a column."""
 
-    def __init__(self, documents: Sequence[Document], places: Sequence[int] = ()) -> None:
-        texts, *columns = zip(*documents, strict=True)
+    places: Counts
+    """Where each document stood among those of all languages that were read with it."""
+
+    def __init__(self, texts: Sequence[str] | bytes, columns: Mapping[str, Sequence[Any]]) -> None:
         super().__init__(texts)
-        self.documents = documents
-        self.columns: Mapping[str, Sequence[Any]] = dict(
-            zip(Document._fields[1:], columns, strict=True)
-        )
-        self.places = np.array(places, np.int64)
-        """Where each document stood among those of all languages that were read with it."""
+        self.columns = columns
+
+    @classmethod
+    def of(cls, documents: Sequence[Document], places: Sequence[int] = ()) -> "Batch":
+        texts, *columns = zip(*documents, strict=True)
+        batch = cls(texts, dict(zip(Document._fields[1:], columns, strict=True)))
+        batch.documents, batch.places = documents, np.array(places, np.int64)
+        return batch
 
     @property
     def language(self) -> str:
@@ -108,16 +119,11 @@ def batches_by_language(documents: Sequence[Document]) -> list[Batch]:
     """Sort documents into one batch for each language."""
     languages = [document.language for document in documents]
     if languages.count(languages[0]) == len(languages):
-        return [Batch(documents, range(len(documents)))]
+        return [Batch.of(documents, range(len(documents)))]
     places = defaultdict(list)
     for place, language in enumerate(languages):
         places[language].append(place)
-    return [Batch([documents[at] for at in own], own) for own in places.values()]
-
-
-def lengths_of(items: Sequence[Sequence[Any]]) -> Counts:
-    """Return the length of each item."""
-    return np.fromiter(map(len, items), np.int64, len(items))
+    return [Batch.of([documents[at] for at in own], own) for own in places.values()]
 
 
 class Spellings:

@@ -7,8 +7,8 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.base.arrays import Counts
 from harness.base.hashing import scrambled
-from harness.measure.tally import Counts
 
 RESAMPLES = 2000
 FEWEST_GROUPS = 5
@@ -51,9 +51,9 @@ def ratio_interval(above: Counts, below: Counts, seed: int) -> tuple[float, floa
     return float(ratios[outside]), float(ratios[-1 - outside])
 
 
-def is_tied(one: Counts, other: Counts, chars: Counts, seed: int) -> bool:
+def is_tied(tokens: Counts, other: Counts, chars: Counts, seed: int) -> bool:
     """The paired test: whether the interval of their difference on the same groups holds 0."""
-    if one.sum() == other.sum():
+    if tokens.sum() == other.sum():
         return True
-    interval = ratio_interval(one - other, chars, seed)
+    interval = ratio_interval(tokens - other, chars, seed)
     return interval is not None and interval[0] <= 0 <= interval[1]

@@ -8,15 +8,15 @@ import random
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
+from harness.base.arrays import Counts, flattened, lengths_of
 from harness.errors import RunError
-from harness.measure.batch import Spellings, Texts, lengths_of
-from harness.measure.tally import Counts
-from harness.protocol import EncodesFlat, Engine, HasEngine, HasSpecial, Tokenizer
+from harness.measure.batch import Spellings, Texts
+from harness.protocol import BaseTokenizer, Engine
 
 CHECKED_SHARE = 200
 """The library checks one character in this many, and something of every batch."""
@@ -40,33 +40,27 @@ class Encoded(NamedTuple):
 class BulkEncoder:
     """Encodes for one thread. With `bulk`, it uses the tokenizer's engine if there is one."""
 
-    def __init__(self, tokenizer: Tokenizer, allow_special: bool, bulk: bool) -> None:
+    def __init__(self, tokenizer: BaseTokenizer, allow_special: bool, bulk: bool) -> None:
         self._tokenizer, self._bulk = tokenizer, bulk
-        special = (
-            tokenizer.special_tokens if allow_special and isinstance(tokenizer, HasSpecial) else {}
-        )
-        self._allowed = list(special)
+        self._allowed = list(tokenizer.special_tokens) if allow_special else []
         self._unchecked = 0.0
         """How many characters the library is still due to check."""
 
     @cached_property
     def engine(self) -> Engine | None:
         """The engine in use, or None if the library does all the work."""
-        tokenizer = self._tokenizer
-        return tokenizer.engine() if self._bulk and isinstance(tokenizer, HasEngine) else None
+        return self._tokenizer.engine() if self._bulk else None
 
     def encode(self, texts: Texts, decode: bool) -> Encoded:
         """Encode the texts. Without `decode`, the result does not say which of them changed."""
         if self.engine and len(texts.chars):
             self._unchecked = 0
             return self._with_engine(self.engine, texts, decode)
-        if isinstance(self._tokenizer, EncodesFlat) and not (decode or self._allowed):
+        if not (decode or self._allowed):
             ids, lengths = self._tokenizer.encode_flat(texts.strings)
             return Encoded(np.asarray(ids, np.int64), np.asarray(lengths, np.int64), {})
         lists, changed = self._with_library(texts.strings, decode)
-        lengths = lengths_of(lists)
-        ids = np.fromiter(chain.from_iterable(lists), np.int64, lengths.sum())
-        return Encoded(ids, lengths, changed)
+        return Encoded(*flattened(lists), changed)
 
     def for_one_shard(self) -> Callable[[Sequence[str]], list[list[int]]]:
         """Return an `encode_batch` for many small calls, which share one sample between them."""
@@ -84,7 +78,7 @@ class BulkEncoder:
         self, texts: Sequence[str], decode: bool
     ) -> tuple[list[list[int]], dict[int, str]]:
         tokenizer = self._tokenizer
-        if self._allowed and isinstance(tokenizer, HasSpecial):
+        if self._allowed:
             lists = [tokenizer.encode(text, allow_special=True) for text in texts]
         else:
             lists = tokenizer.encode_batch(list(texts))

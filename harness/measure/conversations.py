@@ -33,12 +33,12 @@ class ConversationLengths:
         """Count every conversation but the one that may go on in the next batch."""
         finished: dict[str, list[tuple[int, str, int]]] = {}
         for key in [key for key in self._unfinished if key != but]:
-            one = self._unfinished.pop(key)
-            length, first = one.tokens.total(), min(one.tokens)
-            finished.setdefault(first, []).append((length, *one.place))
+            conversation = self._unfinished.pop(key)
+            length, first = conversation.tokens.total(), min(conversation.tokens)
+            finished.setdefault(first, []).append((length, *conversation.place))
             # It is counted under one language, which hands the others their share of its tokens.
             self._tallies[first].tokens_by_length[length] -= length
-            for language, tokens in one.tokens.items():
+            for language, tokens in conversation.tokens.items():
                 self._tallies[language].tokens_by_length[length] += tokens
         for language, requests in finished.items():
             self._tallies[language].count_listed(requests)

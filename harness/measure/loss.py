@@ -9,7 +9,7 @@ from os.path import commonprefix
 
 from harness.base.text import counted
 from harness.corpus.document import Document
-from harness.protocol import Normalizes, Tokenizer
+from harness.protocol import BaseTokenizer
 
 CAUSES = ("unk", "dropped", "normalised", "whitespace")
 ADDED = "added or reordered"
@@ -42,17 +42,16 @@ class Loss:
 
 
 class LossFinder:
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self, tokenizer: BaseTokenizer) -> None:
         self._tokenizer = tokenizer
-        self._normalizer = tokenizer if isinstance(tokenizer, Normalizes) else None
         self._fate_alone = cache(self._try_alone)
 
     def find(self, document: Document, decoded: str, has_unk: bool) -> Loss:
         source, returned = Counter(document.text), Counter(decoded)
         lost = source - returned
         normalised_away = Counter[str]()
-        if self._normalizer and not all(character.isspace() for character in lost):
-            normalised_away = source - Counter(self._normalizer.normalize(document.text))
+        if not all(character.isspace() for character in lost):
+            normalised_away = source - Counter(self._tokenizer.normalize(document.text))
         before, after = (unicodedata.normalize("NFD", text) for text in (document.text, decoded))
         loss = Loss(equivalent=before == after)
         causes: dict[str, str] = {}

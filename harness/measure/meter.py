@@ -6,19 +6,20 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from harness.base.arrays import Counts
 from harness.base.text import split_at_special
-from harness.corpus.census import batches
 from harness.corpus.document import Document, ReadLog, Shard
+from harness.corpus.survey import batches
 from harness.errors import HarnessError, RunError
 from harness.measure.batch import Batch, Spellings, Texts
 from harness.measure.bulk import BulkEncoder, Encoded, EngineDiffers
 from harness.measure.conversations import ConversationLengths
 from harness.measure.loss import LossFinder
 from harness.measure.stored_shard import batches_of
-from harness.measure.tally import Counts, Tally
+from harness.measure.tally import Tally
 from harness.measure.token_facts import TokenFacts
 from harness.measure.words import count_words
-from harness.protocol import HasSpecial, Tokenizer
+from harness.protocol import BaseTokenizer
 
 
 class Meter(threading.local):
@@ -28,13 +29,11 @@ class Meter(threading.local):
     """
 
     def __init__(
-        self, tokenizer: Tokenizer, allow_special: bool = False, bulk: bool = False
+        self, tokenizer: BaseTokenizer, allow_special: bool = False, bulk: bool = False
     ) -> None:
         self.tokenizer = tokenizer
         self.encoder = BulkEncoder(tokenizer, allow_special, bulk)
-        self._special = Spellings(
-            tokenizer.special_tokens if isinstance(tokenizer, HasSpecial) else ()
-        )
+        self._special = Spellings(tokenizer.special_tokens)
         self._allow_special = allow_special
         self._facts = TokenFacts(tokenizer)
         self._losses = LossFinder(tokenizer)
@@ -55,7 +54,7 @@ class Meter(threading.local):
     def lengths(self, shard: Shard) -> Iterator[tuple[Document, int]]:
         """Give each document with its number of tokens."""
         for documents in batches(shard.documents(ReadLog())):
-            lengths = self._encode(Batch(documents), decode=False).lengths
+            lengths = self._encode(Batch.of(documents), decode=False).lengths
             yield from zip(documents, lengths.tolist(), strict=True)
 
     def measure(self, shard: Shard, words: bool = True) -> dict[str, Tally]:
@@ -115,7 +114,7 @@ class Meter(threading.local):
             if others:
                 middle = len(documents) // 2
                 for half in (documents[:middle], documents[middle:]):
-                    self._encode(Batch(half), decode)
+                    self._encode(Batch.of(half), decode)
                 raise
             cause = error if isinstance(error, HarnessError) else f"{type(error).__name__}: {error}"
             raise RunError(
@@ -135,9 +134,9 @@ def _count_documents(
     requests, documents, intact = [], 0, 0
     for at, (document, length) in enumerate(zip(batch.documents, lengths.tolist(), strict=True)):
         if document.section is not None:
-            tally.section_tokens[document.path, document.whole] += length
+            tally.section_tokens[document.path, document.start_line] += length
             if at in changed:
-                tally.damaged_wholes.add((document.path, document.whole))
+                tally.damaged_long_texts.add((document.path, document.start_line))
             continue
         documents += 1
         intact += at not in changed

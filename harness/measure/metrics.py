@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from harness.base.figures import decimal, percent, whole
+from harness.base.arrays import Counts
+from harness.base.figures import decimal, format_count, percent
 from harness.measure.bootstrap import ratio_interval
-from harness.measure.tally import Counts, Tally
+from harness.measure.tally import Tally
 
 RENYI_ORDER = 2.5
 _MOST_UNSPACED_SHARE = 0.1
@@ -34,7 +35,7 @@ def renyi_efficiency(counts: Counts, vocab_size: int) -> float | None:
 
 
 @dataclass
-class Evidence:
+class MetricInputs:
     """What metrics are computed from."""
 
     tally: Tally
@@ -59,13 +60,13 @@ class Evidence:
 class Metric:
     """How one figure is computed and shown. Without a label, it stands in no table of its own."""
 
-    compute: Callable[[Evidence], float | None]
+    compute: Callable[[MetricInputs], float | None]
     label: str = ""
-    show: Callable[[Any], str] = whole
+    show: Callable[[Any], str] = format_count
     help: str = ""
 
 
-def metric(compute: Callable[[Evidence], float | None], *shown: Any) -> Any:
+def metric(compute: Callable[[MetricInputs], float | None], *shown: Any) -> Any:
     return field(metadata={"metric": Metric(compute, *shown)})
 
 
@@ -109,7 +110,7 @@ class Metrics:
     lost_chars: int = metric(
         lambda e: e.tally.loss.characters.total(),
         "lost chars",
-        whole,
+        format_count,
         "Characters of the text that did not come back.",
     )
     fragment_rate: float = metric(
@@ -165,7 +166,9 @@ class Metrics:
         return [METRICS[name].show(getattr(self, name)) for name in names]
 
 
-METRICS: dict[str, Metric] = {one.name: one.metadata["metric"] for one in fields(Metrics)}
+METRICS: dict[str, Metric] = {
+    declared.name: declared.metadata["metric"] for declared in fields(Metrics)
+}
 
 
 def labels(*names: str) -> list[str]:
@@ -173,6 +176,6 @@ def labels(*names: str) -> list[str]:
 
 
 def metrics_of(tally: Tally, vocab_size: int, seed: int) -> Metrics:
-    evidence = Evidence(tally, vocab_size, seed)
-    values: dict[str, Any] = {name: one.compute(evidence) for name, one in METRICS.items()}
+    inputs = MetricInputs(tally, vocab_size, seed)
+    values: dict[str, Any] = {name: declared.compute(inputs) for name, declared in METRICS.items()}
     return Metrics(**values)

@@ -3,8 +3,9 @@
 import codecs
 from dataclasses import dataclass
 
+from harness.abilities import HasOffsets
 from harness.base.text import show_bytes
-from harness.protocol import HasLabels, HasOffsets, Tokenizer
+from harness.protocol import BaseTokenizer
 
 
 @dataclass(frozen=True)
@@ -16,13 +17,7 @@ class Piece:
     unk: bool = False
 
 
-def label(tokenizer: Tokenizer, id: int) -> str:
-    if isinstance(tokenizer, HasLabels):
-        return tokenizer.token_label(id)
-    return show_bytes(tokenizer.token_bytes(id))
-
-
-def pieces_of(tokenizer: Tokenizer, text: str) -> tuple[Piece, ...]:
+def pieces_of(tokenizer: BaseTokenizer, text: str) -> tuple[Piece, ...]:
     ids = tokenizer.encode(text)
     has_unk = tokenizer.unk_id in ids
     spans = tokenizer.offsets(text) if has_unk and isinstance(tokenizer, HasOffsets) else None
@@ -38,5 +33,5 @@ def pieces_of(tokenizer: Tokenizer, text: str) -> tuple[Piece, ...]:
         unk = run == (tokenizer.unk_id,)
         if unk and spans:
             shown = text[slice(*spans[at])]
-        pieces.append(Piece(shown, run, tuple(label(tokenizer, id) for id in run), unk))
+        pieces.append(Piece(shown, run, tuple(map(tokenizer.token_label, run)), unk))
     return tuple(pieces)

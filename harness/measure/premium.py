@@ -23,7 +23,7 @@ class Premium:
 
 def gini(values: Sequence[float]) -> float:
     """The mean difference between any two values, over twice their mean."""
-    differences = math.fsum(abs(one - other) for one in values for other in values)
+    differences = math.fsum(abs(value - other) for value in values for other in values)
     return differences / (2 * len(values) * math.fsum(values))
 
 

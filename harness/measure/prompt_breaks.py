@@ -8,7 +8,7 @@ import re
 
 import numpy as np
 
-from harness.protocol import Tokenizer
+from harness.protocol import BaseTokenizer
 
 _CUT = re.compile(rb"[^\x00- ] ")
 _SPACE = ord(" ")
@@ -24,13 +24,13 @@ def count_cuts(utf8: bytes) -> int:
     return int(np.count_nonzero((data[:-1] > _SPACE) & (data[1:] == _SPACE)))
 
 
-def cuts_spanned(tokenizer: Tokenizer, tokens: list[bytes]) -> list[int]:
+def cuts_spanned(tokenizer: BaseTokenizer, tokens: list[bytes]) -> list[int]:
     """Count the cuts inside each of these tokens of a tokenizer."""
     if any(_CUT.fullmatch(token[-2:]) for token in tokens) and _marks_word_ends(tokenizer):
         tokens = [token.removesuffix(b" ") for token in tokens]
     return [len(_CUT.findall(token)) for token in tokens]
 
 
-def _marks_word_ends(tokenizer: Tokenizer) -> bool:
+def _marks_word_ends(tokenizer: BaseTokenizer) -> bool:
     """A mark such as </w> reads as a space, but a prompt's last word gets it too."""
     return b"".join(map(tokenizer.token_bytes, tokenizer.encode("a"))).endswith(b" ")

@@ -4,14 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 
 from harness.corpus.document import Document
-from harness.protocol import Tokenizer
+from harness.protocol import BaseTokenizer
 
 _CHECKED_A_BATCH, _LONGEST_CHECKED = 8, 500
 
 
-def spot_check(tokenizer: Tokenizer, batch: Sequence[Document]) -> Counter[str]:
+def spot_check(tokenizer: BaseTokenizer, batch: Sequence[Document]) -> Counter[str]:
     """Roundtrip the start of a few documents. Count those `checked`, and those `changed`."""
-    texts = [one.text[:_LONGEST_CHECKED] for one in batch[:: len(batch) // _CHECKED_A_BATCH + 1]]
+    texts = [
+        document.text[:_LONGEST_CHECKED]
+        for document in batch[:: len(batch) // _CHECKED_A_BATCH + 1]
+    ]
     decoded = map(tokenizer.decode, tokenizer.encode_batch(texts))
     return Counter(checked=len(texts), changed=sum(map(str.__ne__, texts, decoded)))
 

@@ -11,8 +11,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from harness.base.hashing import Keys
-from harness.corpus.census import Survey, batches, survey_shard
 from harness.corpus.document import Document, ReadLog, Shard
+from harness.corpus.survey import Survey, batches, survey_shard
 from harness.measure.batch import Batch, batches_by_language, buckets_of
 from harness.measure.word_spans import WordSpans
 
@@ -85,12 +85,16 @@ def _write(
 
 
 def _read(stream: BinaryIO, columns: dict[str, Any], words: list[int], sizes: list[int]) -> Batch:
-    batch = Batch.__new__(Batch)
-    batch.joined, inside, *arrays = map(stream.read, sizes)
+    joined, inside, *stored = map(stream.read, sizes)
+    arrays = {
+        name: np.frombuffer(content, np.int64)
+        for name, content in zip(_ARRAYS, stored, strict=False)
+    }
+    count = len(arrays["chars"])
+    columns["conversation"] = [key and tuple(key) for key in columns["conversation"]]
+    batch = Batch(joined, {name: cells * (count // len(cells)) for name, cells in columns.items()})
     if words:
         batch.words = WordSpans._make([*words, int.from_bytes(inside, "little")])
-    for name, content in zip(_ARRAYS, arrays, strict=False):
-        setattr(batch, name, np.frombuffer(content, np.int64))
-    columns["conversation"] = [key and tuple(key) for key in columns["conversation"]]
-    batch.columns = {name: one * (len(batch.chars) // len(one)) for name, one in columns.items()}
+    for name, array in arrays.items():
+        setattr(batch, name, array)
     return batch

@@ -1,18 +1,16 @@
 """Counts that add up, in any order, to the same result."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
+from harness.base.arrays import Counts
 from harness.measure.loss import Loss
 
 BUCKETS = 1024
 LONGEST_KEPT = 100
-
-Counts = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class Tally:
     """Sums by group hash, which the bootstrap resamples."""
     loss: Loss = field(default_factory=Loss)
     section_tokens: Counter[tuple[str, int]] = field(default_factory=Counter)
-    damaged_wholes: set[tuple[str, int]] = field(default_factory=set)
+    damaged_long_texts: set[tuple[str, int]] = field(default_factory=set)
     """Large texts, whose sections count as one document once all have come."""
 
     def add(self, other: "Tally") -> None:
@@ -54,7 +52,7 @@ class Tally:
         self.bucket_chars += other.bucket_chars
         self.loss.add(other.loss)
         self.section_tokens.update(other.section_tokens)
-        self.damaged_wholes |= other.damaged_wholes
+        self.damaged_long_texts |= other.damaged_long_texts
 
     def count_requests(self, tokens: Counts, paths: Sequence[str], lines: Sequence[int]) -> None:
         """Count requests that lie wholly in this tally, given each one's tokens, path and line."""
@@ -63,7 +61,9 @@ class Tally:
         self.tokens_by_length.update(
             dict(zip(lengths.tolist(), (lengths * counts).tolist(), strict=True))
         )
-        known = np.sort(np.append(tokens, [one.tokens for one in self.longest]))[-LONGEST_KEPT:]
+        known = np.sort(np.append(tokens, [request.tokens for request in self.longest]))[
+            -LONGEST_KEPT:
+        ]
         long = np.flatnonzero(tokens >= known[:1]).tolist() if len(tokens) else []
         self.keep_longest(DocumentLength(int(tokens[at]), paths[at], lines[at]) for at in long)
 
@@ -89,9 +89,20 @@ class Tally:
     def join_sections(self) -> None:
         """Call once, after the last shard."""
         self.sums["documents"] += len(self.section_tokens)
-        self.sums["intact"] += len(self.section_tokens) - len(self.damaged_wholes)
-        self.count_listed([(n, *whole) for whole, n in self.section_tokens.items()])
-        self.section_tokens, self.damaged_wholes = Counter(), set()
+        self.sums["intact"] += len(self.section_tokens) - len(self.damaged_long_texts)
+        self.count_listed([(n, *place) for place, n in self.section_tokens.items()])
+        self.section_tokens, self.damaged_long_texts = Counter(), set()
+
+
+def by_language(results: Iterable[Mapping[str, Tally]]) -> dict[str, Tally]:
+    """Add up the tallies of all of a corpus's shards, language by language."""
+    tallies: dict[str, Tally] = defaultdict(Tally)
+    for result in results:
+        for language, tally in result.items():
+            tallies[language].add(tally)
+    for tally in tallies.values():
+        tally.join_sections()
+    return dict(sorted(tallies.items()))
 
 
 def total_of(tallies: Iterable[Tally]) -> Tally:

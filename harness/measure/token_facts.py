@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from harness.base.text import is_whole
+from harness.base.arrays import Counts
+from harness.base.text import is_valid_utf8
 from harness.measure.prompt_breaks import cuts_spanned
-from harness.measure.tally import Counts
-from harness.protocol import Tokenizer
+from harness.protocol import BaseTokenizer
 
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 
 class TokenFacts:
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self, tokenizer: BaseTokenizer) -> None:
         self.tokenizer = tokenizer
         self._table = np.zeros((6, 0), np.int32)
         self._name_rows()
@@ -28,7 +28,7 @@ class TokenFacts:
         tokens = list(map(self.tokenizer.token_bytes, new.tolist()))
         self._known[new] = 1
         self.characters_begun[new] = [len(t.translate(None, _CONTINUATION_BYTES)) for t in tokens]
-        self.fragment[new] = [not is_whole(token) for token in tokens]
+        self.fragment[new] = [not is_valid_utf8(token) for token in tokens]
         self.cuts_spanned[new] = cuts_spanned(self.tokenizer, tokens)
         self.continues[new] = [b"\x80" <= token < b"\xc0" for token in tokens]
         self.blank[new] = [not token.strip() for token in tokens]

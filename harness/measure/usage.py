@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from harness.protocol import Cuts, HasMerges, Tokenizer
+from harness.catalog.foreign import unwrapped, wrapped
+from harness.protocol import Adapter, BaseTokenizer
 
 _FIRST_LOOK = 2000
 
@@ -28,14 +29,14 @@ def merges_all_used(merges: Sequence[tuple[int, int, int]], final: Counter[int])
 
 
 def size_all_used(
-    cutter: Cuts, largest: Tokenizer, minimum: int, texts: Sequence[str]
+    cutter: Adapter, largest: BaseTokenizer, minimum: int, texts: Sequence[str]
 ) -> int | None:
     """The answer is usually small, so small cuts of the one training are looked at first."""
     look = _FIRST_LOOK
     while True:
         size = min(minimum + look, largest.vocab_size)
-        tokenizer = cutter.cut(largest, size)
-        if not isinstance(tokenizer, HasMerges) or (merges := tokenizer.merges()) is None:
+        tokenizer = wrapped(cutter.cut(unwrapped(largest), size))
+        if (merges := tokenizer.merges()) is None:
             return None
         final: Counter[int] = Counter()
         for start in range(0, len(texts), 256):

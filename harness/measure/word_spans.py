@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.base.arrays import Counts
 from harness.base.characters import CLASS_BITS, OTHER, SPACE, UNSPACED
-from harness.measure.tally import Counts
 
 Flags = NDArray[np.bool_]
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.abilities import HasOffsets, StreamsOffsets
+from harness.base.arrays import Counts
 from harness.measure.batch import Texts
 from harness.measure.bulk import Encoded
-from harness.measure.tally import Counts
 from harness.measure.token_facts import TokenFacts
 from harness.measure.word_spans import WordSpans
-from harness.protocol import HasOffsets, StreamsOffsets
 
 
 def count_words(facts: TokenFacts, texts: Texts, encoded: Encoded, offsets: bool) -> Counter[str]:

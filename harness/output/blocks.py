@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from harness.base.figures import BLANK, interval
 
 if TYPE_CHECKING:
     from harness.measure.pieces import Piece
+
+T = TypeVar("T")
 
 UNDER = "· "
 _NO_FIGURE = (BLANK, interval(None, None))
@@ -50,6 +52,18 @@ class Table:
     """Columns that a terminal leaves out, sooner than split the table. The details have them."""
     break_names: bool = False
     """Whether a terminal breaks a long name after a slash, sooner than split the table."""
+
+    @classmethod
+    def of(
+        cls, title: str, items: Sequence[T], cells: Mapping[str, Callable[[T], str]], **style: Any
+    ) -> "Table":
+        """Make a table with a row for each item. `cells` gives each header's cell of an item.
+
+        >>> Table.of("Words", ["tea"], {"word": str, "letters": lambda word: str(len(word))}).rows
+        [['tea', '3']]
+        """
+        rows = [[cell(item) for cell in cells.values()] for item in items]
+        return cls(title, list(cells), rows, **style)
 
     def is_words(self, at: int) -> bool:
         return at < self.keys or isinstance(self.columns[at], WordColumn)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import singledispatch
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -118,5 +119,11 @@ def data_frame(records: Iterable[Mapping[str, Any]]) -> "pandas.DataFrame":
 
 @singledispatch
 def page_of(result: Result) -> Page:
-    """Say what to show of a result. Each command registers a function for its own result."""
-    raise NotImplementedError(f"No page is registered for {type(result).__name__}.")
+    """Say what to show of a result. Each command registers a function for its own result.
+
+    It does so in the result's own module, or in the `page.py` beside it, which is imported here.
+    """
+    import_module(f"{type(result).__module__.rpartition('.')[0]}.page")
+    if (registered := page_of.dispatch(type(result))) is page_of.dispatch(object):
+        raise NotImplementedError(f"No page is registered for {type(result).__name__}.")
+    return registered(result)

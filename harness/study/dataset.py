@@ -1,5 +1,6 @@
 """A corpus made ready for a job: surveyed, and split if anything is to be trained."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,15 +11,16 @@ from numpy.typing import NDArray
 
 from harness.base.hashing import Keys, keys_of
 from harness.base.text import counted
-from harness.corpus.census import DocumentKeys, Survey
 from harness.corpus.document import Shard, Skipped
-from harness.corpus.gather import Gathered
 from harness.corpus.mix import MixShare, mix_notes, mixed_sample
 from harness.corpus.plan import Plan
+from harness.corpus.sources import CorpusSources
 from harness.corpus.split import PARTS, TRAIN, Mask, Parts, Selection, assign_parts, sample_within
+from harness.corpus.survey import DocumentKeys, Survey
 from harness.errors import InputError
 from harness.measure.stored_shard import survey_and_store
-from harness.study.workbench import Workbench
+from harness.study.executor import Executor
+from harness.study.options import Options
 from harness.workers.pool import WorkerDied
 
 FEWEST_DOCUMENTS = 10
@@ -58,11 +60,19 @@ class Dataset:
     """The hashes of each part's documents."""
     assigned: Sequence[tuple[Shard, Parts]] = ()
     """After a split: every shard, with the number in `PARTS` of each of its documents."""
-    sources: Sequence[Shard] = ()
+    planned: Sequence[Shard] = ()
     """The shards of "all" as they were planned, before they were stored."""
 
     def size(self, *parts: str) -> int:
         return sum(shard.size for part in parts for shard in self.parts[part])
+
+    def not_in_other_parts(self, keys: Keys, part: str) -> Mask:
+        """Mark the texts, given by their hashes, that no part but this one holds."""
+        outside = np.ones(len(keys), np.bool_)
+        for name, others in self.text_keys.items():
+            if name != part:
+                outside &= ~np.isin(keys, others)
+        return outside
 
     def require_held_out(self, part: str) -> None:
         if not self.summary.documents[part]:
@@ -74,43 +84,51 @@ class Dataset:
             )
 
 
-def whole_corpus(bench: Workbench, gathered: Gathered, rows: int) -> Dataset:
-    unit = bench.read_options.unit
-    plan, survey, shards = _survey(bench, gathered, unit, rows, keep_keys=False)
-    summary = _summary(gathered, plan, survey, unit, {"all": survey.documents.total()})
-    notes = _notes(gathered, survey)
-    if survey.has_chats and not bench.read_options.whole_chats:
+@dataclass(frozen=True)
+class Split:
+    """How a corpus is divided into train, val and test, and how its train part is sampled."""
+
+    seed: int
+    held_out: bool = True
+    """If not, all the text is train."""
+    most_bytes: int = sys.maxsize
+    mix: Sequence[str] = ()
+
+
+def read_corpus(executor: Executor, options: Options, sources: CorpusSources, rows: int) -> Dataset:
+    """Read all of a corpus as one part, on which `rows` tokenizers will be measured."""
+    read_options = options.read_options()
+    unit = read_options.unit
+    plan, survey, shards = _survey(executor, options, sources, unit, rows, keep_keys=False)
+    summary = _summary(sources, plan, survey, unit, {"all": survey.documents.total()})
+    notes = _notes(sources, survey)
+    if survey.has_chats and not read_options.as_conversations:
         notes.append(
             "A conversation counts as one request of all its messages, for lengths, overflow and "
             "rates. `harness bill` adds the chat template and the history sent again."
         )
-    return Dataset(summary, {"all": shards}, notes, sources=plan.shards)
+    return Dataset(summary, {"all": shards}, notes, planned=plan.shards)
 
 
 def split_corpus(
-    bench: Workbench,
-    gathered: Gathered,
-    rows: int,
-    seed: int,
-    most_bytes: int,
-    split: bool = True,
-    mix: Sequence[str] = (),
+    executor: Executor, options: Options, sources: CorpusSources, rows: int, split: Split
 ) -> Dataset:
-    """Split the corpus, and sample its train part. Without `split`, all the text is train."""
-    given = bench.reading.get("unit")
-    for unit in (given or "file",) if given or not split else ("file", "paragraph", "line"):
-        plan, survey, shards = _survey(bench, gathered, unit, rows, keep_keys=True)
+    """Read a corpus, split it, and sample its train part."""
+    seed, held_out, most_bytes, mix = split.seed, split.held_out, split.most_bytes, split.mix
+    given = options.reading.get("unit")
+    for unit in (given or "file",) if given or not held_out else ("file", "paragraph", "line"):
+        plan, survey, shards = _survey(executor, options, sources, unit, rows, keep_keys=True)
         if not plan.text_files or _enough_to_split(survey):
             break
-    notes = _notes(gathered, survey)
+    notes = _notes(sources, survey)
     if unit != "file" and not given:
         notes.append(f"Too few files to split, so text files were cut into {unit}s; see --unit.")
     keys = np.concatenate(survey.keys)
-    parts, moved = assign_parts(keys, seed) if split else (np.zeros(len(keys), np.uint8), 0)
+    parts, moved = assign_parts(keys, seed) if held_out else (np.zeros(len(keys), np.uint8), 0)
     masks = {name: parts == number for number, name in enumerate(PARTS)}
     counts = {name: int(mask.sum()) for name, mask in masks.items()}
     text_keys = {name: keys["text"][mask] for name, mask in masks.items()}
-    if split:
+    if held_out:
         notes += _split_notes(survey, keys, parts, moved)
     if mix:
         sample, shares = mixed_sample(keys, masks["train"], survey.documents, mix, most_bytes, seed)
@@ -123,35 +141,40 @@ def split_corpus(
             f"{counts['train']:,} train documents, {keys['bytes'][sample].sum():,} bytes. "
             "--max-train-bytes sets its size."
         )
-    sizes = [entry.vocab_size for entry in gathered.entries]
-    summary = _summary(gathered, plan, survey, unit, counts if split else {"all": len(keys)})
+    sizes = [entry.vocab_size for entry in sources.entries]
+    summary = _summary(sources, plan, survey, unit, counts if held_out else {"all": len(keys)})
     return Dataset(
         replace(summary, mix=tuple(shares)),
         {name: _select(shards, survey, mask) for name, mask in (masks | {"train": sample}).items()},
         notes,
-        sizes[0] if len(sizes) == len(gathered.arguments) == 1 else None,
+        sizes[0] if len(sizes) == len(sources.arguments) == 1 else None,
         text_keys,
         _by_shard(shards, survey, parts),
     )
 
 
 def _survey(
-    bench: Workbench, gathered: Gathered, unit: str, rows: int, keep_keys: bool
+    executor: Executor,
+    options: Options,
+    sources: CorpusSources,
+    unit: str,
+    rows: int,
+    keep_keys: bool,
 ) -> tuple[Plan, Survey, list[Shard]]:
     """Read the corpus once. The shards returned are stored copies, wherever one was made."""
-    plan = gathered.plan(replace(bench.read_options, unit=unit))
+    plan = sources.plan(replace(options.read_options(), unit=unit))
     size = sum(shard.size for shard in plan.shards)
-    bench.start_workers(size, rows)
-    runs = bench.in_process if size < _SURVEY_HERE_BYTES and not bench.cluster else None
+    executor.start_workers(size, rows)
+    here = size < _SURVEY_HERE_BYTES and not executor.cluster
     # A cluster's workers cannot see this machine's scratch folder.
-    folder = None if bench.cluster or size > STORED_BYTES else bench.scratch
+    folder = None if executor.cluster or size > STORED_BYTES else executor.scratch
     task = partial(survey_and_store, keep_keys, folder)
 
     def read_all() -> tuple[Survey, list[Shard]]:
         survey, shards = Survey(), list[Shard]()
         survey.log.add(plan.log)
-        with bench.showing("Reading", size):
-            for part, stored in bench.over_shards(task, plan.shards, "survey", runs):
+        with executor.progress("Reading", size):
+            for part, stored in executor.map(task, plan.shards, here=here):
                 survey.add(part)
                 shards.append(stored or plan.shards[len(shards)])
         return survey, shards
@@ -161,19 +184,19 @@ def _survey(
     except WorkerDied:
         # This pass belongs to no row, so a death here must not end the run.
         survey, shards = read_all()
-    if "unit" in bench.reading and not plan.text_files:
+    if "unit" in options.reading and not plan.text_files:
         survey.log.note("--unit changed nothing: it applies to text files only", "this corpus")
     if not survey.documents:
-        raise InputError(_no_text(gathered, plan, survey))
+        raise InputError(_no_text(sources, plan, survey))
     return plan, survey, shards
 
 
-def _no_text(gathered: Gathered, plan: Plan, survey: Survey) -> str:
+def _no_text(sources: CorpusSources, plan: Plan, survey: Survey) -> str:
     reasons = [f"{skipped.path}: {skipped.reason}" for skipped in plan.skipped]
     if (more := len(reasons) - _SKIPPED_NAMED) > 0:
         reasons[_SKIPPED_NAMED:] = [f"and {more:,} more left out"]
     lines = "".join(f"\n  {reason}" for reason in [*reasons, *survey.log.notes()])
-    return f"There is no text in {', '.join(gathered.arguments)}. Give files that hold some.{lines}"
+    return f"There is no text in {', '.join(sources.arguments)}. Give files that hold some.{lines}"
 
 
 def _enough_to_split(survey: Survey) -> bool:
@@ -194,10 +217,10 @@ def _select(shards: Sequence[Shard], survey: Survey, mask: Mask) -> list[Shard]:
 
 
 def _summary(
-    gathered: Gathered, plan: Plan, survey: Survey, unit: str, documents: dict[str, int]
+    sources: CorpusSources, plan: Plan, survey: Survey, unit: str, documents: dict[str, int]
 ) -> CorpusSummary:
-    sample = {entry.name for entry in gathered.entries if entry.form == "sample"}
-    names = ["the model-written sample" if a in sample else a for a in gathered.arguments]
+    sample = {entry.name for entry in sources.entries if entry.form == "sample"}
+    names = ["the model-written sample" if a in sample else a for a in sources.arguments]
     return CorpusSummary(
         name=", ".join(names) if len(names) <= 4 else f"{names[0]} and {len(names) - 1:,} more",
         hash=f"{survey.digest:016x}",
@@ -207,13 +230,13 @@ def _summary(
         unit=unit if plan.text_files else None,
         skipped=tuple(plan.skipped),
         bad_records=survey.log.bad_records,
-        credits=tuple(dict.fromkeys(c for entry in gathered.entries for c in entry.credits)),
+        credits=tuple(dict.fromkeys(c for entry in sources.entries for c in entry.credits)),
         extractors=dict(sorted(plan.extractors.items())),
     )
 
 
-def _notes(gathered: Gathered, survey: Survey) -> list[str]:
-    return [*gathered.notes, *survey.log.notes()]
+def _notes(sources: CorpusSources, survey: Survey) -> list[str]:
+    return [*sources.notes, *survey.log.notes()]
 
 
 def _split_notes(survey: Survey, keys: DocumentKeys, parts: Parts, moved: int) -> list[str]:

@@ -1,29 +1,48 @@
-"""Groups of options that several commands share. A command's request inherits those it needs."""
+"""The options that several commands share: groups to inherit, and single options to declare."""
 
-from collections.abc import Sequence
-from dataclasses import Field, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from functools import partial
+from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-from harness.base.option import amount, as_list, byte_count, option
+from harness.base.option import READING, RUNNING, Bounds, amount, as_list, byte_count, option
 from harness.base.out_folder import require_free
 from harness.base.shell import shell_command
+from harness.catalog.prices import MILLION, Pricing
 from harness.corpus.mix import mix_terms
-from harness.corpus.training_text import check_request
+from harness.corpus.training_text import checked_special
 from harness.errors import InputError
-from harness.study.given import tokenizer_list
-from harness.study.request import Request
+from harness.study.options import Options
+from harness.study.tokenizers import only_one
+from harness.workers.handle import Handle
+
+SIZE_ADVICE = "`harness probe` gives the sizes that each trainer can reach."
+
+seed_option = partial(
+    option, 42, "Decides the split, the samples and the intervals.", "N", group=RUNNING
+)
+on_option = partial(option, "val", "The held-out part to measure.", choices=("val", "test"))
+split_option = partial(
+    option, "train", "Use the train split, or all the text.", choices=("train", "none")
+)
+engine_option = partial(
+    option,
+    "auto",
+    "With library, large text too is counted by each tokenizer's own library, more slowly.",
+    choices=("auto", "library"),
+    recorded=False,
+    group=RUNNING,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class SeededRequest(Request):
-    seed: int = option(42, "Decides the split, the samples and the intervals.", "N")
-
-
-@dataclass(frozen=True, kw_only=True)
-class AlignedRequest(SeededRequest):
+class AlignedOptions(Options):
     """A command that can be given aligned text."""
 
+    seed: int = seed_option()
     parallel: list[str] = option(
         None,
         "Aligned text, for the premium and balance=parity: a name, LANG=PATH for each language, "
@@ -31,28 +50,28 @@ class AlignedRequest(SeededRequest):
         "NAME",
         many=True,
         convert=as_list,
+        group=READING,
     )
-    reference: str = option("en", "The language that premiums are measured against.", "LANG")
+    reference: str = option(
+        "en", "The language that premiums are measured against.", "LANG", group=READING
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
-class PremiumRequest(AlignedRequest):
-    """A command that measures what each language costs on aligned text."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class TrainingRequest(AlignedRequest):
+class TrainingOptions(AlignedOptions):
     """A command that trains tokenizers."""
 
     special: Sequence[str] = option(
-        (),
-        "A special token.",
-        "TOKEN",
-        many=True,
-        convert=lambda tokens: tokens if isinstance(tokens, str) else list(tokens),
+        (), "A special token.", "TOKEN", many=True, convert=checked_special
     )
     max_train_bytes: int = option(
-        100_000_000, "Train on a seeded sample of at most this many bytes.", "N", parse=byte_count
+        100_000_000,
+        "Train on a seeded sample of at most this many bytes.",
+        "N",
+        parse=byte_count,
+        bounds=Bounds(least=1),
+        advice="Give a size such as 100M.",
+        group=RUNNING,
     )
     mix: list[str] = option(
         None,
@@ -63,21 +82,13 @@ class TrainingRequest(AlignedRequest):
         convert=mix_terms,
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_request(None, self.special)
-        if self.max_train_bytes < 1:
-            raise InputError(
-                f"--max-train-bytes cannot be {self.max_train_bytes}. Give a size such as 100M."
-            )
-
     def reserved(self) -> list[str]:
         """List the special tokens that the trainers reserve, in order."""
         return list(self.special)
 
 
 @dataclass(frozen=True, kw_only=True)
-class SizedRequest(TrainingRequest):
+class SizedOptions(TrainingOptions):
     """A command that trains at one vocabulary size."""
 
     vocab_size: int | None = option(
@@ -85,43 +96,20 @@ class SizedRequest(TrainingRequest):
         "The whole vocabulary, special and byte tokens included. Default: suits the corpus.",
         "N",
         parse=amount,
+        bounds=Bounds(least=1),
+        advice=SIZE_ADVICE,
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_request(self.vocab_size, ())
-
 
 @dataclass(frozen=True, kw_only=True)
-class HeldOutRequest(TrainingRequest):
-    """A command that measures what it trained on held-out text."""
-
-    on: str = option("val", "The held-out part to measure.", choices=("val", "test"))
-
-
-@dataclass(frozen=True, kw_only=True)
-class SplitRequest(TrainingRequest):
-    """A command that needs no held-out text, and so can train on all of a corpus."""
-
-    split: str = option("train", "Use the train split, or all the text.", choices=("train", "none"))
-
-
-def only_one(specs: Any) -> str:
-    """Take one tokenizer: a spec, a path or an object."""
-    if len(specs := tokenizer_list(specs)) != 1:
-        raise InputError("This command works with one tokenizer. Give one -t.")
-    only: str = specs[0]
-    return only
-
-
-@dataclass(frozen=True, kw_only=True)
-class SavingRequest(Request):
+class SavingOptions(Options):
     """A command that takes one tokenizer, and writes files of its own into a folder."""
 
     positional = ("out", "tokenizer", "corpus")
+    omitted: ClassVar[tuple[str, ...]] = ("tokenizers",)
 
     out: str = option("", "The folder to write to. Required.", "DIR", recorded=False)
-    tokenizer: str = option(
+    tokenizer: str | Handle = option(
         "local",
         "KIND[:SOURCE][,option=value], or a path.",
         "SPEC",
@@ -139,10 +127,85 @@ class SavingRequest(Request):
             raise InputError("--out is missing or empty. Give it a folder.")
         require_free(Path(self.out), self.force)
 
-    @classmethod
-    def options(cls) -> dict[str, Field[Any]]:
-        return {name: one for name, one in super().options().items() if name != "tokenizers"}
-
     def with_out(self, command: str) -> str:
         """Add `--out`, which is not among the recorded settings, to a command line."""
         return f"{command} {shell_command(['--out', self.out])}"
+
+
+def _one_value(name: str, given: float | Sequence[float]) -> float | None:
+    """A flag that applies to every row can be repeated only with the same value."""
+    values = list(dict.fromkeys(given if isinstance(given, list | tuple) else [given]))
+    if len(values) > 1:
+        first, second = (f"{value:.12g}" for value in values[:2])
+        raise InputError(
+            f"--{name} applies to every row, and was given as {first} and as {second}. Give each "
+            f"row its own: -t A,{name}={first} -t B,{name}={second}. A spec also takes label=, "
+            "price=, output_price= and context=."
+        )
+    (value,) = values or [None]
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return int(value) if isinstance(value, Integral) else float(value)
+    if value is not None:
+        raise TypeError
+    return None
+
+
+def _one_window(given: int | Sequence[int]) -> float | None:
+    if (window := _one_value("context", given)) and window % 1:
+        raise InputError(f"--context cannot be {window}. Give the window in tokens.")
+    return window
+
+
+@dataclass(frozen=True, kw_only=True)
+class PricedOptions(Options):
+    """A command that takes hosted models and prices."""
+
+    counts_money = True
+
+    models: list[str] = option(
+        None,
+        "A hosted model, ID or HOST/ID, which brings its tokenizer, price and window.",
+        "NAME",
+        flags=("--model",),
+        many=True,
+        convert=as_list,
+    )
+    price: float | None = option(
+        None,
+        "Dollars for a million tokens of input, in every row without a price= of its own.",
+        "DOLLARS",
+        many=True,
+        convert=partial(_one_value, "price"),
+        bounds=Bounds(above=0, most=MILLION),
+        advice="Give dollars a million tokens, such as 2.5.",
+    )
+    context: int | None = option(
+        None,
+        "The context window in tokens, in every row without a context= of its own.",
+        "N",
+        parse=amount,
+        many=True,
+        convert=_one_window,
+        bounds=Bounds(least=1),
+        advice="Give the window in tokens.",
+    )
+    price_date: str | None = option(None, "The day of the models' prices. Default: today.", "DATE")
+
+    @classmethod
+    def replayable(cls, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """A baseline guards the tokenizers that its models had, whatever their prices are now."""
+        return super().replayable(settings) | {"models": None}
+
+    def common_pricing(self) -> Pricing:
+        """The day, price and window that apply to every row."""
+        try:
+            day = date.fromisoformat(self.price_date) if self.price_date else today()
+        except ValueError:
+            raise InputError(
+                f"--price-date cannot be {self.price_date!r}. Write it as 2026-01-31."
+            ) from None
+        return Pricing(day, input_price=self.price, window=self.context)
+
+
+def today() -> date:
+    return datetime.now(UTC).date()

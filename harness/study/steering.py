@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -10,16 +11,15 @@ from harness.base.figures import listed
 from harness.base.hashing import keys_of
 from harness.base.text import counted
 from harness.catalog.kinds import adapter
-from harness.corpus.census import survey_shard
 from harness.corpus.entries import catalog
 from harness.corpus.parallel import Parallel, open_parallel
 from harness.corpus.split import TRAIN, Mask, assign_parts
+from harness.corpus.survey import survey_shard
 from harness.corpus.training_text import TrainingText
-from harness.protocol import NeedsAlignedText, Spec
-from harness.study.aligned import Aligned, aligned_arguments, outside_other_parts
+from harness.protocol import Spec
+from harness.study.aligned import aligned_arguments
 from harness.study.dataset import Dataset
-from harness.study.option_groups import AlignedRequest
-from harness.study.workbench import Workbench
+from harness.study.option_groups import AlignedOptions
 
 _FEWEST_LINES = 20
 _ENOUGH_LINES = 500
@@ -32,7 +32,7 @@ class Steering:
     """The aligned text that steers training, or the reason why there is none."""
 
     versions: Mapping[str, Sequence[Sequence[str]]] = field(default_factory=dict)
-    """For each language of the corpus, the lines in each aligned language that stands for it."""
+    """For each language of the corpus, the lines in each aligned language that matches it."""
     used: Mask | None = None
     """Which lines of the aligned text these are."""
     notes: Sequence[str] = ()
@@ -42,31 +42,28 @@ class Steering:
 
 def needs_steering(spec: Spec) -> bool:
     """Say whether a spec trains with aligned text."""
-    trainer = adapter(spec.kind) if spec.trained else None
-    return isinstance(trainer, NeedsAlignedText) and trainer.needs_aligned_text(spec)
+    return spec.trained and adapter(spec.kind).needs_aligned_text(spec)
 
 
 def find_steering(
-    bench: Workbench,
-    request: AlignedRequest,
-    parallel: Parallel | Aligned,
+    options: AlignedOptions,
+    parallel: Parallel | None,
     dataset: Dataset,
     texts: TrainingText,
+    scratch: Path,
 ) -> Steering:
     """Take the train part of the aligned text, in the languages of the train text."""
     sizes = Counter[str]()
     for text, language in zip(texts, texts.languages, strict=True):
         sizes[language] += len(text.encode())
-    if isinstance(parallel, Aligned):
+    if parallel is None:
         return Steering(refusal="needs aligned text, and there is none. Give some with --parallel.")
-    if (name := aligned_arguments(request)[0]) in catalog():
+    if (name := aligned_arguments(options)[0]) in catalog():
         known = catalog()[name].languages
-        tags = [tag for language in sorted(sizes) for tag in _standing_for(language, known)]
+        tags = [tag for language in sorted(sizes) for tag in _matching_tags(language, known)]
         tags = tags or [parallel.reference]
-        parallel = open_parallel(
-            [name], tags, parallel.reference, bench.read_options, bench.scratch
-        )
-    found = {language: _standing_for(language, parallel.shards) for language in sorted(sizes)}
+        parallel = open_parallel([name], tags, parallel.reference, options.read_options(), scratch)
+    found = {language: _matching_tags(language, parallel.shards) for language in sorted(sizes)}
     lacking = [language for language, tags in found.items() if not tags]
     none_in = f"{parallel.name} has no text in {listed(lacking)}" if lacking else ""
     if sum(sizes[language] for language in lacking) > _LARGEST_UNSTEERED_SHARE * sizes.total():
@@ -82,9 +79,9 @@ def find_steering(
         )
     lines = dict(zip(parallel.shards, parallel.lines(), strict=True))
     keys = survey_shard(parallel.shards[parallel.reference], keep_keys=True).keys[0]
-    used = assign_parts(keys, request.seed)[0] == TRAIN
+    used = assign_parts(keys, options.seed)[0] == TRAIN
     for own in lines.values():
-        used &= outside_other_parts(keys_of(own), dataset, "train")
+        used &= dataset.not_in_other_parts(keys_of(own), "train")
     amount = f"{counted(int(used.sum()), 'line')} of {parallel.name}"
     if used.sum() < _FEWEST_LINES:
         return Steering(
@@ -108,7 +105,7 @@ def find_steering(
     return Steering(versions, used, notes)
 
 
-def _standing_for(language: str, known: Collection[str]) -> list[str]:
+def _matching_tags(language: str, known: Collection[str]) -> list[str]:
     """Match a language by its tag, or else by the tag's first part: zh is zh-Hans and zh-Hant."""
     kin = [tag for tag in known if tag.partition("-")[0] == language.partition("-")[0]]
     return [language] if language in known else kin

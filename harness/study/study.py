@@ -1,93 +1,116 @@
 """How every command on a corpus begins and ends: read the text, and record how to repeat it."""
 
-import os
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any, Self
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from harness.base.hashing import digest_of
+from harness.base.digest import digest_of
+from harness.base.figures import listed
 from harness.catalog.kinds import version_of
-from harness.corpus.gather import Gathered, fetch_named, gather
-from harness.corpus.memory import gather_texts
 from harness.corpus.parallel import Parallel
+from harness.corpus.sources import fetch_named
 from harness.corpus.training_text import default_size
-from harness.errors import InputError
+from harness.errors import InputError, UnavailableError
+from harness.output.result import Result
 from harness.protocol import RowOptions
-from harness.study.aligned import Aligned, choose_lines, find_parallel
-from harness.study.candidates import Candidate, credits, remarks, versions
-from harness.study.dataset import split_corpus, whole_corpus
-from harness.study.engines import Engines
-from harness.study.option_groups import (
-    HeldOutRequest,
-    PremiumRequest,
-    SplitRequest,
-    TrainingRequest,
-)
-from harness.study.request import Request
+from harness.study.aligned import AlignedLines, choose_lines, find_parallel, no_lines
+from harness.study.dataset import CorpusSummary, Dataset, Split, read_corpus, split_corpus
+from harness.study.executor import Executor
+from harness.study.option_groups import AlignedOptions, TrainingOptions
+from harness.study.options import Options
 from harness.study.steering import find_steering, needs_steering
-from harness.study.training import Trainer
-from harness.study.workbench import Workbench, workbench
+from harness.study.tokenizers import credits, remarks, versions
+from harness.study.trainer import Trainer
+from harness.workers.handle import Handle
 
 _SIGNED = {"seed": "seed", "on": "on", "split": "split", "vocab_size": "size"}
 
 
-def _may_be_text(name: str) -> bool:
-    like_a_name = name.isascii() and " " not in name
-    return not (like_a_name or os.path.exists(name) or re.search(r"\.\w{1,7}$|/$", name))
-
-
+@dataclass(frozen=True)
 class Study:
-    """A corpus that has been read whole, with the workers to measure tokenizers on it.
+    """A corpus that has been read, with some tokenizers and the executor that runs them.
 
-    with Study.open(request, candidates(request.tokenizers)) as study:
+    with Study.open(options, handles_of(options.tokenizers)) as study:
         ...
     return MyResult(**study.record(fingerprints), complete=True)
     """
 
-    part = "all"
+    options: Options
+    handles: Sequence[Handle]
+    executor: Executor
+    dataset: Dataset
+    part: str = "all"
     """The part of the dataset that figures come from."""
+    aligned: AlignedLines = field(default_factory=AlignedLines)
     trainer: Trainer | None = None
-    aligned = Aligned()
 
-    def __init__(self, request: Request, chosen: Sequence[Candidate], bench: Workbench) -> None:
-        self.request, self.chosen, self.bench = request, chosen, bench
-        self.engines = Engines(bench, request)
-        self._read()
-
-    @classmethod
+    @staticmethod
     @contextmanager
-    def open(cls, request: Request, chosen: Sequence[Candidate]) -> Iterator[Self]:
-        """Read the corpus. The workers and scratch files last until the block ends."""
-        for one in () if request.counts_money else chosen:
-            if replace(one.spec.row, label=None) != RowOptions():
-                raise InputError(
-                    f"{one.spec.text}: `harness {request.command}` counts no money, so of a row's "
-                    "options it takes only label=. Leave the others out."
-                )
-        with workbench(request) as bench:
-            bench.connect(versions(chosen))
-            bench.rows_kept_here = {one.spec.text for one in chosen if one.is_object}
-            yield cls(request, chosen, bench)
+    def open(
+        options: Options,
+        handles: Sequence[Handle],
+        *,
+        split: Split | None = None,
+        premium: AlignedOptions | None = None,
+        engine: str = "library",
+    ) -> Iterator["Study"]:
+        """Read the corpus. The workers and scratch files last until the block ends.
 
-    def _read(self) -> None:
-        request, bench = self.request, self.bench
-        gathered = self._gather()
-        self.dataset = whole_corpus(bench, gathered, len(self.chosen))
-        if isinstance(request, PremiumRequest):
-            self.aligned = choose_lines(find_parallel(bench, request), self.dataset, self.part, ())
+        Args:
+            options: The command's options, which name the corpus.
+            handles: The tokenizers.
+            split: How to split the corpus. Without it, there is one part, `all`.
+            premium: The options that name the aligned text, if premiums are wanted.
+            engine: With `auto`, a faster engine may count large text.
+        """
+        with _executor(options, handles, engine) as executor:
+            sources, rows = options.sources(executor.scratch), len(handles)
+            if split:
+                dataset = split_corpus(executor, options, sources, rows, split)
+            else:
+                dataset = read_corpus(executor, options, sources, rows)
+            parallel, aligned = _parallel(premium, executor)
+            if parallel:
+                aligned = choose_lines(parallel, dataset, "all")
+            yield Study(options, handles, executor, dataset, aligned=aligned)
 
-    def _gather(self, aligned: Parallel | None = None) -> Gathered:
-        request = self.request
-        if request.texts is not None:
-            return gather_texts(request.texts, self.bench.read_options)
-        try:
-            return gather(request.corpus, request.languages, self.bench.scratch, aligned)
-        except InputError as error:
-            if not any(map(_may_be_text, request.corpus)):
-                raise
-            raise InputError(f"{error} In Python, pass strings to measure as texts=.") from error
+    @staticmethod
+    @contextmanager
+    def for_training(
+        options: TrainingOptions,
+        handles: Sequence[Handle],
+        *,
+        split: bool = True,
+        on: str | None = None,
+        premium: bool = False,
+        engine: str = "library",
+    ) -> Iterator["TrainingStudy"]:
+        """Do as `open` does, and make the one train text that every trainer is given.
+
+        Without `split`, all the text is trained on. `on` names the held-out part to measure.
+        """
+        with _executor(options, handles, engine) as executor:
+            # A missing corpus ends the run at once, before any wait for the aligned text.
+            fetch_named(options.corpus, options.languages)
+            steered = any(needs_steering(handle.spec) for handle in handles)
+            parallel, aligned = _parallel(options if premium or steered else None, executor)
+            sources = options.sources(executor.scratch, parallel)
+            how = Split(options.seed, split, options.max_train_bytes, options.mix)
+            dataset, part = split_corpus(executor, options, sources, len(handles), how), on or "all"
+            if on:
+                dataset.require_held_out(on)
+            trainer = Trainer(executor, dataset, options.reserved())
+            if steered:
+                texts, scratch = trainer.texts, executor.scratch
+                trainer.steer(find_steering(options, parallel, dataset, texts, scratch))
+            if not premium:
+                aligned = AlignedLines()
+            elif parallel:
+                seen, steering = trainer.documents, trainer.steering.used
+                aligned = choose_lines(parallel, dataset, part, seen, steering)
+            yield TrainingStudy(options, handles, executor, dataset, part, aligned, trainer=trainer)
 
     def record(self, inputs: object, notes: Iterable[str] = (), **resolved: Any) -> dict[str, Any]:
         """Give the fields that every `CorpusResult` has, all but `complete`.
@@ -98,10 +121,10 @@ class Study:
             notes: What the command has to say, after the notes on reading and training.
             resolved: Settings whose default was worked out from the corpus.
         """
-        kind, summary = self.request.command, self.dataset.summary
-        settings = self.request.settings() | resolved
-        libraries = versions(self.chosen) | dict(summary.extractors)
-        if settings.get("models") or any(one.spec.row.model for one in self.chosen):
+        kind, summary = self.options.command, self.dataset.summary
+        settings = self.options.settings() | resolved
+        libraries = versions(self.handles) | dict(summary.extractors)
+        if settings.get("models") or any(handle.spec.row.model for handle in self.handles):
             libraries["genai-prices"] = version_of("genai-prices")
         signed = {
             "corpus": summary.hash,
@@ -110,54 +133,93 @@ class Study:
             **libraries,
         }
         training = self.trainer.notes if self.trainer else []
-        notes = [*self.dataset.notes, *training, *self.aligned.notes, *notes, *remarks(self.chosen)]
-        notes += self.engines.notes("the train part" if self.trainer else "the text")
+        notes = [
+            *self.dataset.notes,
+            *training,
+            *self.aligned.notes,
+            *notes,
+            *remarks(self.handles),
+        ]
+        notes += self._engine_notes()
         return {
             "kind": kind,
             "signature": "|".join(
                 [kind, *(f"{k}:{v}" for k, v in signed.items() if v is not None)]
             ),
-            "command": self.request.command_line(settings),
+            "command": self.options.command_line(settings),
             "settings": settings,
             "versions": libraries,
             "corpus": summary,
             "notes": tuple(dict.fromkeys(notes)),
-            "tokenizer_credits": credits(self.chosen),
+            "tokenizer_credits": credits(self.handles),
         }
 
+    def _engine_notes(self) -> list[str]:
+        """Say which faster engine counted the text, and for which rows."""
+        what, rows = "the train part" if self.trainer else "the text", defaultdict(list)
+        for row, (name, agreed) in sorted(self.executor.engines_used.items()):
+            rows[name, agreed].append(row)
+        return [
+            f"{name} counted {what} for {listed(specs)}. Each one's own library checked a sample; "
+            "--engine library has it count everything."
+            if agreed
+            else f"{name} differed from the library of {listed(specs)} on a sample, so the "
+            f"library counted all of {what}."
+            for (name, agreed), specs in rows.items()
+        ]
 
+
+@dataclass(frozen=True)
 class TrainingStudy(Study):
-    """A study whose corpus is split, with one train text that every trainer is given."""
+    """A study that has a trainer."""
 
-    request: TrainingRequest
-    trainer: Trainer
-
-    def _read(self) -> None:
-        request, bench = self.request, self.bench
-        # A missing corpus ends the run at once, before any wait for the aligned text.
-        fetch_named(request.corpus, request.languages)
-        steered = any(needs_steering(one.spec) for one in self.chosen)
-        wants_aligned = steered or isinstance(request, PremiumRequest)
-        parallel = find_parallel(bench, request) if wants_aligned else Aligned()
-        found = parallel if isinstance(parallel, Parallel) else None
-        gathered = self._gather(found)
-        split = not (isinstance(request, SplitRequest) and request.split == "none")
-        rows, most_bytes = len(self.chosen), request.max_train_bytes
-        self.dataset = split_corpus(
-            bench, gathered, rows, request.seed, most_bytes, split, request.mix
-        )
-        if isinstance(request, HeldOutRequest):
-            self.part = request.on
-            self.dataset.require_held_out(self.part)
-        self.trainer = Trainer(bench, self.dataset, request.reserved())
-        trainer = self.trainer
-        if steered:
-            trainer.steer(find_steering(bench, request, parallel, self.dataset, trainer.texts))
-        if isinstance(request, PremiumRequest):
-            self.aligned = choose_lines(
-                parallel, self.dataset, self.part, trainer.documents, trainer.steering.used
-            )
+    trainer: Trainer = field(kw_only=True)
 
     def default_size(self) -> int:
         """A named corpus's own vocabulary size, or else one that suits the train text."""
         return self.dataset.catalog_size or default_size(self.trainer.texts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorpusResult(Result):
+    """A result measured on a corpus, with what it takes to repeat it."""
+
+    signature: str
+    command: str
+    settings: Mapping[str, Any]
+    versions: Mapping[str, str]
+    corpus: CorpusSummary
+    notes: tuple[str, ...]
+    complete: bool
+    """False if something that the user named could not be had or run."""
+    tokenizer_credits: tuple[str, ...] = ()
+    """Where the production tokenizers' files come from, and their licences."""
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.complete else 3
+
+
+def _executor(
+    options: Options, handles: Sequence[Handle], engine: str
+) -> AbstractContextManager[Executor]:
+    """Start the executor, after refusing prices that this command would silently ignore."""
+    for handle in () if options.counts_money else handles:
+        if replace(handle.spec.row, label=None) != RowOptions():
+            raise InputError(
+                f"{handle.name}: `harness {options.command}` counts no money, so of a row's "
+                "options it takes only label=. Leave the others out."
+            )
+    return Executor.open(options, handles, fast_engine=engine == "auto")
+
+
+def _parallel(
+    options: AlignedOptions | None, executor: Executor
+) -> tuple[Parallel | None, AlignedLines]:
+    """Open the aligned text, if it is wanted. The lines are those to use if there is none."""
+    if options is None:
+        return None, AlignedLines()
+    try:
+        return find_parallel(options, executor.scratch), AlignedLines()
+    except UnavailableError as error:
+        return None, no_lines(options, error)

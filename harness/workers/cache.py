@@ -3,10 +3,11 @@
 import hashlib
 import inspect
 from functools import cache
+from importlib import resources
 from pathlib import Path
 
+from harness.base.digest import digest_of
 from harness.base.files import cache_folder, write_atomically
-from harness.base.hashing import digest_of
 from harness.base.version import VERSION
 from harness.base.work_cache import Files as Files
 from harness.catalog.kinds import adapter, library_versions
@@ -16,10 +17,11 @@ from harness.errors import StorageError
 @cache
 def _code_digest(kind: str) -> str:
     """Hash our own source, since the version number misses a change in an editable install."""
-    own = Path(__file__).parents[1].rglob("*.py")
-    adapters = Path(inspect.getfile(type(adapter(kind)))).parent.glob("*.py")
+    packages = (Path(str(resources.files(name))) for name in ("harness", "harness.adapters"))
+    own = (path for package in packages for path in package.rglob("*.py"))
+    plugin = Path(inspect.getfile(type(adapter(kind)))).parent.glob("*.py")
     return hashlib.sha256(
-        b"".join(path.read_bytes() for path in sorted({*own, *adapters}))
+        b"".join(path.read_bytes() for path in sorted({*own, *plugin}))
     ).hexdigest()
 
 

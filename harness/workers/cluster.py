@@ -11,12 +11,12 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from harness.base.download import in_background
+from harness.base.threads import in_background
 from harness.base.version import VERSION
 from harness.catalog.kinds import version_of
 from harness.corpus.document import Shard
 from harness.errors import RunError, UnavailableError
-from harness.workers.worker import STOPPED, Outcome, outcome_of, settle
+from harness.workers.worker import STOPPED, Outcome, outcome_of, set_outcome
 
 T = TypeVar("T")
 
@@ -75,7 +75,7 @@ class Cluster:
             outcome = remote.result()
         except BaseException as error:
             outcome = "error", RunError(f"The cluster could not run it: {error}")
-        settle(future, outcome)
+        set_outcome(future, outcome)
 
     def _watch(self) -> None:
         """Fail the run if the cluster stays without workers, where Dask would wait for ever."""
@@ -94,7 +94,7 @@ class Cluster:
     def _fail_all(self, message: str) -> None:
         self._fault = RunError(message)
         for future in list(self._pending):
-            settle(future, ("error", self._fault))
+            set_outcome(future, ("error", self._fault))
 
     def close(self) -> None:
         """Fail the tasks that are not done, and disconnect."""

@@ -1,77 +1,163 @@
-"""Sending a tokenizer to another process."""
+"""The one object that stands for a tokenizer of a run, in this process and in the workers."""
 
 import secrets
 import threading
-from dataclasses import dataclass, field
+from collections import Counter
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, Self
 
 from harness.base.files import scratch_folder
-from harness.catalog.kinds import adapter
-from harness.measure.meter import Meter
-from harness.protocol import Cuts, Spec, Tokenizer
+from harness.base.threads import in_background
+from harness.catalog.foreign import unwrapped, wrapped
+from harness.catalog.kinds import adapter, load_spec, parse_spec
+from harness.corpus.document import Shard
+from harness.errors import UnavailableError
+from harness.protocol import BaseTokenizer, Spec
 from harness.workers.cache import Files, read_folder, write_folder
 
-_opening = threading.Lock()
-_opened: dict[tuple[str, int | None, bool], Meter] = {}
+if TYPE_CHECKING:  # They would bring NumPy into `explain`.
+    from harness.measure.meter import Meter
+    from harness.measure.tally import Tally
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Handle:
-    """What any process needs to load a tokenizer: its spec, and its files if it has no source."""
+    """What any process needs to load a tokenizer. Each loads it once, on first use.
+
+    A loaded tokenizer is known by its spec, a trained one by its files, and a Python caller's by
+    the object itself, which never leaves the caller's process.
+    """
 
     spec: Spec
     files: Files | None = field(default=None, repr=False)
     scratch: Path | None = None
     """Where the files may be unpacked, so that a killed worker leaves nothing behind."""
+    tokenizer: BaseTokenizer | None = field(default=None, repr=False)
+    download: Future[Spec] | None = None
+    """The spec to load, once its files have come, or the reason why they cannot."""
     cut_to: int | None = None
     """A smaller vocabulary size to cut the tokenizer down to."""
-    tokenizer: Tokenizer | None = field(default=None, repr=False)
-    """A Python caller's own object. Such a handle stays in the caller's process."""
     allow_special: bool = False
     bulk: bool = False
     """Whether its meter may use a faster engine."""
     identity: str = field(default_factory=lambda: secrets.token_hex(8))
 
-    def open(self, beside: "Handle | None" = None) -> Tokenizer:
-        """Load the tokenizer, unless this process has it. The one `beside` it stays loaded too."""
-        return self.meter(beside).tokenizer
+    @classmethod
+    def of(cls, given: "str | Handle") -> "Handle":
+        """Parse a spec, and start its download. Downloads run side by side."""
+        if isinstance(given, Handle):
+            return given
+        try:
+            spec = parse_spec(given)
+        except UnavailableError as error:
+            return cls.unavailable(given, error)
+        if spec.trained:
+            return cls(spec)
+        return cls(spec, download=in_background(partial(adapter(spec.kind).fetch, spec)))
 
-    def meter(self, beside: "Handle | None" = None) -> Meter:
-        """Return the tokenizer's meter. To bound memory, a process keeps only the last one."""
-        whole, cut = (self.identity, None, False), (self.identity, self.cut_to, False)
-        wanted = (self.identity, self.cut_to, self.bulk)
-        with _opening:
-            for key in [key for key in _opened if key != whole and key[:2] != wanted[:2]]:
-                if not beside or key[0] != beside.identity:
-                    del _opened[key]
-            if whole not in _opened:
-                _opened[whole] = Meter(self._load(), self.allow_special)
-            if self.cut_to and cut not in _opened:
-                cutter = cast(Cuts, adapter(self.spec.kind))
-                _opened[cut] = Meter(cutter.cut(_opened[whole].tokenizer, self.cut_to))
-            if wanted not in _opened:
-                _opened[wanted] = Meter(_opened[cut].tokenizer, self.allow_special, bulk=True)
-            return _opened[wanted]
+    @classmethod
+    def of_object(cls, name: str, tokenizer: BaseTokenizer) -> Self:
+        return cls(Spec(name, "", name), tokenizer=tokenizer)
 
-    def _load(self) -> Tokenizer:
+    @classmethod
+    def unavailable(cls, name: str, error: UnavailableError) -> Self:
+        """Make the handle of a row that can only say why it has no figures."""
+        download: Future[Spec] = Future()
+        download.set_exception(error)
+        return cls(Spec(name, "", name), download=download)
+
+    @property
+    def name(self) -> str:
+        """The name of its row: the spec as it was typed, or an object's name."""
+        return self.spec.text
+
+    @property
+    def is_object(self) -> bool:
+        return self.tokenizer is not None
+
+    def download_error(self) -> BaseException | None:
+        """Wait for the download, and return the error if it failed."""
+        return self.download.exception() if self.download else None
+
+    def fetched(self) -> Self:
+        """Wait for the download, and return a handle that can be sent to another process."""
+        return replace(self, spec=self.download.result(), download=None) if self.download else self
+
+    def load(self) -> BaseTokenizer:
+        """Load the tokenizer afresh, and keep nothing."""
         if self.tokenizer is not None:
             return self.tokenizer
         if self.files is None:
-            return adapter(self.spec.kind).load(self.spec)
+            return load_spec(self.fetched().spec)
         with scratch_folder(self.scratch) as folder:
             write_folder(folder, self.files)
-            return adapter(self.spec.kind).load(self.spec.saved_in(folder))
+            return load_spec(self.spec.saved_in(folder))
+
+    # The rest runs in a worker.
+
+    def measure(self, shard: Shard, words: bool = True) -> "dict[str, Tally]":
+        """Tally a shard by language. Without `words`, the figures about words are left out."""
+        return self.meter().measure(shard, words)
+
+    def count(self, shard: Shard) -> Counter[tuple[str, str]]:
+        """Count only the tokens and characters of a shard, by language."""
+        return self.meter().count(shard)
+
+    def saved_files(self) -> Files:
+        """Return the files that the tokenizer saves."""
+        return self.files or files_of(self.open(), self.scratch)
+
+    def open(self, beside: "Handle | None" = None) -> BaseTokenizer:
+        """Load the tokenizer, unless this process has it. The one `beside` it stays loaded too."""
+        return self._opened(beside).tokenizer
+
+    def meter(self) -> "Meter":
+        """Return what measures text with the tokenizer."""
+        from harness.measure.meter import Meter
+
+        opened, settings = self._opened(), (self.allow_special, self.bulk)
+        with _opening:
+            if settings not in opened.meters:
+                opened.meters[settings] = Meter(opened.tokenizer, *settings)
+            return opened.meters[settings]
+
+    def _opened(self, beside: "Handle | None" = None) -> "_Opened":
+        """To bound memory, a process keeps only the last tokenizer, and the last cut of it."""
+        uncut, wanted = (self.identity, None), (self.identity, self.cut_to)
+        with _opening:
+            for key in _open_here.keys() - {uncut, wanted}:
+                if not beside or key[0] != beside.identity:
+                    del _open_here[key]
+            if uncut not in _open_here:
+                _open_here[uncut] = _Opened(self.load())
+            if self.cut_to and wanted not in _open_here:
+                largest = unwrapped(_open_here[uncut].tokenizer)
+                cut = adapter(self.spec.kind).cut(largest, self.cut_to)
+                _open_here[wanted] = _Opened(wrapped(cut))
+            return _open_here[wanted]
+
+
+@dataclass
+class _Opened:
+    tokenizer: BaseTokenizer
+    meters: "dict[tuple[bool, bool], Meter]" = field(default_factory=dict)
+
+
+_opening = threading.Lock()
+_open_here: dict[tuple[str, int | None], _Opened] = {}
 
 
 def forget_opened() -> None:
     """Free the tokenizer that this process has loaded, unless a thread is loading one."""
     if _opening.acquire(blocking=False):
-        _opened.clear()
+        _open_here.clear()
         _opening.release()
 
 
-def saved_files(tokenizer: Tokenizer, scratch: Path | None) -> dict[str, bytes]:
+def files_of(tokenizer: BaseTokenizer, scratch: Path | None) -> dict[str, bytes]:
     """Return the files that `tokenizer.save` writes."""
     with scratch_folder(scratch) as folder:
         tokenizer.save(folder)

@@ -15,14 +15,14 @@ from harness.corpus.document import Shard
 from harness.errors import RunError
 from harness.workers.process import Worker
 from harness.workers.process import WorkerDied as WorkerDied
-from harness.workers.worker import STOPPED, Outcome, outcome_of, settle
+from harness.workers.worker import STOPPED, Outcome, outcome_of, set_outcome
 
 T = TypeVar("T")
 
 _WAIT_FOR_OTHER_ROWS_SECONDS = 0.05
 
 
-class Runs(Protocol):
+class TaskRunner(Protocol):
     """Anything that can run a task over shards: a `Pool` or a `Cluster`."""
 
     def map(self, task: Callable[[Shard], T], shards: Sequence[Shard], row: str) -> list[Future[T]]:
@@ -77,14 +77,14 @@ class Pool:
         with self._changed:
             self._closed = True
             while self._waiting:
-                settle(self._waiting.pop().future, ("error", RunError(STOPPED)))
+                set_outcome(self._waiting.pop().future, ("error", RunError(STOPPED)))
             self._changed.notify_all()
         for worker in self._workers.values():
             worker.stop()
 
     def _feed(self, slot: int) -> None:
         while call := self._next_call(slot):
-            settle(call.future, self._run(slot, call.function))
+            set_outcome(call.future, self._run(slot, call.function))
             del call  # Its arguments may be large, and the next call may be long in coming.
 
     def _next_call(self, slot: int) -> _Call | None:

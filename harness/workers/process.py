@@ -81,7 +81,7 @@ def _environment(threads: int) -> dict[str, str]:
     # Huge pages, and keeping a batch's freed arrays for the next, spare most page faults.
     malloc = ("hugetlb=1", f"mmap_threshold={32 << 20}", f"trim_threshold={64 << 20}")
     environment = {
-        "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{one}" for one in malloc),
+        "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{setting}" for setting in malloc),
         **os.environ,
     }
     environment |= dict.fromkeys(("HARNESS_THREADS", "RAYON_NUM_THREADS"), str(threads))

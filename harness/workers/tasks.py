@@ -1,8 +1,7 @@
-"""The functions that workers run. Each returns a small result, which is cheap to send back."""
+"""What workers do besides measuring. Each task returns a small result, cheap to send back."""
 
 import hashlib
 import time
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,18 +10,20 @@ from typing import cast
 
 import numpy as np
 
+from harness.abilities import CountsMerges
+from harness.base.arrays import Counts
 from harness.base.hashing import digest_of
-from harness.catalog.kinds import adapter
-from harness.corpus.census import batches
+from harness.catalog.foreign import wrapped
+from harness.catalog.kinds import adapter, trainer_of
 from harness.corpus.document import ReadLog, Shard
 from harness.corpus.named import named_documents
+from harness.corpus.survey import batches
 from harness.errors import InputError
 from harness.measure.audit import Audit, audit
 from harness.measure.pieces import Piece, pieces_of
-from harness.measure.tally import Counts, Tally
-from harness.protocol import CountsMerges, KnowsLimits, Limits, Spec, Tokenizer, Trains
+from harness.protocol import BaseTokenizer, Limits, Spec
 from harness.workers.cache import Files
-from harness.workers.handle import Handle, saved_files
+from harness.workers.handle import Handle, files_of
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Description:
 
     vocab_size: int
     fingerprint: str
+    has_files: bool
+    """If not, the fingerprint hashes a sample's ids, which prove too little to cache by."""
     example: Mapping[str, tuple[Piece, ...]]
     excerpt: Mapping[str, tuple[Piece, ...]]
 
@@ -39,35 +42,34 @@ def train(
     spec: Spec, texts: Sequence[str], size: int, special: Sequence[str], scratch: Path
 ) -> Files:
     """Train a tokenizer, and return its saved files."""
-    return saved_files(cast(Trains, adapter(spec.kind)).train(spec, texts, size, special), scratch)
+    return files_of(wrapped(trainer_of(spec).train(spec, texts, size, special)), scratch)
 
 
-def limits(spec: Spec, texts: Sequence[str], special: Sequence[str]) -> Limits:
-    """Return the smallest and largest vocabulary that the trainer can make from `texts`."""
-    return cast(KnowsLimits, adapter(spec.kind)).limits(spec, texts, special)
-
-
-def files_of(handle: Handle) -> Files:
-    """Return the tokenizer's saved files."""
-    return handle.files or saved_files(handle.open(), handle.scratch)
+def limits(spec: Spec, texts: Sequence[str], special: Sequence[str]) -> Limits | None:
+    """Return the smallest vocabulary that the trainer can make from `texts`, if it says."""
+    return adapter(spec.kind).limits(spec, texts, special)
 
 
 def describe(
-    handle: Handle, example: Mapping[str, str], excerpt: Mapping[str, str] | None = None
+    handle: Handle,
+    example: Mapping[str, str] | None = None,
+    excerpt: Mapping[str, str] | None = None,
 ) -> Description:
-    """Describe the tokenizer. `example` holds one sentence for each language."""
-    tokenizer = handle.open()
-    # An object need not be able to save itself, so it is known by what it does.
-    files = files_of(handle) if handle.tokenizer is None else {"": _behaviour(tokenizer)}
-    hashes = [hashlib.sha256(content).hexdigest() for content in files.values()]
+    """Describe the tokenizer. `example` and `excerpt` each hold one short text a language."""
+    tokenizer, files = handle.open(), None
+    if not handle.is_object:
+        with suppress(NotImplementedError):  # A plugin that only loads needs no `save`.
+            files = handle.saved_files()
+    contents = files.values() if files else [_behaviour(tokenizer)]
+    hashes = [hashlib.sha256(content).hexdigest() for content in contents]
     cut = [
-        {tag: pieces_of(tokenizer, text) for tag, text in texts.items()}
-        for texts in (example, excerpt or {})
+        {tag: pieces_of(tokenizer, text) for tag, text in (texts or {}).items()}
+        for texts in (example, excerpt)
     ]
-    return Description(tokenizer.vocab_size, digest_of(hashes), *cut)
+    return Description(tokenizer.vocab_size, digest_of(hashes), bool(files), *cut)
 
 
-def _behaviour(tokenizer: Tokenizer) -> bytes:
+def _behaviour(tokenizer: BaseTokenizer) -> bytes:
     texts = [document.text for document in named_documents("sample")]
     return repr((tokenizer.vocab_size, tokenizer.encode_batch(texts))).encode()
 
@@ -88,17 +90,8 @@ def audit_of(handle: Handle) -> Audit:
     return audit(handle.open())
 
 
-def measure(handle: Handle, words: bool, shard: Shard) -> dict[str, Tally]:
-    """Tally a shard by language. Without `words`, the figures about words are left out."""
-    return handle.meter().measure(shard, words)
-
-
-def count(handle: Handle, shard: Shard) -> Counter[tuple[str, str]]:
-    """Count only the tokens and characters of a shard, by language."""
-    return handle.meter().count(shard)
-
-
 def lengths(handle: Handle, shard: Shard) -> Counts:
+    """Count the tokens of each document in a shard."""
     return np.fromiter((tokens for _, tokens in handle.meter().lengths(shard)), np.int64)
 
 
@@ -118,7 +111,7 @@ def merge_counts(handle: Handle, shard: Shard) -> Counts:
 
 def training_seconds(spec: Spec, texts: Sequence[str], size: int, special: Sequence[str]) -> float:
     """Time one training run."""
-    trainer = cast(Trains, adapter(spec.kind))
+    trainer = trainer_of(spec)
     # Keeps imports and compiling out of the time.
     with suppress(InputError):  # Parity cannot be trained without aligned text.
         trainer.train(spec, ["a short text to warm up on"], size, special)

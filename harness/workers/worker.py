@@ -35,7 +35,7 @@ def outcome_of(call: Callable[[], Any]) -> Outcome:
         return "error", RunError(f"It crashed: {type(error).__name__}: {error}")
 
 
-def settle(future: Future[Any], outcome: Outcome) -> None:
+def set_outcome(future: Future[Any], outcome: Outcome) -> None:
     """Give `future` its result or its error, unless it is already cancelled or done."""
     kind, value = outcome
     with suppress(InvalidStateError):

@@ -13,13 +13,13 @@ import numpy as np
 import pytest
 import tokenizers
 from harness.adapters import gigatoken
-from harness.adapters.byte_alphabet import to_stand_ins
-from harness.adapters.hf_tokenizer import HfTokenizer
-from harness.adapters.rank_file import RankTable
-from harness.adapters.tiktoken_tokenizer import TiktokenTokenizer
+from harness.adapters.byte_alphabet import bytes_to_unicode
+from harness.adapters.hf.tokenizer import HfTokenizer
+from harness.adapters.tiktoken.rank_file import RankTable
+from harness.adapters.tiktoken.tokenizer import TiktokenTokenizer
 
 import harness
-from harness.bpe.model import PATTERNS
+from harness.bpe.patterns import PATTERNS
 from harness.measure.batch import Texts
 from harness.measure.bulk import BulkEncoder
 from tests.helpers import sample
@@ -61,8 +61,8 @@ def like(tokenizer, tokens, merges):
         ranks = {token: id for id, token in enumerate(tokens)}
         return TiktokenTokenizer("small", RankTable(ranks, tokenizer.table.pattern))
     definition = tokenizer.definition() | {"added_tokens": []}
-    definition["model"]["vocab"] = {to_stand_ins(token): id for id, token in enumerate(tokens)}
-    definition["model"]["merges"] = [[*map(to_stand_ins, merge)] for merge in merges]
+    definition["model"]["vocab"] = {bytes_to_unicode(token): id for id, token in enumerate(tokens)}
+    definition["model"]["merges"] = [[*map(bytes_to_unicode, merge)] for merge in merges]
     return HfTokenizer("small", tokenizers.Tokenizer.from_str(json.dumps(definition)))
 
 

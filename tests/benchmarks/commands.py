@@ -16,14 +16,10 @@ from tests.benchmarks.timing import Row, Timing, in_turns, time_command, time_sn
 HARNESS = str(Path(sys.executable).with_name("harness"))
 
 TRAIN_SPLIT = """
-from harness.corpus.gather import gather
-from harness.study.dataset import split_corpus
-from harness.study.training import Trainer
-from harness.study.request import Request
-from harness.study.workbench import workbench
-with workbench(Request()) as bench:
-    dataset = split_corpus(bench, gather(["zh_wiki"], None, bench.scratch), 1, 42, 10**9)
-    texts, size = Trainer(bench, dataset, ()).texts, 16_000
+from harness.study.option_groups import TrainingOptions
+from harness.study.study import Study
+with Study.for_training(TrainingOptions(corpus="zh_wiki"), []) as study:
+    texts, size = study.trainer.texts, 16_000
 """
 PLAIN_LOOP = """
 import json, sys, tiktoken

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from harness.bpe import store
 from harness.bpe.engine import train
-from harness.bpe.model import Settings
+from harness.bpe.settings import Settings
 from harness.corpus.named import named_documents
 from tests.benchmarks.timing import Row, Timing, in_turns, time_snippet
 

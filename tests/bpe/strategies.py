@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from harness.bpe.model import Settings
+from harness.bpe.settings import Settings
 
 ALPHABETS = ["a", "ab", "ab ", "abcde  ", "aAb 's\n\r1/.", "猫狗é😀 \u0301", "a\x01\xad\x7f!< "]
 

@@ -11,9 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.bpe import reference
-from harness.bpe.engine import Encoder, base_size, train
+from harness.bpe.engine import base_size, train
 from harness.bpe.fast import chunks, trainer, word_counts
-from harness.bpe.model import PATTERNS, TIE_BREAKS, Model, Settings
+from harness.bpe.fast.encoder import Encoder
+from harness.bpe.model import Model
+from harness.bpe.patterns import PATTERNS
+from harness.bpe.settings import TIE_BREAKS, Settings
 from harness.bpe.steps import trace_encode
 from harness.errors import InputError, SizeError
 from tests.bpe import strategies

@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.bpe.engine import Encoder, train
-from harness.bpe.model import Settings
+from harness.bpe.engine import train
+from harness.bpe.fast.encoder import Encoder
+from harness.bpe.settings import Settings
 
 # A kernel far quicker to compile than the real ones. It inlines a constant from another file.
 SMALL_KERNEL = """

@@ -14,7 +14,8 @@ from harness.bpe.fast import lattice, method_trainer, scored_pairs
 from harness.bpe.methods import damping, fewest, multiword, parity
 from harness.bpe.methods.grouped_text import GroupedText, grouped
 from harness.bpe.methods.method import Method
-from harness.bpe.model import FewestModel, Model, Settings
+from harness.bpe.model import FewestModel, Model
+from harness.bpe.settings import Settings
 from harness.errors import InputError
 from tests.bpe import strategies
 

@@ -1,7 +1,9 @@
 import pytest
 
-from harness.bpe.engine import Encoder, base_size, train
-from harness.bpe.model import Model, Settings
+from harness.bpe.engine import base_size, train
+from harness.bpe.fast.encoder import Encoder
+from harness.bpe.model import Model
+from harness.bpe.settings import Settings
 from harness.errors import InputError, SizeError
 
 CHARS = Settings(alphabet="chars")

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.bpe import engine, reference
-from harness.bpe.model import TIE_BREAKS, Settings
 from harness.bpe.patterns import PATTERNS, described, expression, for_tokenizers
 from harness.bpe.pretokens import split
+from harness.bpe.settings import TIE_BREAKS, Settings
 from harness.errors import InputError
 from tests.bpe import strategies
 

@@ -6,8 +6,10 @@ import pytest
 import tiktoken
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
-from harness.bpe.engine import Encoder, train
-from harness.bpe.model import PATTERNS, Settings
+from harness.bpe.engine import train
+from harness.bpe.fast.encoder import Encoder
+from harness.bpe.patterns import PATTERNS
+from harness.bpe.settings import Settings
 from tests.outside import corpus_texts
 
 VISIBLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]

@@ -5,7 +5,8 @@ import tiktoken
 
 import harness
 from harness.bpe import engine
-from harness.bpe.model import Model, Settings
+from harness.bpe.model import Model
+from harness.bpe.settings import Settings
 from harness.bpe.store import save
 from harness.errors import InputError
 from tests.helpers import sample

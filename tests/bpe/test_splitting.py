@@ -11,7 +11,8 @@ from tiktoken_ext import openai_public
 from harness.bpe import classes
 from harness.bpe import pretokens as words
 from harness.bpe.fast.chunks import Chunk, as_utf8, capacity_for
-from harness.bpe.model import PATTERNS, Settings
+from harness.bpe.patterns import PATTERNS
+from harness.bpe.settings import Settings
 from tools.unicode_classes import every_character, matched, table_text
 
 every_pattern = pytest.mark.parametrize("pattern", ["gpt2", "cl100k", "o200k"])

@@ -4,7 +4,8 @@ import pytest
 
 from harness.bpe import store
 from harness.bpe.engine import train
-from harness.bpe.model import Model, Settings
+from harness.bpe.model import Model
+from harness.bpe.settings import Settings
 from harness.errors import InputError
 
 DOUBLING = [(97, 97), *((id, id) for id in range(256, 320))]

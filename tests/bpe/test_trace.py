@@ -7,7 +7,7 @@ import pytest
 import harness
 from harness.bpe import engine, portable_patterns, pretokens, reference, settings, textbook
 from harness.bpe.fast import encoder, trainer
-from harness.bpe.model import Settings
+from harness.bpe.settings import Settings
 from harness.bpe.steps import trace_encode, trace_text, trace_words
 from harness.errors import InputError
 

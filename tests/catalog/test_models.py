@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from harness.catalog.models import find_model, listed_models
-from harness.catalog.prices import Tariff
+from harness.catalog.prices import Pricing
 from harness.catalog.production import production_tokenizers
 
 O200K = "tiktoken:o200k_base"
@@ -12,7 +12,7 @@ DAY = date(2026, 12, 1)
 
 
 def input_price(model):
-    return Tariff(DAY, model.listing).dollars(Counter({1000: 1000}))
+    return Pricing(DAY, model.listing).dollars(Counter({1000: 1000}))
 
 
 @pytest.mark.parametrize(
@@ -73,8 +73,8 @@ def test_gemini_follows_googles_sdk():
 
 
 def test_a_price_says_whose_it_is():
-    assert "reseller" in Tariff(DAY, find_model("gpt-oss-120b").listing).source
-    assert "Groq" in Tariff(DAY, find_model("groq/openai/gpt-oss-120b").listing).source
+    assert "reseller" in Pricing(DAY, find_model("gpt-oss-120b").listing).source
+    assert "Groq" in Pricing(DAY, find_model("groq/openai/gpt-oss-120b").listing).source
 
 
 def test_every_name_that_is_listed_can_be_given():

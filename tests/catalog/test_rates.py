@@ -6,8 +6,7 @@ from decimal import Decimal
 import pytest
 from genai_prices import Usage, calc_price
 
-from harness.catalog.prices import Tariff, listing_at
-from harness.catalog.rates import request_price, tiers_of
+from harness.catalog.prices import Pricing, listing_at, request_price, tiers_of
 
 DAY = date(2026, 12, 25)
 MODELS = [
@@ -23,7 +22,7 @@ MODELS = [
 
 @pytest.mark.parametrize(("host", "name"), MODELS)
 def test_each_tier_the_cache_and_a_fee_agree_with_the_library(host, name):
-    tiers = tiers_of(Tariff(DAY, listing_at(host, name)))
+    tiers = tiers_of(Pricing(DAY, listing_at(host, name)))
     noon = datetime(2026, 12, 25, 12, tzinfo=UTC)
     for sent in (0, 1, 199_999, 200_000, 200_001, 271_999, 272_000, 272_001, 900_000):
         for output, cached in ((0, 0), (300, 0), (7, sent // 3)):
@@ -33,9 +32,9 @@ def test_each_tier_the_cache_and_a_fee_agree_with_the_library(host, name):
 
 
 def test_a_given_price_wins_and_a_missing_one_is_not_taken_for_free():
-    only_input = tiers_of(Tariff(DAY, input_price=2))
+    only_input = tiers_of(Pricing(DAY, input_price=2))
     assert request_price(only_input, 1000, 0, 0) == Decimal("0.002")
     assert request_price(only_input, 1000, 1, 0) is None
     # gpt-4o's output is $10 a million.
-    mixed = tiers_of(Tariff(DAY, listing_at("openai", "gpt-4o"), input_price=2))
+    mixed = tiers_of(Pricing(DAY, listing_at("openai", "gpt-4o"), input_price=2))
     assert request_price(mixed, 1000, 100, 500) == Decimal("0.003")

@@ -10,7 +10,7 @@ import pytest
 from genai_prices import Usage, calc_price
 
 import harness
-from harness.corpus.io import limits
+from harness.base import limits
 from harness.errors import InputError
 from tests.helpers import one_line, run, run_json, sample, write_records
 from tests.outside import encoding, pretrained, shared
@@ -119,7 +119,7 @@ def test_documents_with_a_system_prompt(tmp_path, monkeypatch):
     expected = sum(by_the_rule(said(text, system="Sum it up.")) for text in texts)
     assert (row.requests, row.input_tokens, row.output_tokens) == (2, expected, 600)
     # A text that is read in sections, by several shards, is still one request.
-    for name in ("WHOLE_BYTES", "SHARD_BYTES", "SECTION_BYTES", "CHUNK_BYTES"):
+    for name in ("LONG_TEXT_BYTES", "SHARD_BYTES", "SECTION_BYTES", "CHUNK_BYTES"):
         monkeypatch.setattr(limits, name, 2000)
     result = harness.bill(tmp_path / "docs", models="gpt-4o", price_date=DAY, **options)
     assert (result.tokenizers[0], "in sections" in result.notes[0]) == (row, True)
@@ -144,8 +144,8 @@ def test_conversations_in_memory_and_tokenizer_objects(support):
 
 
 def test_a_stand_in_is_scaled_and_never_wins(plain):
-    stand_in = "tiktoken:o200k_base,model=claude-haiku-4-5,factor=2"
-    result = harness.bill(plain, stand_in, models="gpt-4")
+    nearest_kept = "tiktoken:o200k_base,model=claude-haiku-4-5,factor=2"
+    result = harness.bill(plain, nearest_kept, models="gpt-4")
     row = result.tokenizers[1]
     assert (row.input_tokens, row.output_tokens, row.exact) == (228, 34, False)
     assert row.dollars < result.tokenizers[0].dollars

@@ -6,7 +6,8 @@ import tokenizers
 
 import harness
 from harness.bpe import store
-from harness.bpe.model import Model, Settings
+from harness.bpe.model import Model
+from harness.bpe.settings import Settings
 from tests.helpers import one_line, run, run_json, sample, write_records
 from tests.outside import encoding
 

@@ -10,8 +10,8 @@ import pytest
 import tokenizers
 
 import harness
+from harness.base import limits
 from harness.commands.encode import id_files
-from harness.corpus.io import limits
 from harness.errors import InputError
 from tests.helpers import COMMAND, run, sample, write_records
 from tests.outside import encoding
@@ -62,7 +62,7 @@ def test_the_parts_are_those_of_compare_with_the_librarys_ids(tok, corpus, tmp_p
 def test_the_output_is_the_same_for_any_jobs_and_engine(tok, tmp_path):
     texts = [f"{copy} {' '.join(sample())}" for copy in range(40)]
     corpus = write_records(tmp_path / "large.jsonl", texts)
-    assert corpus.stat().st_size > limits.WHOLE_BYTES
+    assert corpus.stat().st_size > limits.LONG_TEXT_BYTES
     for jobs in (1, 2):
         run("encode", "-t", tok, "--corpus", corpus, "--out", tmp_path / str(jobs), "--jobs", jobs)
     one, two = ({f.name: f.read_bytes() for f in (tmp_path / name).iterdir()} for name in "12")
@@ -88,7 +88,7 @@ def test_large_ids_take_uint32_and_special_text_is_text_unless_allowed(tmp_path)
 def test_a_text_in_sections_has_one_end_token_and_a_full_file_ends_with_a_document(
     tok, tmp_path, monkeypatch
 ):
-    for name, size in (("WHOLE_BYTES", 40_000), ("SHARD_BYTES", 20_000), ("CHUNK_BYTES", 4000)):
+    for name, size in (("LONG_TEXT_BYTES", 40_000), ("SHARD_BYTES", 20_000), ("CHUNK_BYTES", 4000)):
         monkeypatch.setattr(limits, name, size)
     monkeypatch.setattr(id_files, "FULL_FILE_TOKENS", 100)
     texts = ["\n".join(sample()), "\n".join(reversed(sample()))]

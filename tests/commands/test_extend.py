@@ -12,7 +12,7 @@ from harness.bpe import engine, reference
 from harness.bpe.fast.method_trainer import learn_from_words
 from harness.bpe.methods import extending
 from harness.bpe.methods.scripts import main_scripts, script_codes
-from harness.bpe.model import Settings
+from harness.bpe.settings import Settings
 from harness.errors import InputError
 from tests.helpers import one_line, run, sample, write_lines
 from tests.outside import corpus_texts, hub_path, pretrained, shared

@@ -94,8 +94,8 @@ def test_two_values_of_a_flag_for_every_row_are_an_error(corpus, flag):
 
 
 def test_a_stand_in_is_scaled_and_marked_and_never_wins(corpus, tokens):
-    stand_in = f"{O200K},model=claude-sonnet-4-5,factor=0.3"
-    report = cost(corpus, stand_in, f"{O200K},model=gpt-5.4")
+    nearest_kept = f"{O200K},model=claude-sonnet-4-5,factor=0.3"
+    report = cost(corpus, nearest_kept, f"{O200K},model=gpt-5.4")
     estimate, real = report.tokenizers
     assert (estimate.estimate, estimate.factor, real.estimate) == (True, 0.3, False)
     assert estimate.total.tokens == round(0.3 * tokens)

@@ -7,7 +7,7 @@ import time
 import pytest
 
 import harness
-from harness.base.out_folder import claimed
+from harness.base.out_folder import locked
 from harness.commands.encode import id_files, job
 from harness.errors import InputError, StorageError
 from tests.helpers import COMMAND, sample, write_records
@@ -76,7 +76,7 @@ def test_force_does_not_take_a_folder_from_a_live_run(tok, tmp_path):
         lambda: harness.train_to(tmp_path, "hf", vocab_size=300, force=True),
         lambda: harness.extend(tmp_path, tok, languages="ko", add=2, parallel="none", force=True),
     ]
-    with claimed(tmp_path, force=False):
+    with locked(tmp_path, force=False):
         for work in jobs:
             with pytest.raises(InputError, match="Another run is writing"):
                 work()

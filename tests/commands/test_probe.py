@@ -4,7 +4,7 @@ import warnings
 import pytest
 import sentencepiece
 import tokenizers
-from harness.adapters.sentencepiece import LOSSLESS
+from harness.adapters.sentencepiece.adapter import LOSSLESS
 
 import harness
 from tests.helpers import run_json, sample, write_records

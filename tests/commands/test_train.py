@@ -8,11 +8,12 @@ import tokenizers
 
 import harness
 from harness.bpe import store
-from harness.bpe.model import Model, Settings
+from harness.bpe.model import Model
+from harness.bpe.settings import Settings
 from harness.catalog.kinds import parse_spec
+from harness.commands.train.exports import checked_export
 from harness.corpus.document import Document
 from harness.errors import InputError, RunError
-from harness.study.exporting import checked_export
 from harness.workers.handle import Handle
 from tests.helpers import run, sample
 

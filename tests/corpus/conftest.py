@@ -2,12 +2,12 @@ from dataclasses import dataclass
 
 import pytest
 
+from harness.base import limits
 from harness.corpus.document import ReadLog
-from harness.corpus.gather import Gathered
-from harness.corpus.io import limits
 from harness.corpus.io.find import find_files
 from harness.corpus.io.read_options import CorpusPath, ReadOptions
 from harness.corpus.plan import Plan
+from harness.corpus.sources import CorpusSources
 from harness.errors import InputError
 
 
@@ -49,7 +49,7 @@ class Files:
     def read(self, *sources, **options):
         sources = [s if isinstance(s, CorpusPath) else CorpusPath(str(s)) for s in sources]
         found = find_files(sources, self.scratch)
-        plan = Gathered([], [], [], found, [], self.scratch).plan(ReadOptions(**options))
+        plan = CorpusSources([], [], [], found, [], self.scratch).plan(ReadOptions(**options))
         log = ReadLog()
         log.add(plan.log)
         return Result(plan, [d for shard in plan.shards for d in shard.documents(log)], log)
@@ -75,6 +75,6 @@ def files(tmp_path, monkeypatch):
 @pytest.fixture
 def small_sizes(monkeypatch):
     """Makes a few kilobytes go the way of a few dozen megabytes."""
-    sizes = {"CHUNK": 256, "SAMPLE": 1024, "SECTION": 512, "SHARD": 2048, "WHOLE": 4096}
-    for name, size in (sizes | {"LINE": 32768, "HELD": 65536}).items():
+    sizes = {"CHUNK": 256, "SAMPLE": 1024, "SECTION": 512, "SHARD": 2048, "LONG_TEXT": 4096}
+    for name, size in (sizes | {"LINE": 32768, "IN_MEMORY": 65536}).items():
         monkeypatch.setattr(limits, f"{name}_BYTES", size)

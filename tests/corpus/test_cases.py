@@ -112,7 +112,7 @@ def test_nanoseconds_need_no_pandas():
     script = (
         "import sys; sys.modules['pandas'] = None\n"
         "from pathlib import Path\n"
-        "from harness.corpus.gather import gather, ReadOptions\n"
+        "from harness.corpus.sources import gather, ReadOptions\n"
         "plan = gather(['nanoseconds.parquet'], None, Path()).plan(ReadOptions(field='text'))\n"
         "print(len([*plan.shards[0].documents(plan.log)]))"
     )

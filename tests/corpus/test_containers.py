@@ -9,23 +9,12 @@ from importlib import metadata
 import pytest
 
 import harness
+from harness.base import limits
 from harness.corpus import containers
 from harness.corpus.document import ReadLog
-from harness.corpus.io import limits
 from harness.corpus.io.read_options import CorpusPath
 from harness.errors import InputError
-from tests.corpus.documents import (
-    docx,
-    epub,
-    ods,
-    odt,
-    open_document,
-    pdf,
-    pptx,
-    rtf,
-    xlsx,
-    zipped,
-)
+from tests.corpus.documents import docx, epub, ods, odt, open_document, pdf, pptx, rtf, xlsx, zipped
 from tests.corpus.samples import EN, KO, json_lines
 from tests.outside import encoding
 

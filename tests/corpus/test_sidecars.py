@@ -1,5 +1,5 @@
 import harness
-from harness.corpus.gather import gather
+from harness.corpus.sources import find_sources
 from tests.corpus.samples import EN
 
 
@@ -14,10 +14,12 @@ def test_a_tokenizer_saved_in_its_corpus_folder_is_left_out(files):
     left_out = {one.path: one.reason for one in again.corpus.skipped}
     saved = (files.folder / "d/saved").iterdir()
     assert left_out == {f"d/saved/{path.name}": "part of a saved tokenizer" for path in saved}
-    assert len(gather(["d/saved/vocab.txt"], None, files.scratch).found.files) == 1
+    assert len(find_sources(["d/saved/vocab.txt"], None, files.scratch).found.files) == 1
 
 
 def test_an_encoded_corpus_is_left_out(files):
     for name in ("d/a.txt", "d/shards.json", "d/train-00000.bin", "d/val-00000.bin"):
         files.write(name, "a")
-    assert [file.name for file in gather(["d"], None, files.scratch).found.files] == ["d/a.txt"]
+    assert [file.name for file in find_sources(["d"], None, files.scratch).found.files] == [
+        "d/a.txt"
+    ]

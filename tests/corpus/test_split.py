@@ -5,16 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.corpus.census import survey_shard
-from harness.corpus.document import Document, ReadLog
+from harness.corpus.document import Document, MemoryShard, ReadLog
 from harness.corpus.named import named_documents
-from harness.corpus.parallel import HeldShard
 from harness.corpus.split import Selection, assign_parts, sample_within
+from harness.corpus.survey import survey_shard
 from harness.errors import InputError
 
 
 def keys_of(documents):
-    return survey_shard(HeldShard(tuple(documents)), keep_keys=True).keys[0]
+    return survey_shard(MemoryShard.of(tuple(documents)), keep_keys=True).keys[0]
 
 
 def parts_of(documents, seed=42):
@@ -86,6 +85,6 @@ def test_the_training_sample_is_seeded_and_within_its_size():
 
 @pytest.mark.parametrize("surveyed", [2, 4])
 def test_a_file_that_changed_between_passes_is_noticed(surveyed):
-    selection = Selection(HeldShard(tuple(lines(3))), np.ones(surveyed, bool))
+    selection = Selection(MemoryShard.of(tuple(lines(3))), np.ones(surveyed, bool))
     with pytest.raises(InputError, match="changed"):
         list(selection.documents(ReadLog()))

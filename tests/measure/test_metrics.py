@@ -9,8 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import harness
-from harness.corpus.document import Document
-from harness.corpus.parallel import HeldShard
+from harness.corpus.document import Document, MemoryShard
 from harness.measure.audit import audit
 from harness.measure.meter import Meter
 from harness.measure.metrics import metrics_of, renyi_efficiency
@@ -22,7 +21,7 @@ from tests.outside import encoding, pretrained
 
 def tally(tok, texts, first_line=1):
     documents = (Document(text, "xx", "file", line) for line, text in enumerate(texts, first_line))
-    return Meter(tok).measure(HeldShard(tuple(documents)))["xx"]
+    return Meter(tok).measure(MemoryShard.of(tuple(documents)))["xx"]
 
 
 def measure(tok, *texts):

@@ -50,7 +50,11 @@ class Chunk:
         self.document_ends[: len(documents)] = list(accumulate(map(len, documents)))
         if self._own_pattern is None:
             return self._split(len(documents), 0)
-        parts = (part for one in documents for part in split_by(self._own_pattern, one.decode()))
+        parts = (
+            part
+            for document in documents
+            for part in split_by(self._own_pattern, document.decode())
+        )
         bounds = [0, *accumulate(len(part.encode()) for part in parts)]
         self.bounds[: len(bounds)] = bounds
         return len(bounds) - 1

@@ -14,7 +14,8 @@ from harness.bpe.fast.chunks import SplitText
 from harness.bpe.fast.jit import Kernel, inlined
 from harness.bpe.fast.merge_table import NO_MERGE, MergeTable, merge_of, merge_table
 from harness.bpe.methods import damping as readable
-from harness.bpe.model import Model, Settings
+from harness.bpe.model import Model
+from harness.bpe.settings import Settings
 
 _NONE = -1
 _FAR = 1 << 30
@@ -34,7 +35,7 @@ class _Lattice(NamedTuple):
     lengths: Int32s
     shorter: Int32s
     """By token: its longest prefix that is a kept token, or _NONE."""
-    stand_in: Int32s
+    nearest_kept: Int32s
     """By token: itself if it is kept, or else `shorter`."""
     before: Int32s
     after: Int32s
@@ -94,7 +95,7 @@ class Trie:
             longest=np.empty(text.bounds[-1], np.int32),
             lengths=self._lengths,
             shorter=self._shorter,
-            stand_in=self._all,
+            nearest_kept=self._all,
             **columns(size, **dict.fromkeys(_BY_BYTE, np.int32)),
         )
         for first, stop in _calls(text.bounds):
@@ -114,12 +115,12 @@ def savings(
     """Score each kept token by what its uses would cost without it, damped by group."""
     is_kept = lattice.lengths == 1
     is_kept[list(kept)] = True
-    stand_in = np.arange(len(is_kept), dtype=np.int32)
-    while (dropped := ~is_kept[stand_in] & (stand_in != _NONE)).any():
-        stand_in[dropped] = lattice.shorter[stand_in[dropped]]
-    shorter = np.where(lattice.shorter == _NONE, lattice.shorter, stand_in[lattice.shorter])
+    nearest_kept = np.arange(len(is_kept), dtype=np.int32)
+    while (dropped := ~is_kept[nearest_kept] & (nearest_kept != _NONE)).any():
+        nearest_kept[dropped] = lattice.shorter[nearest_kept[dropped]]
+    shorter = np.where(lattice.shorter == _NONE, lattice.shorter, nearest_kept[lattice.shorter])
     totals = _Totals(
-        lattice._replace(shorter=shorter, stand_in=stand_in),
+        lattice._replace(shorter=shorter, nearest_kept=nearest_kept),
         word_groups,
         round(1000 * damping),
         **columns(len(is_kept), scores=np.int64, saved=np.int64, saved_in=np.int64),
@@ -158,7 +159,7 @@ def _forward(lattice: _Lattice, start: int, length: int) -> None:
         lattice.before[at] = lattice.detour[at] = _FAR
     lattice.before[0] = 0
     for at in range(length):
-        token, count = lattice.stand_in[lattice.longest[start + at]], lattice.before[at] + 1
+        token, count = lattice.nearest_kept[lattice.longest[start + at]], lattice.before[at] + 1
         while token != _NONE:
             end = at + lattice.lengths[token]
             lattice.last[end] = token if count < lattice.before[end] else lattice.last[end]
@@ -195,7 +196,7 @@ def add_savings(totals: _Totals, first: int, stop: int) -> int:
         for at in range(length - 1, -1, -1):
             chosen = lattice.last[chosen_end]
             is_start = at == chosen_end - lattice.lengths[chosen]
-            token, after = lattice.stand_in[lattice.longest[start + at]], _FAR
+            token, after = lattice.nearest_kept[lattice.longest[start + at]], _FAR
             while token != _NONE:
                 end = at + lattice.lengths[token]
                 after = min(after, lattice.after[end] + 1)

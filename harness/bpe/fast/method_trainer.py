@@ -16,7 +16,8 @@ from harness.bpe.methods import fewest, multiword
 from harness.bpe.methods.damping import GroupedWords, MergeRule
 from harness.bpe.methods.grouped_text import GroupedText, Groups
 from harness.bpe.methods.method import Method
-from harness.bpe.model import Model, Pair, Settings
+from harness.bpe.model import Model, Pair
+from harness.bpe.settings import Settings
 from harness.errors import InputError
 
 # Without a pattern, nothing else keeps a repeated paragraph from becoming one token.

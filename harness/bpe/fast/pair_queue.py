@@ -136,13 +136,13 @@ def _sift(state: MergeState, hole: int, entry: Entry) -> None:
 
 
 @inlined
-def _precedes(state: MergeState, one: Entry, other: Entry) -> bool:
-    if state.ties.rule != GREATEST or one[0] != other[0]:
-        return (one[0] > other[0]) | (one[0] == other[0]) & (one[1] < other[1])
+def _precedes(state: MergeState, first: Entry, other: Entry) -> bool:
+    if state.ties.rule != GREATEST or first[0] != other[0]:
+        return (first[0] > other[0]) | (first[0] == other[0]) & (first[1] < other[1])
     pairs, tokens, ties = state.pair_index.pairs, state.pair_index.tokens, state.ties
     # Training never makes two tokens of the same bytes, so different ids settle it.
-    side = pairs.right if pairs.left[one[2]] == pairs.left[other[2]] else pairs.left
-    mine, theirs = side[one[2]], side[other[2]]
+    side = pairs.right if pairs.left[first[2]] == pairs.left[other[2]] else pairs.left
+    mine, theirs = side[first[2]], side[other[2]]
     for offset in range(min(tokens.width[mine], tokens.width[theirs])):
         my_symbol = ties.symbols[tokens.example_cell[mine] + offset]
         their_symbol = ties.symbols[tokens.example_cell[theirs] + offset]

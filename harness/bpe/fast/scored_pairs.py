@@ -109,8 +109,8 @@ class _Heaps:
             # A pair below the floor could beat the best one above it.
             if floor[0] > self._least and (not heap or -heap[0][1] < floor[0] * UNIT):
                 floor[0] = max(floor[0] // 3, self._least)
-                for one in self._heaps:
-                    one.clear()
+                for stale in self._heaps:
+                    stale.clear()
                 self._offer(1)
                 continue
             *_, pair, frequency = heapq.heappop(heap)

@@ -32,7 +32,7 @@ def runs_in_scripts(word: Word, tokens: Sequence[bytes], scripts: Collection[str
         for _ in character.encode(errors="surrogateescape")
     )
     marked = [(id, False not in list(islice(by_byte, len(tokens[id])))) for id in word]
-    runs = groupby(marked, key=lambda one: one[1])
+    runs = groupby(marked, key=lambda pair: pair[1])
     return [[id for id, _ in run] for wanted, run in runs if wanted]
 
 

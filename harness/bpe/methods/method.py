@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any
 
-from harness.base.option import option, option_of
+from harness.base.option import Bounds, option, option_of, parse_options
 from harness.bpe.model import LONGEST_TOKEN
 from harness.bpe.settings import Settings
 from harness.errors import InputError
@@ -12,35 +11,25 @@ from harness.errors import InputError
 _USUAL_DAMPING = 0.5
 
 
-def _exponent(text: str) -> float:
-    try:
-        exponent = round(float(text), 3)
-    except ValueError:
-        exponent = 0
-    if not 0 < exponent <= 1:
-        raise InputError(
-            f"damping cannot be {text!r}. It is the power to which each article's count is raised: "
-            "above 0 and at most 1. Give 0.5 for the square root, or 1 for no damping."
-        )
-    return exponent
-
-
 @dataclass(frozen=True)
 class Method:
     """The options of a spec that choose a method, such as `local,method=multiword`."""
 
     method: str = option("bpe", "How tokens are chosen.", choices=("bpe", "multiword", "fewest"))
-    damping: float = option(1, "The power to which each group's count is raised.", parse=_exponent)
+    damping: float = option(
+        1,
+        "The power to which each group's count is raised.",
+        parse=lambda written: round(float(written), 3),
+        bounds=Bounds(above=0, most=1),
+        advice="It is the power to which each article's count is raised: above 0 and at most 1. "
+        "Give 0.5 for the square root, or 1 for no damping.",
+    )
     balance: str = option("none", "Whether languages cost the same.", choices=("none", "parity"))
 
     @classmethod
     def from_options(cls, options: Mapping[str, str]) -> "Method":
         """Read a spec's options. Any method but plain BPE is damped, unless they say otherwise."""
-        values: dict[str, Any] = {
-            name: (declared.parse or str)(options[name])
-            for name, declared in METHOD_OPTIONS.items()
-            if name in options
-        }
+        values = parse_options(METHOD_OPTIONS, options)
         damping = 1 if cls(**values) == cls() else _USUAL_DAMPING
         return cls(**{"damping": damping, **values})
 

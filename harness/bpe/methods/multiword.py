@@ -9,7 +9,8 @@ from dataclasses import replace
 from harness.bpe.methods import parity
 from harness.bpe.methods.damping import MergeRule
 from harness.bpe.methods.grouped_text import GroupedText
-from harness.bpe.model import Model, Settings
+from harness.bpe.model import Model
+from harness.bpe.settings import Settings
 
 SHARE_WITHIN_WORDS = 0.8
 

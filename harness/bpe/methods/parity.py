@@ -39,7 +39,10 @@ def grow(model: Model, text: GroupedText, vocab_size: int, rule: MergeRule) -> M
     """Encode the text with a model, and go on merging from there up to `vocab_size`."""
 
     def encoded(groups: Groups) -> GroupedWords:
-        return [[w for one in texts for w in reference.words_of(model, one)] for texts in groups]
+        return [
+            [w for language in texts for w in reference.words_of(model, language)]
+            for texts in groups
+        ]
 
     languages, aligned = list(map(encoded, text.languages)), list(map(encoded, text.aligned))
     merges = learn(languages, aligned, model.tokens, rule, vocab_size - model.vocab_size)

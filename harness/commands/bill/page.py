@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
-from harness.base.figures import BLANK, dollars, listed, percent, whole
+from harness.base.figures import BLANK, dollars, format_count, listed, percent
 from harness.base.text import counted
-from harness.commands.bill.result import Bill, BillRow
+from harness.commands.bill.result import Bill, BillRow, Month
 from harness.measure.loss import loses_text
 from harness.output.blocks import (
     BarChart,
@@ -19,9 +19,10 @@ from harness.output.blocks import (
     WordColumn,
 )
 from harness.output.result import page_of
-from harness.study import ending
-from harness.study.labels import short_corpus, short_names
-from harness.study.losses import cheaper_but_changed, loss_notes
+from harness.output.row_parts import failures
+from harness.report import ending
+from harness.report.labels import short_corpus, short_names
+from harness.report.losses import cheaper_but_changed, loss_notes
 
 _PART_NAMES = ("system prompt", "tools", "history sent again", "new text", "framing", "output")
 _PLACES_SHOWN = 2
@@ -41,7 +42,7 @@ def bill_page(result: Bill) -> Page:
         body += [_money(rows), *_whose_prices(result, rows), *_chart(rows), _parts(rows)]
         body += [*_too_long(rows), *_usage(rows)]
         details = _details(rows)
-    body += ending.failures(replace(row, spec=row.label) for row in result.tokenizers)
+    body += failures(replace(row, spec=row.label) for row in result.tokenizers)
     body += ending.notes(
         result, [*loss_notes({row.label: row.loss for row in rows}), *_estimates(rows)]
     )
@@ -74,7 +75,7 @@ def _cheapest(result: Bill, rows: Sequence[BillRow]) -> Iterator[str]:
         yield f"Every tokenizer loses text in {log}, so none wins."
         return
     if first.dollars is None:
-        yield f"{whole(first.input_tokens)} tokens of input for {log}, with {first.label}."
+        yield f"{format_count(first.input_tokens)} tokens of input for {log}, with {first.label}."
         return
     priced = [row for row in rows if row.dollars is not None]
     best = next((row for row in priced if row.can_win), first)
@@ -94,21 +95,25 @@ def _count_kind(row: BillRow) -> str:
 
 
 def _money(rows: Sequence[BillRow]) -> Table:
-    months = [row.month for row in rows]
-    columns = {
-        "model": [row.label for row in rows],
-        "a month": [dollars(month.dollars if month else None) for month in months],
-        "95% interval": [
-            f"{dollars(m.low)}-{dollars(m.high)[1:]}" if m and m.low is not None else BLANK
-            for m in months
-        ],
-        "this log": [dollars(row.dollars) for row in rows],
-        "input tokens": [whole(row.input_tokens) for row in rows],
-        "cached": [whole(row.cached_tokens or None) for row in rows],
-        "output tokens": [whole(row.output_tokens) for row in rows],
-        WordColumn("count"): [*map(_count_kind, rows)],
-    }
-    table = Table("", list(columns), list(zip(*columns.values(), strict=True)))
+    def interval(month: Month | None) -> str:
+        if not month or month.low is None:
+            return BLANK
+        return f"{dollars(month.low)}-{dollars(month.high)[1:]}"
+
+    table = Table.of(
+        "",
+        rows,
+        {
+            "model": lambda row: row.label,
+            "a month": lambda row: dollars(row.month.dollars if row.month else None),
+            "95% interval": lambda row: interval(row.month),
+            "this log": lambda row: dollars(row.dollars),
+            "input tokens": lambda row: format_count(row.input_tokens),
+            "cached": lambda row: format_count(row.cached_tokens or None),
+            "output tokens": lambda row: format_count(row.output_tokens),
+            WordColumn("count"): _count_kind,
+        },
+    )
     return replace(table.without_blank_columns(), spare=("input tokens", "cached", "output tokens"))
 
 
@@ -139,14 +144,14 @@ def _parts(rows: Sequence[BillRow]) -> Table:
     for row in rows:
         counts = [*row.parts.values(), row.output_tokens or 0]
         total = sum(counts)
-        lines.append([row.label, whole(total), *(percent(n / (total or 1)) for n in counts)])
+        lines.append([row.label, format_count(total), *(percent(n / (total or 1)) for n in counts)])
     return Table("Where the tokens go", ["model", "tokens", *_PART_NAMES], lines, spare=["tokens"])
 
 
 def _too_long(rows: Sequence[BillRow]) -> list[Block]:
     items = []
     for row in (row for row in rows if row.overflow):
-        places = [*dict.fromkeys(f"{one.path}:{one.line}" for one in row.overflowing)]
+        places = [*dict.fromkeys(f"{request.path}:{request.line}" for request in row.overflowing)]
         more = " and more" if places[_PLACES_SHOWN:] else ""
         items.append(
             f"Too long for {row.label}: {counted(row.overflow or 0, 'request')}, priced all the "
@@ -164,9 +169,15 @@ def _usage(rows: Sequence[BillRow]) -> list[Block]:
         return []
     logged = compared[0][1]
     lines = [
-        ["the log's usage", whole(logged.logged_input_tokens), whole(logged.logged_output_tokens)]
+        [
+            "the log's usage",
+            format_count(logged.logged_input_tokens),
+            format_count(logged.logged_output_tokens),
+        ]
     ]
-    lines += [[name, whole(u.input_tokens), whole(u.output_tokens)] for name, u in compared]
+    lines += [
+        [name, format_count(u.input_tokens), format_count(u.output_tokens)] for name, u in compared
+    ]
     title = f"Beside the provider's own count, on {counted(logged.requests, 'request')}"
     return [Table(title, ["counted by", "input tokens", "output tokens"], lines)]
 
@@ -181,28 +192,46 @@ def _estimates(rows: Sequence[BillRow]) -> list[str]:
 
 def _details(rows: Sequence[BillRow]) -> list[Block]:
     counts = [
-        [row.label, *map(whole, (*row.parts.values(), row.output_tokens, row.cached_tokens))]
+        [row.label, *map(format_count, (*row.parts.values(), row.output_tokens, row.cached_tokens))]
         for row in rows
     ]
-    limits = [
-        [row.label, *map(whole, (row.longest, row.input_limit, row.window, row.overflow))]
-        for row in rows
-    ]
-    blocks: list[Block] = [
-        Table("Tokens", ["model", *_PART_NAMES, "cached input"], counts),
-        Table("Limits", ["model", "longest input", "input limit", "window", "overflow"], limits),
-    ]
-    for row in (row for row in rows if row.overflow):
-        shown = row.overflowing[:_PLACES_IN_DETAILS]
-        title = f"Too long for {row.label}: the longest {len(shown)} of {whole(row.overflow)}"
-        lines = [
-            [f"{r.path}:{r.line}", *map(whole, (r.messages, r.input_tokens, r.output_tokens))]
-            for r in shown
-        ]
-        blocks.append(Table(title, ["conversation", "messages sent", "input", "output"], lines))
-    columns = ["model", WordColumn("tokenizer"), WordColumn("its format follows")]
-    lines = [[row.label, row.spec, str(row.chat_format)] for row in rows]
-    return [*blocks, Table("How each was counted", columns, lines)]
+    limits = Table.of(
+        "Limits",
+        rows,
+        {
+            "model": lambda row: row.label,
+            "longest input": lambda row: format_count(row.longest),
+            "input limit": lambda row: format_count(row.input_limit),
+            "window": lambda row: format_count(row.window),
+            "overflow": lambda row: format_count(row.overflow),
+        },
+    )
+    how = Table.of(
+        "How each was counted",
+        rows,
+        {
+            "model": lambda row: row.label,
+            WordColumn("tokenizer"): lambda row: row.spec,
+            WordColumn("its format follows"): lambda row: str(row.chat_format),
+        },
+    )
+    tokens = Table("Tokens", ["model", *_PART_NAMES, "cached input"], counts)
+    return [tokens, limits, *(_longest(row) for row in rows if row.overflow), how]
+
+
+def _longest(row: BillRow) -> Table:
+    shown = row.overflowing[:_PLACES_IN_DETAILS]
+    title = f"Too long for {row.label}: the longest {len(shown)} of {format_count(row.overflow)}"
+    return Table.of(
+        title,
+        shown,
+        {
+            "conversation": lambda request: f"{request.path}:{request.line}",
+            "messages sent": lambda request: format_count(request.messages),
+            "input": lambda request: format_count(request.input_tokens),
+            "output": lambda request: format_count(request.output_tokens),
+        },
+    )
 
 
 def _record(row: BillRow) -> dict[str, Value]:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from harness.measure.ledger import LongRequest
+from harness.commands.bill.totals import LongRequest
 from harness.measure.loss import LossReport, loses_text
-from harness.study.corpus_result import CorpusResult
+from harness.study.study import CorpusResult
 
 
 @dataclass(frozen=True)

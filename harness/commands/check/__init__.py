@@ -1,4 +1,1 @@
 """`harness check`: expected traces, and recorded reports."""
-
-# Importing the page registers it for the result.
-from harness.commands.check import page as page

@@ -9,7 +9,7 @@ from harness.bpe import reference
 from harness.bpe.model import Model, Pair
 from harness.bpe.pretokens import untrained
 from harness.commands.check.expected_traces import Case, ExpectedEncoding, ExpectedMerge, Token
-from harness.commands.trace.job import TracedMerge, trace
+from harness.commands.trace import TracedMerge, trace
 from harness.output.token_text import token_text
 
 WORD_END = "</w>"
@@ -34,7 +34,7 @@ class Attempt:
     def rounds_agreed(self) -> int:
         """Count the rounds from the first in which the expected pair is the one merged."""
         rounds = zip(self.case.merges, self.traced.merges, strict=False)
-        return len(list(takewhile(lambda one: self.is_pair(one[0], one[1].pair), rounds)))
+        return len(list(takewhile(lambda both: self.is_pair(both[0], both[1].pair), rounds)))
 
     def is_pair(self, wanted: ExpectedMerge, pair: Pair) -> bool:
         return not any(self._pair_differs(wanted, pair, self.model))
@@ -66,7 +66,7 @@ class Attempt:
 
         yield from _differ("ids", case.ids, [id for text in self.sources for id in ids_of(text)])
         if model.unk_id is None:
-            for text in [*self.sources, *(one.text for one in case.encodings)]:
+            for text in [*self.sources, *(encoding.text for encoding in case.encodings)]:
                 yield from _differ("decoded text", text, decode(encode(text)))
         for wanted in case.encodings:
             faults = self._encoding(wanted, ids_of(wanted.text))
@@ -79,8 +79,8 @@ class Attempt:
         yield from _differ("bytes", wanted.bytes, list(merge.bytes))
         yield from _differ("sequences", wanted.sequences, [list(ids) for ids in merge.sequences])
         if wanted.counts is not None:
-            expected = sorted((self._labels(one.pair), one.count) for one in wanted.counts)
-            found = sorted((self._labels(one.pair), one.count) for one in merge.counts)
+            expected = sorted((self._labels(entry.pair), entry.count) for entry in wanted.counts)
+            found = sorted((self._labels(entry.pair), entry.count) for entry in merge.counts)
             yield from _differ("counts", expected, found)
         if wanted.tied is not None:
             tied = [sorted(map(self._labels, pairs)) for pairs in (wanted.tied, merge.tied)]

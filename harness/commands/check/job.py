@@ -3,20 +3,20 @@
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 from harness.base.files import scratch_folder
+from harness.base.text import counted
 from harness.bpe import engine, store
-from harness.bpe.model import TIE_BREAKS
+from harness.bpe.settings import TIE_BREAKS
 from harness.catalog.kinds import adapter
 from harness.commands.check.attempt import Attempt
-from harness.commands.check.expected_traces import (
-    Case,
-    read_cases,
-)
+from harness.commands.check.expected_traces import Case, read_cases
 from harness.errors import InputError
-from harness.output.result import Result
-from harness.protocol import Exports, Spec
+from harness.output.blocks import Block, Bullets, Page, Table, Text, WordColumn
+from harness.output.result import Result, page_of
+from harness.output.row_parts import scalars
+from harness.protocol import Spec
 
 LIBRARIES = ("tiktoken", "hf")
 
@@ -87,7 +87,7 @@ def _best_attempt(case: Case) -> Attempt:
         return marked
     return max(
         (marked, Attempt(case, word_ends=False)),
-        key=lambda one: (one.rounds_agreed(), not any(one.textbook_differences())),
+        key=lambda attempt: (attempt.rounds_agreed(), not any(attempt.textbook_differences())),
     )
 
 
@@ -108,7 +108,7 @@ def _in_library(attempt: Attempt, kind: str) -> Iterator[str]:
     with scratch_folder() as folder:
         store.save(attempt.model, folder)
         local = adapter("local")
-        cast(Exports, local).export(local.load(Spec(kind, "local", str(folder))), kind, folder)
+        local.export(local.load(Spec(kind, "local", str(folder))), kind, folder)
         tokenizer = adapter(kind).load(Spec(kind, kind, str(folder)))
     return attempt.encoding_differences(tokenizer.encode, tokenizer.decode)
 
@@ -129,7 +129,7 @@ def _hints(attempt: Attempt) -> Iterator[str]:
             return 0
 
     ours = attempt.traced.merges[agreed : agreed + 1]
-    if any(attempt.is_pair(case.merges[agreed], pair) for one in ours for pair in one.tied):
+    if any(attempt.is_pair(case.merges[agreed], pair) for merge in ours for pair in merge.tied):
         reached = {rule: rounds_with(tie_break=rule) for rule in TIE_BREAKS}
         rules = [f'"{rule}"' for rule, n in reached.items() if agreed < n == max(reached.values())]
         yield f"The expected pair ties with ours, at a count of {ours[0].count:,}."
@@ -142,3 +142,30 @@ def _hints(attempt: Attempt) -> Iterator[str]:
     other = "chars" if attempt.model.unk_id is None else "bytes"
     if any(rounds_with(alphabet=other, tie_break=rule) > agreed for rule in TIE_BREAKS):
         yield f'This case needs the other alphabet: add the setting "alphabet": "{other}".'
+
+
+@page_of.register
+def check_page(result: TraceCheck) -> Page:
+    by_case: dict[str, dict[str, str]] = {}
+    differences: dict[str, str] = {}
+    for outcome in result.outcomes:
+        by_case.setdefault(outcome.case, {})[outcome.runner] = outcome.status
+        if outcome.difference:
+            found = f"{outcome.case} ({outcome.runner}), {outcome.difference}. {outcome.hint or ''}"
+            differences.setdefault(outcome.case, found.rstrip())
+    runners = [WordColumn(runner) for runner in next(iter(by_case.values()))]
+    cases = counted(len(by_case), "trace")
+    answer = f"Passed: {cases}." if result.passed else f"Failed: {len(differences)} of {cases}."
+    body: list[Block] = [
+        Text(answer, strong=True),
+        *([Bullets(list(differences.values()))] if differences else []),
+        Table(
+            "", ["trace", *runners], [[case, *found.values()] for case, found in by_case.items()]
+        ),
+    ]
+    body += [Text(f"{o.case}: {o.hint}") for o in result.outcomes if o.hint and not o.difference]
+    if any(outcome.status == "not run" for outcome in result.outcomes):
+        body.append(
+            Text("The libraries run byte-level tables only, and the engine always marks word ends.")
+        )
+    return Page("Expected traces", body, records=[scalars(outcome) for outcome in result.outcomes])

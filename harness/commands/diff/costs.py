@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import regex
 
+from harness.base.arrays import Counts
 from harness.commands.diff.result import Change
-from harness.corpus.census import batches
 from harness.corpus.document import Document, ReadLog, Shard
+from harness.corpus.survey import batches
 from harness.measure.pieces import pieces_of
 from harness.measure.spot_check import spot_check
-from harness.measure.tally import Counts
-from harness.protocol import Tokenizer
+from harness.protocol import BaseTokenizer
 from harness.workers.handle import Handle
 
 LISTED = 10
@@ -49,10 +49,12 @@ class Findings:
 
 def largest(changes: Iterable[Change], most: int) -> list[Change]:
     """Pick the changes that move the total most, in either direction."""
-    return sorted((one for one in changes if one.weight), key=lambda one: -one.weight)[:most]
+    return sorted(
+        (change for change in changes if change.weight), key=lambda change: -change.weight
+    )[:most]
 
 
-def _lengths(tokenizer: Tokenizer, texts: Sequence[str]) -> Counts:
+def _lengths(tokenizer: BaseTokenizer, texts: Sequence[str]) -> Counts:
     return np.array([len(ids) for ids in tokenizer.encode_batch(texts)], np.int64)
 
 
@@ -100,7 +102,7 @@ def count_proposed(words: frozenset[str], shard: Shard) -> Counter[str]:
     return counts
 
 
-def with_pieces(change: Change, a: Tokenizer, b: Tokenizer) -> Change:
+def with_pieces(change: Change, a: BaseTokenizer, b: BaseTokenizer) -> Change:
     """Add how each tokenizer cuts a word, or the stretch of a document that changed most."""
     stretches = _STRETCH.findall(change.text)
     (at,) = _most_changed(_lengths(b, stretches) - _lengths(a, stretches), 1)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from harness.base.figures import BLANK, whole
+from harness.base.figures import BLANK, format_count
 from harness.base.text import counted
 from harness.commands.diff.result import Change, CostChanges, Difference
 from harness.output.blocks import Block, Bullets, Heading, Page, Table, Text, Tokens, WordColumn
 from harness.output.result import page_of
+from harness.output.row_parts import scalars
 from harness.output.token_text import token_text
-from harness.study import ending
+from harness.report import ending
 
 _DRAWN = 2
 _SPECIAL_SHOWN = 8
@@ -24,7 +25,9 @@ def diff_page(result: Difference) -> Page:
         ("only in A", result.only_a, result.examples["only_a"]),
         ("only in B", result.only_b, result.examples["only_b"]),
     ]
-    rows = [[name, whole(n), " ".join(map(token_text, some[:5]))] for name, n, some in counts]
+    rows = [
+        [name, format_count(n), " ".join(map(token_text, some[:5]))] for name, n, some in counts
+    ]
     body: list[Block] = [
         Text(_verdict(result), strong=True),
         *([Bullets(result.obstacles)] if result.obstacles else []),
@@ -44,7 +47,7 @@ def diff_page(result: Difference) -> Page:
         more = _drawn([*cost.words[_DRAWN:], *cost.documents[_DRAWN:]])
         details = [Heading("Other changes"), *more, *ending.reproduce(cost)]
     record = {"a": a.spec, "b": b.spec} | {
-        name: value for name, value in ending.scalars(result).items() if name != "cost"
+        name: value for name, value in scalars(result).items() if name != "cost"
     }
     record |= {"tokens_a": cost.tokens_a, "tokens_b": cost.tokens_b} if cost else {}
     return Page(f"{a.spec} and {b.spec}", body, details, records=[record])
@@ -83,25 +86,32 @@ def _cost_blocks(cost: CostChanges) -> Iterator[Block]:
         strong=True,
     )
     for name, changes in (("word", cost.words), ("document", cost.documents)):
-        rows = [
-            [
-                one.place or token_text(one.text),
-                *map(whole, (one.count, one.tokens_a, one.tokens_b)),
-                f"{(one.tokens_b - one.tokens_a) * one.count:+,}",
-            ]
-            for one in changes
-        ]
-        if rows:
-            columns = [name, "times", "tokens in A", "in B", "change in all"]
-            yield Table(f"The {name}s whose cost changed most", columns, rows)
+        if changes:
+            yield _change_table(name, changes)
             yield from _drawn(changes[:_DRAWN])
+
+
+def _change_table(name: str, changes: Sequence[Change]) -> Table:
+    return Table.of(
+        f"The {name}s whose cost changed most",
+        changes,
+        {
+            name: lambda change: change.place or token_text(change.text),
+            "times": lambda change: format_count(change.count),
+            "tokens in A": lambda change: format_count(change.tokens_a),
+            "in B": lambda change: format_count(change.tokens_b),
+            "change in all": lambda change: (
+                f"{(change.tokens_b - change.tokens_a) * change.count:+,}"
+            ),
+        },
+    )
 
 
 def _drawn(changes: Sequence[Change]) -> list[Block]:
     return [
         Tokens(
-            f"From {one.place}" if one.place else token_text(one.text),
-            [("A", one.pieces_a), ("B", one.pieces_b)],
+            f"From {change.place}" if change.place else token_text(change.text),
+            [("A", change.pieces_a), ("B", change.pieces_b)],
         )
-        for one in changes
+        for change in changes
     ]

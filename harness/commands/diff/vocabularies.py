@@ -4,15 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from harness.base.text import counted, show_bytes
+from harness.catalog.foreign import unwrapped
 from harness.commands.diff.result import Difference, Side
-from harness.measure.audit import ids_of
-from harness.measure.pieces import label
-from harness.protocol import HasMerges, HasPipeline, HasSpecial, Tokenizer
+from harness.protocol import BaseTokenizer
 
 _EXAMPLES = 12
 
 
-def compare_vocabularies(a: Tokenizer, b: Tokenizer) -> Difference:
+def compare_vocabularies(a: BaseTokenizer, b: BaseTokenizer) -> Difference:
     """Say what differs between two tokenizers, without any text."""
     ids_a, ids_b = _ids_by_bytes(a), _ids_by_bytes(b)
     groups = {
@@ -37,17 +36,16 @@ def compare_vocabularies(a: Tokenizer, b: Tokenizer) -> Difference:
     )
 
 
-def _ids_by_bytes(tokenizer: Tokenizer) -> dict[bytes, set[int]]:
+def _ids_by_bytes(tokenizer: BaseTokenizer) -> dict[bytes, set[int]]:
     """Several ids may spell the same bytes, as SentencePiece's `A` and `<0x41>` do."""
     ids = defaultdict(set)
-    for id in sorted(ids_of(tokenizer)):
+    for id in sorted(tokenizer.token_ids()):
         ids[tokenizer.token_bytes(id)].add(id)
     return dict(ids)
 
 
-def _side(tokenizer: Tokenizer) -> Side:
-    special = tokenizer.special_tokens if isinstance(tokenizer, HasSpecial) else {}
-    steps = tokenizer.pipeline() if isinstance(tokenizer, HasPipeline) else {}
+def _side(tokenizer: BaseTokenizer) -> Side:
+    special, steps = tokenizer.special_tokens, tokenizer.pipeline()
     by_id = dict(sorted(special.items(), key=lambda item: item[1]))
     return Side(
         tokenizer.name, tokenizer.vocab_size, by_id, steps.get("pattern"), steps.get("normalize")
@@ -55,22 +53,22 @@ def _side(tokenizer: Tokenizer) -> Side:
 
 
 def _obstacles(
-    a: Tokenizer, b: Tokenizer, ids_a: dict[bytes, set[int]], ids_b: dict[bytes, set[int]]
+    a: BaseTokenizer, b: BaseTokenizer, ids_a: dict[bytes, set[int]], ids_b: dict[bytes, set[int]]
 ) -> Iterator[str]:
-    one, other = _side(a), _side(b)
+    side_a, side_b = _side(a), _side(b)
     if lost := sorted(id for token, ids in ids_a.items() for id in ids - ids_b.get(token, set())):
         yield (
             f"B drops or gives another meaning to {counted(len(lost), 'id')} of A. The first is "
-            f'{lost[0]}, which is "{label(a, lost[0])}" in A.'
+            f'{lost[0]}, which is "{a.token_label(lost[0])}" in A.'
         )
     elif not _merges_come_first(a, b):
         yield "B does not start with A's merges in their order, so it may cut old text differently."
-    kept = other.special.items()
-    if changed := [token for token, id in one.special.items() if (token, id) not in kept]:
+    kept = side_b.special.items()
+    if changed := [token for token, id in side_a.special.items() if (token, id) not in kept]:
         yield f"B lacks or moves {counted(len(changed), 'special token')} of A, first {changed[0]}."
     for name, in_a, in_b in (
-        ("pattern", one.pattern, other.pattern),
-        ("normaliser", one.normalize, other.normalize),
+        ("pattern", side_a.pattern, side_b.pattern),
+        ("normaliser", side_a.normalize, side_b.normalize),
     ):
         if in_a is None or in_b is None:
             yield f"One of them does not state its {name}."
@@ -78,11 +76,11 @@ def _obstacles(
             yield f"The {name} differs."
 
 
-def _merges_come_first(a: Tokenizer, b: Tokenizer) -> bool:
-    old, new = (one.merges() if isinstance(one, HasMerges) else None for one in (a, b))
+def _merges_come_first(a: BaseTokenizer, b: BaseTokenizer) -> bool:
+    old, new = a.merges(), b.merges()
     if old is None or new is None:
         return True
-    if type(a) is type(b):
+    if type(unwrapped(a)) is type(unwrapped(b)):
         return new[: len(old)] == old
     # Formats spell a token's merge in different ways, so only the order of tokens is compared.
     made_a, made_b = (list(dict.fromkeys(made for *_, made in merges)) for merges in (old, new))

@@ -11,28 +11,39 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness.base.files import writing
-from harness.commands.encode.result import IdFile
-from harness.corpus.census import batches
 from harness.corpus.document import Document, ReadLog, Shard
 from harness.corpus.split import PARTS, Parts
+from harness.corpus.survey import batches
 from harness.errors import InputError, StorageError
 from harness.measure.spot_check import spot_check
 from harness.workers.handle import Handle
 
 FULL_FILE_TOKENS = 1 << 27
 
-_Whole = tuple[str, int] | None
+_LongText = tuple[str, int] | None
 """Which long text a document is a section of, if it is one."""
 
 
 @dataclass(frozen=True)
-class Assigned:
+class IdFile:
+    """One flat file of ids."""
+
+    path: str
+    """Relative to shards.json."""
+    part: str
+    documents: int
+    tokens: int
+    """End tokens included."""
+
+
+@dataclass(frozen=True)
+class SplitShard:
     """An input shard, with the part of the split that each of its documents belongs to."""
 
     shard: Shard
@@ -60,14 +71,14 @@ class Run:
 
     part: str
     path: Path
-    first: _Whole
-    last: _Whole = None
+    first: _LongText
+    last: _LongText = None
     documents: int = 0
     tokens: int = 0
 
 
 @dataclass
-class Written:
+class ShardOutput:
     """What a worker made of one input shard."""
 
     runs: dict[int, Run] = field(default_factory=dict)
@@ -75,17 +86,17 @@ class Written:
     """The `unk` tokens; the chat `messages`; and what `spot_check` counts."""
 
 
-def write_runs(handle: Handle, layout: Layout, shard: Shard) -> Written:
-    """Encode an `Assigned` shard into one scratch file for each part that it has."""
-    assigned, tokenizer, written, done = cast(Assigned, shard), handle.open(), Written(), 0
+def write_runs(layout: Layout, handle: Handle, shard: SplitShard) -> ShardOutput:
+    """Encode a shard into one scratch file for each part that it has."""
+    tokenizer, written, done = handle.open(), ShardOutput(), 0
     # A cluster runs a task again when its worker dies, so each attempt has files of its own.
     attempt = secrets.token_hex(8)
     for batch in batches(shard.documents(ReadLog())):
-        parts = assigned.parts[done : (done := done + len(batch))]
+        parts = shard.parts[done : (done := done + len(batch))]
         for part in np.unique(parts).tolist():
             documents = [batch[at] for at in np.flatnonzero(parts == part).tolist()]
             path = layout.folder / f"{attempt}-{part}"
-            run = written.runs.setdefault(part, Run(PARTS[part], path, _whole(documents[0])))
+            run = written.runs.setdefault(part, Run(PARTS[part], path, _long_text_of(documents[0])))
             ids = _with_end_tokens(handle, documents, run, layout)
             run.tokens += len(ids)
             with writing(layout.folder.parent), path.open("ab") as stream:
@@ -94,13 +105,13 @@ def write_runs(handle: Handle, layout: Layout, shard: Shard) -> Written:
                 written.counts["unk"] += int(np.count_nonzero(ids == tokenizer.unk_id))
         written.counts += spot_check(tokenizer, batch)
         written.counts["messages"] += sum(document.role is not None for document in batch)
-    if done != len(assigned.parts):
+    if done != len(shard.parts):
         raise InputError("A file of the corpus changed while it was being read. Run again.")
     return written
 
 
-def _whole(document: Document) -> _Whole:
-    return None if document.section is None else (document.path, document.whole)
+def _long_text_of(document: Document) -> _LongText:
+    return None if document.section is None else (document.path, document.start_line)
 
 
 def _with_end_tokens(
@@ -108,10 +119,10 @@ def _with_end_tokens(
 ) -> NDArray[Any]:
     """Continue a run. An end token is put in when the next document starts."""
     ids, lengths = handle.meter().encode_flat([document.text for document in documents])
-    wholes = [run.last, *map(_whole, documents)]
-    starts_anew = np.array([b is None or a != b for a, b in pairwise(wholes)])
+    long_texts = [run.last, *map(_long_text_of, documents)]
+    starts_anew = np.array([b is None or a != b for a, b in pairwise(long_texts)])
     is_first = not run.documents
-    run.last, run.documents = wholes[-1], run.documents + int(starts_anew.sum())
+    run.last, run.documents = long_texts[-1], run.documents + int(starts_anew.sum())
     starts_anew[0] &= not is_first
     if layout.eos_id is None:
         return ids
@@ -133,7 +144,7 @@ class PartWriter:
     def __init__(self, part: str, layout: Layout) -> None:
         self._part, self._layout = part, layout
         self._end = np.array([] if layout.eos_id is None else [layout.eos_id], layout.dtype)
-        self._last: _Whole = None
+        self._last: _LongText = None
         self.files: list[IdFile] = []
 
     def add(self, run: Run) -> None:

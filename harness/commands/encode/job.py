@@ -1,6 +1,5 @@
 """Encode a corpus into shards for training."""
 
-import sys
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -9,31 +8,33 @@ from pathlib import Path
 
 import numpy as np
 
+from harness.base.figures import format_count
 from harness.base.files import scratch_folder, write_atomically, writing
 from harness.base.option import option
-from harness.base.out_folder import claimed
+from harness.base.out_folder import locked
 from harness.base.text import counted
 from harness.catalog.kinds import adapter
 from harness.commands.encode.id_files import (
-    Assigned,
+    IdFile,
     Layout,
     PartWriter,
+    SplitShard,
     require_tokens,
     write_runs,
 )
-from harness.commands.encode.result import EncodedCorpus, IdFile
 from harness.corpus.split import PARTS
 from harness.errors import InputError, did_you_mean
-from harness.measure.audit import ids_of
 from harness.measure.spot_check import spot_check_notes
-from harness.protocol import HasSpecial, ReadsConfig, Spec, Tokenizer
-from harness.study.candidates import candidate, require_loaded
-from harness.study.dataset import split_corpus
-from harness.study.engines import BulkRequest
-from harness.study.measuring import for_shards, handle_of
-from harness.study.option_groups import SavingRequest, SeededRequest
-from harness.study.request import job
-from harness.study.study import Study
+from harness.output.blocks import Block, Page, Table, Text
+from harness.output.result import page_of
+from harness.output.row_parts import scalars
+from harness.protocol import BaseTokenizer, Spec
+from harness.report import ending
+from harness.study.dataset import Split
+from harness.study.option_groups import SavingOptions, engine_option, seed_option
+from harness.study.options import job
+from harness.study.study import CorpusResult, Study
+from harness.study.tokenizers import require_loaded
 from harness.workers import tasks
 from harness.workers.handle import Handle
 
@@ -42,10 +43,28 @@ _USUAL_END_TOKENS = ("<|endoftext|>", "<|end_of_text|>", "<eos>", "</s>")
 
 
 @dataclass(frozen=True, kw_only=True)
-class EncodeRequest(BulkRequest, SavingRequest, SeededRequest):
+class EncodedCorpus(CorpusResult):
+    """The result of `encode_to`, which is also saved as shards.json."""
+
+    spec: str
+    fingerprint: str
+    """The hash of the tokenizer's files, as reports give it."""
+    vocab_size: int
+    dtype: str
+    """`uint16` or `uint32`, always little-endian."""
+    eos: str | None
+    eos_id: int | None
+    folder: str
+    files: tuple[IdFile, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncodeOptions(SavingOptions):
     command = "encode"
     always_recorded = "eos split seed"
 
+    seed: int = seed_option()
+    engine: str = engine_option()
     eos: str | None = option(
         None,
         "The special token that ends each document, or none. Default: the tokenizer's own.",
@@ -57,20 +76,8 @@ class EncodeRequest(BulkRequest, SavingRequest, SeededRequest):
     allow_special: bool = option(False, "Read special tokens' text as those tokens.")
 
 
-class _SplitStudy(Study):
-    """A study whose corpus is split as it is for training, with no train text held in memory."""
-
-    request: EncodeRequest
-
-    def _read(self) -> None:
-        request, bench = self.request, self.bench
-        gathered = self._gather()
-        split = request.split != "none"
-        self.dataset = split_corpus(bench, gathered, 1, request.seed, sys.maxsize, split)
-
-
-@job(EncodeRequest)
-def encode_to(request: EncodeRequest) -> EncodedCorpus:
+@job(EncodeOptions)
+def encode_to(options: EncodeOptions) -> EncodedCorpus:
     """Encode a corpus into flat files of ids, which `numpy.memmap` opens.
 
     The corpus is split as `compare` and `train` split it, and each part has its own files.
@@ -82,26 +89,27 @@ def encode_to(request: EncodeRequest) -> EncodedCorpus:
     Returns:
         An `EncodedCorpus`, which lists the files written.
     """
-    folder, chosen = Path(request.out), candidate(request.tokenizer)
-    require_loaded([chosen], "encode")
-    special, largest_id = _special_and_largest(chosen.loaded())
-    eos = _end_token(request.eos, chosen.spec, special)
+    folder = Path(options.out)
+    handle = replace(Handle.of(options.tokenizer), allow_special=options.allow_special)
+    require_loaded([handle], "encode")
+    special, largest_id = _special_and_largest_id(handle.load())
+    split = Split(options.seed, held_out=options.split != "none")
+    eos = _end_token(options.eos, handle.spec, special)
     dtype = np.dtype("<u2" if largest_id < 1 << 16 else "<u4")
     with (
-        _SplitStudy.open(request, [chosen]) as study,
-        claimed(folder, request.force),
+        Study.open(options, [handle], split=split, engine=options.engine) as study,
+        locked(folder, options.force),
         scratch_folder(folder) as staging,
     ):
-        handle = replace(handle_of(study.bench, chosen), allow_special=request.allow_special)
         layout = Layout(staging.absolute(), dtype, special.get(eos or ""))
-        found = study.bench.ask(tasks.describe, handle, {})
+        found = study.executor.call(tasks.describe, handle)
         size = sum(shard.size for shard, _ in study.dataset.assigned)
         write = partial(_write, study, layout)
-        files, counts = study.engines.count(for_shards(study.bench, handle), size, write)
+        files, counts = study.executor.with_engine(write, handle, size)
         result = EncodedCorpus(
             **study.record(found.fingerprint, _notes(counts), eos=eos or "none"),
             complete=True,
-            spec=chosen.spec.text,
+            spec=handle.name,
             fingerprint=found.fingerprint,
             vocab_size=found.vocab_size,
             dtype=dtype.name,
@@ -111,20 +119,19 @@ def encode_to(request: EncodeRequest) -> EncodedCorpus:
             files=tuple(files),
         )
         _publish(result, staging, folder)
-    return replace(result, folder=request.out, command=request.with_out(result.command))
+    return replace(result, folder=options.out, command=options.with_out(result.command))
 
 
-def _special_and_largest(tokenizer: Tokenizer) -> tuple[Mapping[str, int], int]:
-    special = tokenizer.special_tokens if isinstance(tokenizer, HasSpecial) else {}
-    return special, max(ids_of(tokenizer))
+def _special_and_largest_id(tokenizer: BaseTokenizer) -> tuple[Mapping[str, int], int]:
+    return tokenizer.special_tokens, max(tokenizer.token_ids())
 
 
 def _end_token(given: str | None, spec: Spec, special: Mapping[str, int]) -> str | None:
     if given == "none":
         return None
     token = given
-    if token is None and spec.kind and isinstance(reader := adapter(spec.kind), ReadsConfig):
-        token = reader.model_config(spec).named_tokens.get("eos_token")
+    if token is None and spec.kind:
+        token = adapter(spec.kind).model_config(spec).named_tokens.get("eos_token")
     if token is None:
         token = next((usual for usual in _USUAL_END_TOKENS if usual in special), None)
     if token in special:
@@ -144,12 +151,11 @@ def _end_token(given: str | None, spec: Spec, special: Mapping[str, int]) -> str
 def _write(study: Study, layout: Layout, handle: Handle) -> tuple[list[IdFile], Counter[str]]:
     for stale in layout.folder.glob("*.bin"):  # From a first attempt whose engine differed.
         stale.unlink()
-    shards = [Assigned(*pair) for pair in study.dataset.assigned]
+    shards = [SplitShard(*pair) for pair in study.dataset.assigned]
     writers = [PartWriter(part, layout) for part in PARTS]
     counts: Counter[str] = Counter()
-    task = partial(write_runs, handle, layout)
-    with study.bench.showing("Encoding", sum(shard.size for shard in shards)):
-        for written in study.bench.over_shards(task, shards, handle.spec.text):
+    with study.executor.progress("Encoding", sum(shard.size for shard in shards)):
+        for written in study.executor.map(partial(write_runs, layout), shards, handle):
             counts += written.counts
             with writing(layout.folder.parent):
                 for part, run in written.runs.items():
@@ -180,3 +186,28 @@ def _publish(result: EncodedCorpus, staging: Path, folder: Path) -> None:
         for file in result.files:
             (staging / file.path).replace(folder / file.path)
     write_atomically(folder / RECORD_NAME, result.to_json())
+
+
+@page_of.register
+def encode_page(result: EncodedCorpus) -> Page:
+    """Say what was written, part by part."""
+    files = {part: [file for file in result.files if file.part == part] for part in PARTS}
+    table = Table.of(
+        "",
+        [part for part in PARTS if files[part]],
+        {
+            "part": str,
+            "files": lambda part: format_count(len(files[part])),
+            "documents": lambda part: format_count(sum(file.documents for file in files[part])),
+            "tokens": lambda part: format_count(sum(file.tokens for file in files[part])),
+        },
+    )
+    tokens = counted(sum(file.tokens for file in result.files), "token")
+    end = f"{result.eos} (id {result.eos_id})" if result.eos else "No token"
+    body: list[Block] = [
+        Text(f"Wrote {tokens} in {result.folder}, as little-endian {result.dtype}.", True),
+        Text(f"{end} ends each document. shards.json lists the files."),
+        table,
+    ]
+    records = [scalars(file) for file in result.files]
+    return Page(f"{result.corpus.name}, encoded", body, (), ending.ending(result), records)

@@ -3,39 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from harness.base.option import amount, fraction, option
 from harness.commands.sweep.result import Point, Recommendation, Series
 from harness.errors import InputError
-from harness.study.request import Request
 
 
-@dataclass(frozen=True, kw_only=True)
-class Budget(Request):
-    """The options that describe the model which a vocabulary is for."""
+@dataclass(frozen=True)
+class Budget:
+    """The model that a vocabulary is for."""
 
-    dim: int | None = option(None, "The embedding's width.", "N", parse=amount)
-    body_params: int | None = option(
-        None, "The model's other parameters, such as 59M.", "N", parse=amount
-    )
-    untied: bool = option(False, "The input and output embeddings are separate.")
-    max_embedding_share: float | None = option(
-        None,
-        "Recommend only sizes whose embeddings are at most this share of the model.",
-        "FRACTION",
-        parse=fraction,
-    )
+    dim: int | None
+    body_params: int | None
+    untied: bool
+    max_embedding_share: float | None
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        for flag, value in (("--dim", self.dim), ("--body-params", self.body_params)):
-            if value is not None and value < 1:
-                raise InputError(f"{flag} cannot be {value}. Give a number above 0.")
-        share = self.max_embedding_share
-        if share is not None and not 0 < share <= 1:
-            raise InputError(f"--max-embedding-share is a fraction, such as 0.1, not {share:g}.")
         if (self.body_params or self.untied) and not self.dim:
             raise InputError("--body-params and --untied need --dim, the embedding's width.")
-        if share and not self.body_params:
+        if self.max_embedding_share and not self.body_params:
             raise InputError("--max-embedding-share needs --dim and --body-params.")
 
     @property
@@ -67,10 +51,10 @@ class Budget(Request):
 
     def recommend(self, series: Sequence[Series]) -> Recommendation | None:
         choices = [
-            Recommendation(one.spec, size, compute, share, _edge(one, size))
-            for one in series
-            if one.origin == "trained"
-            for point in one.points
+            Recommendation(row.spec, size, compute, share, _edge(row, size))
+            for row in series
+            if row.origin == "trained"
+            for point in row.points
             if (size := point.vocab_size)
             and (compute := point.compute_per_char)
             and (share := point.embedding_share)

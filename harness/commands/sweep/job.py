@@ -5,28 +5,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
-from typing import Any
 
-from harness.base.option import amount, comma_list, option
-from harness.commands.report.recipes import winner_caution
+from harness.base.option import Bounds, amount, comma_list, fraction, option
 from harness.commands.sweep.budget import Budget
 from harness.commands.sweep.result import Sweep
+from harness.commands.sweep.runner import SweepRunner
 from harness.commands.sweep.sizes import REFINEMENTS, neighbours, usual_sizes
-from harness.commands.sweep.sweeping import Sweeping
-from harness.corpus.training_text import check_request
 from harness.errors import InputError
-from harness.study.candidates import (
-    DEFAULT_TRAINERS,
-    candidates,
-)
-from harness.study.option_groups import (
-    HeldOutRequest,
-)
-from harness.study.request import job
-from harness.study.study import TrainingStudy
+from harness.report.recipes import winner_caution
+from harness.study.option_groups import SIZE_ADVICE, TrainingOptions, on_option
+from harness.study.options import job
+from harness.study.study import Study
+from harness.study.tokenizers import DEFAULT_TRAINERS, handles_of
 
 
-def _sizes(given: Any) -> list[int]:
+def _sizes(given: int | str | Iterable[int | str]) -> list[int]:
     """Take one size or several, as numbers or as they are typed: `384,512,16k`."""
     items = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
     typed = comma_list([item for item in items if isinstance(item, str)])
@@ -37,12 +30,13 @@ def _sizes(given: Any) -> list[int]:
         raise InputError("Commas separate --vocab-sizes, so write 16000 or 16k, not 16,000.")
     numbers = (operator.index(item) for item in items if not isinstance(item, str))
     sizes = sorted({*numbers, *map(amount, typed)})
-    check_request(min(sizes, default=None), ())
+    if sizes and sizes[0] < 1:
+        raise InputError(f"--vocab-sizes cannot hold {sizes[0]}. {SIZE_ADVICE}")
     return sizes
 
 
 @dataclass(frozen=True, kw_only=True)
-class SweepRequest(Budget, HeldOutRequest):
+class SweepOptions(TrainingOptions):
     command = "sweep"
     always_recorded = (
         "vocab_sizes dim body_params untied max_embedding_share "
@@ -59,10 +53,30 @@ class SweepRequest(Budget, HeldOutRequest):
         commas=True,
         convert=_sizes,
     )
+    dim: int | None = option(
+        None, "The embedding's width.", "N", parse=amount, bounds=Bounds(least=1)
+    )
+    body_params: int | None = option(
+        None,
+        "The model's other parameters, such as 59M.",
+        "N",
+        parse=amount,
+        bounds=Bounds(least=1),
+    )
+    untied: bool = option(False, "The input and output embeddings are separate.")
+    max_embedding_share: float | None = option(
+        None,
+        "Recommend only sizes whose embeddings are at most this share of the model.",
+        "FRACTION",
+        parse=fraction,
+        bounds=Bounds(above=0, most=1),
+        advice="Give a fraction, such as 0.1.",
+    )
+    on: str = on_option()
 
 
-@job(SweepRequest)
-def sweep(request: SweepRequest) -> Sweep:
+@job(SweepOptions)
+def sweep(options: SweepOptions) -> Sweep:
     """Measure each trainer at several vocabulary sizes, and recommend one.
 
     A larger vocabulary needs fewer tokens but more parameters. Given `dim` and `body_params`,
@@ -74,34 +88,35 @@ def sweep(request: SweepRequest) -> Sweep:
     Returns:
         A `Sweep` with one series of points for each tokenizer.
     """
-    chosen = candidates(request.tokenizers or DEFAULT_TRAINERS)
-    with TrainingStudy.open(request, chosen) as study:
-        bench, sweeping = study.bench, Sweeping(study, request, request.seed, request.on)
-        text_bytes = study.dataset.size(*sweeping.parts)
-        bench.start_workers(text_bytes * (len(request.vocab_sizes) or 8), len(chosen))
-        reach = range(0) if request.vocab_sizes else sweeping.reach(chosen)
-        sizes = request.vocab_sizes or usual_sizes(reach)
-        points = sum(len(sizes) if one.spec.trained else 1 for one in chosen)
-        with bench.showing("Measuring", text_bytes * points):
-            series = bench.each_row(partial(sweeping.series, sizes), chosen)
-        for _ in range(REFINEMENTS if reach and request.rule else 0):
-            best = request.recommend(series)
+    budget = Budget(options.dim, options.body_params, options.untied, options.max_embedding_share)
+    handles = handles_of(options.tokenizers or DEFAULT_TRAINERS)
+    with Study.for_training(options, handles, on=options.on) as study:
+        executor, runner = study.executor, SweepRunner(study, budget, options.seed, options.on)
+        text_bytes = study.dataset.size(*runner.parts)
+        executor.start_workers(text_bytes * (len(options.vocab_sizes) or 8), len(handles))
+        reach = range(0) if options.vocab_sizes else runner.reach(handles)
+        sizes = options.vocab_sizes or usual_sizes(reach)
+        points = sum(len(sizes) if handle.spec.trained else 1 for handle in handles)
+        with executor.progress("Measuring", text_bytes * points):
+            series = executor.for_each(partial(runner.series, sizes), handles)
+        for _ in range(REFINEMENTS if reach and budget.rule else 0):
+            best = budget.recommend(series)
             added = neighbours(best.vocab_size if best else sizes[0], sizes, reach)
-            with bench.showing("Refining", text_bytes * len(added) * len(chosen)):
-                series = bench.each_row(
-                    partial(sweeping.refined, added), zip(chosen, series, strict=True)
+            with executor.progress("Refining", text_bytes * len(added) * len(handles)):
+                series = executor.for_each(
+                    partial(runner.refined, added), zip(handles, series, strict=True)
                 )
             sizes = sorted([*sizes, *added])
     result = Sweep(
-        **study.record([study.trainer.hash, *sorted(sweeping.fingerprints)], vocab_sizes=sizes),
-        complete=not (request.tokenizers and any(one.error for one in series))
-        and any(point.vocab_size for one in series for point in one.points),
-        recommended=request.recommend(series),
-        rule=request.rule,
+        **study.record([study.trainer.hash, *sorted(runner.fingerprints)], vocab_sizes=sizes),
+        complete=not (options.tokenizers and any(row.error for row in series))
+        and any(point.vocab_size for row in series for point in row.points),
+        recommended=budget.recommend(series),
+        rule=budget.rule,
         tokenizers=tuple(series),
     )
     winner, point = result.recommended_series, result.recommended_point
     if not (winner and point):
         return result
-    caution = winner_caution(winner.recipe, point.part(request.on))
+    caution = winner_caution(winner.recipe, point.part(options.on))
     return replace(result, notes=(*result.notes, *caution))

@@ -1,10 +1,9 @@
 """The page of `sweep`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from harness.base.figures import BLANK, decimal, interval, percent, whole
-from harness.commands.report.recipes import name_with_recipe
+from harness.base.figures import BLANK, decimal, format_count, interval, percent
 from harness.commands.sweep.plots import compute_chart, curve_chart, share_chart, size_chart
 from harness.commands.sweep.result import Point, Series, Sweep
 from harness.measure.metrics import Metrics, labels
@@ -20,8 +19,10 @@ from harness.output.blocks import (
     WordColumn,
 )
 from harness.output.result import page_of
-from harness.study import ending
-from harness.study.labels import short_corpus, short_specs
+from harness.output.row_parts import failures, scalars
+from harness.report import ending
+from harness.report.labels import short_corpus, short_specs
+from harness.report.recipes import name_with_recipe
 
 _DETAILS = ("roundtrip_rate", "fragment_rate", "fertility", "renyi_efficiency")
 _READING = [
@@ -35,19 +36,19 @@ _READING = [
 @page_of.register
 def sweep_page(sweep: Sweep) -> Page:
     """Give the answer and one table. Each trainer's own figures are among the details."""
-    on, records = sweep.settings["on"], [r for one in sweep.tokenizers for r in _records(one)]
+    on, records = sweep.settings["on"], [r for row in sweep.tokenizers for r in _records(row)]
     sweep = replace(sweep, tokenizers=tuple(short_specs(sweep.tokenizers)))
     stages = f"The split has {ending.split_sizes(sweep)}. Training used train; {on} is held out."
     body = [
         *_answer(sweep, on),
         *compute_chart(sweep, on),
         *_summary(sweep, on),
-        *ending.failures(sweep.tokenizers),
+        *failures(sweep.tokenizers),
         *size_chart(sweep, on),
         *ending.notes(sweep),
     ]
     details: list[Block] = [Text(stages)]
-    for series in (one for one in sweep.tokenizers if not one.error):
+    for series in (row for row in sweep.tokenizers if not row.error):
         origin = "" if series.origin == "trained" else " (pretrained)"
         details += [Heading(series.spec + origin), *_tables(sweep, series, on)]
     details += [*share_chart(sweep), *curve_chart(sweep, on), *_intervals(sweep, on)]
@@ -61,7 +62,7 @@ def sweep_page(sweep: Sweep) -> Page:
 
 
 def _answer(sweep: Sweep, on: str) -> Iterator[Block]:
-    names = {one.spec: name_with_recipe(one, sweep.tokenizers) for one in sweep.tokenizers}
+    names = {row.spec: name_with_recipe(row, sweep.tokenizers) for row in sweep.tokenizers}
     if best := sweep.recommended:
         share, point = percent(best.embedding_share), sweep.recommended_point
         figures = point.part(on) if point else None
@@ -102,7 +103,9 @@ def _answer(sweep: Sweep, on: str) -> Iterator[Block]:
 
 def _summary(sweep: Sweep, on: str) -> list[Block]:
     """One table of the quantity that the answer minimises, with a column for each trainer."""
-    trained = [one for one in sweep.tokenizers if one.origin == "trained" and not one.error]
+    trained = [
+        series for series in sweep.tokenizers if series.origin == "trained" and not series.error
+    ]
     weighed, best = bool(sweep.rule), sweep.recommended_point
     marks: dict[str, str] = {}
 
@@ -122,18 +125,18 @@ def _summary(sweep: Sweep, on: str) -> list[Block]:
         return text
 
     rows = []
-    for points in zip(*(one.points for one in trained), strict=True):
+    for points in zip(*(series.points for series in trained), strict=True):
         shares = (p.embedding_share for p in points if p.status == "ok")
         share = [percent(next(shares, None))] if weighed else []
-        rows.append([whole(points[0].requested), *share, *map(cell, points)])
+        rows.append([format_count(points[0].requested), *share, *map(cell, points)])
     unit = "Compute per character, in millions," if weighed else "Tokens per character"
-    columns = ["size", *(["embeddings"] if weighed else []), *(one.spec for one in trained)]
+    columns = ["size", *(["embeddings"] if weighed else []), *(series.spec for series in trained)]
     blocks: list[Block] = [Table(f"{unit} on {on}", columns, rows)] if rows else []
     loaded = [
-        [one.spec, whole(point.vocab_size), cell(point)]
-        for one in sweep.tokenizers
-        for point in one.points
-        if one.origin != "trained"
+        [series.spec, format_count(point.vocab_size), cell(point)]
+        for series in sweep.tokenizers
+        for point in series.points
+        if series.origin != "trained"
     ]
     if loaded:
         column = "compute/char" if weighed else "tokens/char"
@@ -144,7 +147,7 @@ def _summary(sweep: Sweep, on: str) -> list[Block]:
 
 def _size(point: Point) -> str:
     if point.vocab_size in (None, point.requested):
-        return whole(point.requested)
+        return format_count(point.requested)
     return f"{point.vocab_size:,} of {point.requested:,}"
 
 
@@ -156,7 +159,7 @@ def _rates(train: Metrics | None, held_out: Metrics | None) -> list[str]:
 
 
 def _tables(sweep: Sweep, series: Series, on: str) -> list[Block]:
-    rows, budget = [], []
+    rows = []
     for point in series.points:
         held_out = point.part(on)
         remark = "" if point.status == "ok" else point.status
@@ -166,16 +169,6 @@ def _tables(sweep: Sweep, series: Series, on: str) -> list[Block]:
         for tag, parts in point.languages.items() if len(point.languages) > 1 else ():
             name = UNDER + ending.language_label(sweep, tag)
             rows.append([name, *_rates(parts.get("train"), parts.get(on)), "", "", ""])
-        if point.embedding_params:
-            compute = decimal(point.compute_per_char and point.compute_per_char / 1e6, 2)
-            budget.append(
-                [
-                    _size(point),
-                    whole(point.embedding_params),
-                    percent(point.embedding_share),
-                    compute,
-                ]
-            )
     rates = [f"{part} {rate}" for rate in ("tok/char", "bytes/token") for part in ("train", on)]
     columns = ["size", *rates, "gap", "unseen", WordColumn("note")]
     shown = len(columns) - (not any(row[-1] for row in rows))
@@ -183,15 +176,25 @@ def _tables(sweep: Sweep, series: Series, on: str) -> list[Block]:
     blocks: list[Block] = [Table("", columns[:shown], [row[:shown] for row in rows], nested=nested)]
     if notes := list(dict.fromkeys(point.note for point in series.points if point.note)):
         blocks.append(Bullets(notes))
-    if budget:
-        blocks.append(
-            Table(
-                "",
-                ["size", "embedding parameters", "share of model", "compute/char (millions)"],
-                budget,
-            )
-        )
+    if weighed := [point for point in series.points if point.embedding_params]:
+        blocks.append(_budget_table(weighed))
     return blocks
+
+
+def _budget_table(points: Sequence[Point]) -> Table:
+    def compute(point: Point) -> str:
+        return decimal(point.compute_per_char and point.compute_per_char / 1e6, 2)
+
+    return Table.of(
+        "",
+        points,
+        {
+            "size": _size,
+            "embedding parameters": lambda point: format_count(point.embedding_params),
+            "share of model": lambda point: percent(point.embedding_share),
+            "compute/char (millions)": compute,
+        },
+    )
 
 
 def _intervals(sweep: Sweep, on: str) -> list[Block]:
@@ -217,9 +220,7 @@ def _records(series: Series) -> Iterator[dict[str, Value]]:
     if not series.points:
         yield named
     for point in series.points:
-        own = named | {
-            k: v for k, v in ending.scalars(point).items() if k not in ("train", "val", "test")
-        }
+        own = named | {k: v for k, v in scalars(point).items() if k not in ("train", "val", "test")}
         if not point.train:
             yield own
         for part in ("train", "val", "test"):

@@ -12,7 +12,7 @@ def _name(series: Series, on: str) -> str:
 def compute_chart(sweep: Sweep, on: str) -> list[Block]:
     """Plot the quantity that the recommendation minimises, for each trainer."""
     lines = []
-    for series in (one for one in sweep.tokenizers if one.origin == "trained"):
+    for series in (row for row in sweep.tokenizers if row.origin == "trained"):
         found = {p.vocab_size or 0: c / 1e6 for p in series.points if (c := p.compute_per_char)}
         if found:
             lines.append(Line(_name(series, on), list(found), list(found.values())))

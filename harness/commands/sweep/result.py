@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from harness.measure.metrics import Metrics
-from harness.study.corpus_result import CorpusResult
+from harness.study.study import CorpusResult
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +84,7 @@ class Sweep(CorpusResult):
         """The recommended tokenizer, with its figures at every size."""
         if not (best := self.recommended):
             return None
-        (series,) = (one for one in self.tokenizers if one.spec == best.spec)
+        (series,) = (row for row in self.tokenizers if row.spec == best.spec)
         return series
 
     @property

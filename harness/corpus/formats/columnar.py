@@ -5,12 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, Any, ClassVar, Protocol
 
-from harness.base.text import is_whole
+from harness.base import limits
+from harness.base.text import is_valid_utf8
 from harness.corpus.document import Document
 from harness.corpus.formats.fields import TEXT_FIELDS, choose_fields
-from harness.corpus.formats.records import LANGUAGE_FIELDS, DocumentMaker, TextField
-from harness.corpus.formats.whole_chat import fields_beside
-from harness.corpus.io import limits
+from harness.corpus.formats.records import LANGUAGE_FIELDS, DocumentMaker, TextField, fields_beside
 from harness.corpus.io.reading import Reading
 from harness.corpus.io.shards import FilePart
 from harness.errors import InputError
@@ -154,4 +153,4 @@ def _decoded(value: Any) -> Any:
         return [_decoded(item) for item in value]
     if isinstance(value, dict):
         return {key: _decoded(member) for key, member in value.items()}
-    return value.decode() if isinstance(value, bytes) and is_whole(value) else value
+    return value.decode() if isinstance(value, bytes) and is_valid_utf8(value) else value

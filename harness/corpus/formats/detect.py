@@ -6,11 +6,10 @@ import os
 import re
 from collections.abc import Container, Sequence
 
+from harness.base.json_values import SPACE, BadRecordError, parse_record
 from harness.corpus.formats.fields import LIKELY_TEXT_FIELDS, TEXT_FIELDS
-from harness.corpus.formats.json_values import SPACE, parse_record
 from harness.corpus.input_formats import INPUT_FORMATS
 from harness.corpus.io import compression
-from harness.corpus.io.reading import BadRecordError
 from harness.corpus.io.stream import split_lines
 
 _BY_EXTENSION = {ext: name for name, form in INPUT_FORMATS.items() for ext in form.extensions}

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from harness.corpus.formats.extractor_libraries import LIBRARIES
 from harness.corpus.input_formats import DOCUMENT_KINDS
-from harness.corpus.io.find import FoundFile
+from harness.corpus.io.find import InputFile
 
 ENCRYPTED = "encrypted: save a copy without its password or DRM"
 SCANNED = "scanned: it has no text layer, so run OCR on it first"
@@ -29,7 +29,7 @@ _ENCRYPTION_MARKS = {
 
 
 class ExtractionJob(NamedTuple):
-    """One document to extract: the fields of its `FoundFile`, then the arguments of `extract`."""
+    """One document to extract: the fields of its `InputFile`, then the arguments of `extract`."""
 
     file: dict[str, Any]
     extension: str
@@ -88,7 +88,7 @@ def main(jobs: str, seconds: str, memory: str) -> None:
     for file, *job in json.loads(Path(jobs).read_bytes()):
         # This watchdog ends the process even while native code is running.
         faulthandler.dump_traceback_later(float(seconds), exit=True)
-        with FoundFile(**file).open() as stream:
+        with InputFile(**file).open() as stream:
             print(json.dumps(extract(stream.read(), *job)), file=answers, flush=True)
 
 

@@ -7,13 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from harness.base.json_values import Repeated
 from harness.base.shell import shell_command
-from harness.corpus.formats.chat import CHAT_FIELDS, is_conversation
-from harness.corpus.formats.json_values import Repeated
-from harness.corpus.formats.records import TextField, values_if_any
-from harness.corpus.formats.responses_api import RESPONSES_CALL, is_responses_call
-from harness.corpus.formats.shapes import RecordShape, shape_of
-from harness.corpus.formats.whole_chat import fields_beside
+from harness.chat.responses_api import RESPONSES_CALL, is_responses_call
+from harness.chat.shapes import RecordShape, shape_of
+from harness.chat.texts import CHAT_FIELDS, is_conversation
+from harness.corpus.formats.records import TextField, fields_beside, values_if_any
 from harness.corpus.io.reading import NoRecordsError, NoTextFoundError, Reading
 from harness.errors import did_you_mean
 
@@ -100,7 +99,7 @@ def choose_fields(
     """
     name, fields = reading.file.name, _fields_in(records)
     if wanted:
-        return tuple(dict.fromkeys(_as_wanted(records, fields, name, one) for one in wanted))
+        return tuple(dict.fromkeys(_as_wanted(records, fields, name, asked) for asked in wanted))
     prose = [f for f in fields if f.has_prose and not f.is_label]
     named = [f for f in fields if f.is_named_as_text]
     # A table that was exported whole may have a column of nulls beside the real one.
@@ -108,7 +107,7 @@ def choose_fields(
     chats = [f for f in prose if f.kind == "chat"]
     roots = ({f.path[0].lower() for f in some if f.path and f.kinds} for some in (fields, prose))
     shape = shape_of(*roots)
-    if not shape and reading.options.whole_chats and any(map(is_responses_call, records)):
+    if not shape and reading.options.as_conversations and any(map(is_responses_call, records)):
         shape = RESPONSES_CALL
     if shape and shape.covers(f.name for f in named) and any(map(shape.fits, records)):
         note_shape(reading, shape, [f.path[0] for f in prose if f.path])
@@ -128,10 +127,12 @@ def choose_fields(
     chosen = candidates[0]
     filled = [f for f in fields if f.kinds and not f.is_label]
     rivals = prose if named or chats or len(prose) > 1 else filled
-    if reading.options.whole_chats and chosen.kind == "chat":
+    if reading.options.as_conversations and chosen.kind == "chat":
         rivals = [f for f in rivals if fields_beside(reading).isdisjoint(map(str.lower, f.path))]
         named = [chosen]
-    elif reading.options.whole_chats and any(f.name.lower() in ("role", "from") for f in fields):
+    elif reading.options.as_conversations and any(
+        f.name.lower() in ("role", "from") for f in fields
+    ):
         raise NoTextFoundError(
             name,
             "each record is one message, so it is not clear where a conversation ends",

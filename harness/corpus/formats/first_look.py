@@ -4,7 +4,7 @@ import pkgutil
 import re
 from dataclasses import replace
 
-from harness.base.text import is_whole
+from harness.base.text import is_valid_utf8
 from harness.corpus.formats import detect
 from harness.corpus.input_formats import INPUT_FORMATS
 from harness.corpus.io.encoding import FileEncoding, detect_encoding
@@ -42,7 +42,7 @@ def as_text(reading: Reading, head: FileHead) -> FileHead:
         _leave_out_known_kinds(head, file.name)
     encoding = detect_encoding(head.data, file.name, options.encoding, file.named)
     if encoding is None and not insisted:
-        is_mixed = re.search(rb"(?:[ -~]\0){8}", head.data) and is_whole(head.data)
+        is_mixed = re.search(rb"(?:[ -~]\0){8}", head.data) and is_valid_utf8(head.data)
         raise LeftOutError("partly UTF-16: save it all in one encoding" if is_mixed else "binary")
     head = replace(head, encoding=encoding or FileEncoding(options.encoding or "utf-8"))
     if len(head.data) <= 4 and not head.text():

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import IO, Any, ClassVar
 
+from harness.base import limits
 from harness.corpus.formats.columnar import MOST_ROWS, Columns, plan_columns, too_long
-from harness.corpus.io import limits
 from harness.corpus.io.head import FileHead
 from harness.corpus.io.reading import Reading
 from harness.corpus.io.shards import FilePart

@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, compress, count, groupby, repeat
 
+from harness.base import limits
+from harness.base.json_values import BadRecordError
 from harness.corpus.document import Document
 from harness.corpus.formats.detect import extension
 from harness.corpus.input_formats import HTML_EXTENSIONS
-from harness.corpus.io import limits
 from harness.corpus.io.cuts import sections
 from harness.corpus.io.encoding import FileEncoding
 from harness.corpus.io.head import FileHead
 from harness.corpus.io.language import guess_language, guess_languages
-from harness.corpus.io.reading import NEWLINES_NOTE, BadRecordError, Reading
+from harness.corpus.io.reading import NEWLINES_NOTE, Reading
 from harness.corpus.io.shards import FilePart
 from harness.corpus.io.spans import in_parts
 from harness.corpus.io.stream import TextStream, count_line_ends, split_lines
@@ -44,7 +45,7 @@ class TextReader:
             yield from _lines(reading, stream)
         elif unit == "paragraph":
             yield from _paragraphs(reading, stream)
-        elif reading.span.is_whole:
+        elif reading.span.is_entire_file:
             yield from _whole_file(reading, stream)
         else:
             blocks = (block for _, block in stream.blocks())
@@ -65,15 +66,15 @@ def plan_text(reading: Reading, head: FileHead) -> list[FilePart]:
     reading.note_at(SECTIONS_NOTE, 1)
     # The language is judged by as much of the start as that of a compressed copy would be.
     with open(file.path, "rb") as stream:
-        start = stream.read(limits.WHOLE_BYTES).decode(head.encoding.codec, "ignore")
+        start = stream.read(limits.LONG_TEXT_BYTES).decode(head.encoding.codec, "ignore")
     reader = TextReader(head.encoding, file.language or guess_language(start))
     return [replace(part, reader=reader) for part in parts]
 
 
-def finished(reading: Reading, text: str, line: int) -> str:
+def check_and_normalize(reading: Reading, text: str, line: int) -> str:
     """Return plain text as it is measured. Unlike a bad record, bad text cannot be skipped."""
     try:
-        return reading.finished(text)
+        return reading.check_and_normalize(text)
     except BadRecordError as error:
         # It is a surrogate, which only an odd --encoding such as utf-7 lets in, or a huge word.
         way_out = " Check --encoding." if reading.options.encoding else " Break it up with spaces."
@@ -81,7 +82,7 @@ def finished(reading: Reading, text: str, line: int) -> str:
 
 
 def _document(reading: Reading, text: str, line: int) -> Document:
-    text = finished(reading, text, line)
+    text = check_and_normalize(reading, text, line)
     language, guessed = reading.language(text)
     return Document(text, language, reading.file.name, line, None, guessed, True)
 
@@ -91,7 +92,7 @@ def _whole_file(reading: Reading, stream: TextStream) -> Iterator[Document]:
     held = []
     for block in blocks:
         held.append(block)
-        if stream.bytes_read > limits.WHOLE_BYTES:
+        if stream.bytes_read > limits.LONG_TEXT_BYTES:
             yield from _long_text(reading, held, blocks, 1)
             return
     if held:
@@ -107,14 +108,14 @@ def _long_text(
 
 
 def _in_sections(
-    reading: Reading, blocks: Iterable[str], whole: int, language: str
+    reading: Reading, blocks: Iterable[str], start_line: int, language: str
 ) -> Iterator[Document]:
     file, span = reading.file, reading.span
     guessed = file.language is None
     # A span has fewer sections than bytes, so numbers from its offset stay in order.
-    for number, (line, text) in enumerate(sections(blocks, max(whole, span.line)), span.start):
-        text = finished(reading, text, line)
-        yield Document(text, language, file.name, line, None, guessed, True, number, whole)
+    for number, (line, text) in enumerate(sections(blocks, max(start_line, span.line)), span.start):
+        text = check_and_normalize(reading, text, line)
+        yield Document(text, language, file.name, line, None, guessed, True, number, start_line)
 
 
 def _lines(reading: Reading, stream: TextStream) -> Iterator[Document]:
@@ -142,7 +143,7 @@ def _paragraphs(reading: Reading, stream: TextStream) -> Iterator[Document]:
         for text in parts:
             held.append(text)
             size += len(text)
-            if size > limits.WHOLE_BYTES:
+            if size > limits.LONG_TEXT_BYTES:
                 yield from _long_text(reading, held, parts, line)
                 break
         else:

@@ -1,23 +1,17 @@
 """From one record, of any file format, to its documents."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from harness.base.json_values import BadRecordError, Repeated, kind_of
+from harness.chat.conversation import REQUEST_FIELDS, conversation_json
+from harness.chat.shapes import RecordShape
+from harness.chat.texts import NOT_TEXT_NOTE, message_texts, messages_in, role_of
 from harness.corpus.document import Document
-from harness.corpus.formats.chat import (
-    NOT_TEXT_NOTE,
-    kind_of,
-    message_texts,
-    messages_in,
-    record_group,
-    role_of,
-)
-from harness.corpus.formats.json_values import Repeated
-from harness.corpus.formats.shapes import RecordShape
-from harness.corpus.formats.whole_chat import whole_chat
 from harness.corpus.io.language import stated_language
-from harness.corpus.io.reading import EMPTY_NOTE, BadRecordError, Reading
+from harness.corpus.io.reading import EMPTY_NOTE, Reading
 
 LANGUAGE_FIELDS = ("lang", "language")
 
@@ -110,7 +104,7 @@ class DocumentMaker:
             return ()
 
     def _document(self, text: str, stated: str | None, line: int) -> Document:
-        text = self._reading.finished(text)
+        text = self._reading.check_and_normalize(text)
         language, guessed = self._reading.language(text, stated)
         return Document(text, language, self._name, line, None, guessed, self._spans_lines)
 
@@ -123,8 +117,10 @@ class DocumentMaker:
                 stated = _language_in(holder) or _language_in(record)
                 if field.is_chat:
                     for messages in self._conversations_in(value, field.shape):
-                        if messages and self._reading.options.whole_chats:
-                            text = whole_chat(messages, holder, record, self._reading.finished)
+                        if messages and self._reading.options.as_conversations:
+                            text = conversation_json(
+                                messages, holder, record, self._reading.check_and_normalize
+                            )
                             key = (self._name, line, len(documents))
                             documents += [Document(text, "und", self._name, line, conversation=key)]
                         else:
@@ -139,7 +135,7 @@ class DocumentMaker:
 
     def _conversations_in(self, value: Any, shape: RecordShape | None) -> list[list[Any]]:
         """A bill sends the prompt with each of two replies. A count of text has it once."""
-        if shape and self._reading.options.whole_chats:
+        if shape and self._reading.options.as_conversations:
             return shape.conversations(value)
         return [shape.messages(value) if shape else messages_in(value)]
 
@@ -187,3 +183,17 @@ class DocumentMaker:
 def _grouped(documents: list[Document]) -> list[Document]:
     group = record_group([document.text for document in documents])
     return [document._replace(group=group) for document in documents]
+
+
+def record_group(texts: list[str]) -> str:
+    """Return the group that keeps the texts of one record in one part of a split."""
+    digest = hashlib.blake2b(digest_size=16)
+    for text in texts:
+        # No UTF-8 text holds this byte, so "ab", "c" differs from "a", "bc".
+        digest.update(text.encode() + b"\xff")
+    return digest.hexdigest()
+
+
+def fields_beside(reading: Reading) -> frozenset[str]:
+    """Name the fields that this pass reads beside a conversation's messages, in lower case."""
+    return REQUEST_FIELDS if reading.options.as_conversations else frozenset()

@@ -4,13 +4,13 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 
-from harness.corpus.io.find import FoundFile, open_zip, shown
+from harness.corpus.io.find import InputFile, open_zip, shown
 from harness.corpus.io.head import LeftOutError
 
 _OFFICE_MARKS = {"[Content_Types].xml", "mimetype"}
 
 
-def members_in(archive: FoundFile) -> Iterator[tuple[FoundFile, str | None]]:
+def members_in(archive: InputFile) -> Iterator[tuple[InputFile, str | None]]:
     """Yield each file in a zip in order of name, with the reason to leave it out, if any."""
     try:
         entries = open_zip(archive.path).infolist()

@@ -9,8 +9,8 @@ import zlib
 from collections.abc import Callable, Generator, Iterator
 from typing import IO, Any
 
-from harness.corpus.io import limits
-from harness.corpus.io.find import FoundFile
+from harness.base import limits
+from harness.corpus.io.find import InputFile
 from harness.errors import InputError
 
 EXTENSIONS = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")
@@ -31,7 +31,7 @@ def compression_of(start: bytes) -> str | None:
 
 
 def read_chunks(
-    file: FoundFile, start: int = 0, stop: int | None = None
+    file: InputFile, start: int = 0, stop: int | None = None
 ) -> Generator[bytes, None, None]:
     """All of a file's content, or a byte range of an uncompressed one. May raise OSError."""
     with file.open() as stream:

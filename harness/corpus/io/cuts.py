@@ -7,7 +7,7 @@ ends a pre-token and the left side splits the same when nothing follows it.
 import re
 from collections.abc import Iterable, Iterator
 
-from harness.corpus.io import limits
+from harness.base import limits
 from harness.corpus.io.stream import count_line_ends
 
 # After a lone newline. Spaces on either side would join it, and so would o200k's "/".

@@ -30,7 +30,7 @@ Identity = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class FoundFile:
+class InputFile:
     """A file to read."""
 
     path: str
@@ -73,19 +73,19 @@ def _open_zip(path: str, *version: int) -> zipfile.ZipFile:
 
 
 @dataclass(frozen=True)
-class Found:
+class FileList:
     """The files that some paths stand for, and those that were passed over."""
 
-    files: tuple[FoundFile, ...]
+    files: tuple[InputFile, ...]
     skipped: tuple[Skipped, ...]
 
 
-def find_files(sources: Iterable[CorpusPath], scratch: Path) -> Found:
+def find_files(sources: Iterable[CorpusPath], scratch: Path) -> FileList:
     """Every file of `sources` once, in their order and then by name. Pipes go to `scratch`."""
     search = _Search(scratch)
     for source in sources:
         search.add(source)
-    return Found(tuple(search.files.values()), tuple(dict.fromkeys(search.skipped)))
+    return FileList(tuple(search.files.values()), tuple(dict.fromkeys(search.skipped)))
 
 
 def unreadable(error: OSError) -> str:
@@ -96,7 +96,7 @@ def unreadable(error: OSError) -> str:
 class _Search:
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch
-        self.files: dict[Identity | str, FoundFile] = {}
+        self.files: dict[Identity | str, InputFile] = {}
         self.skipped: list[Skipped] = []
         self._language: str | None = None
         self._folders: dict[Identity, str] = {}
@@ -181,7 +181,7 @@ class _Search:
         elif self._is_new(key := identity if status.st_ino else os.path.realpath(path), path):
             absolute = str(Path(path).absolute())
             size = status.st_size
-            self.files[key] = FoundFile(absolute, shown(path), size, self._language, named)
+            self.files[key] = InputFile(absolute, shown(path), size, self._language, named)
         return []
 
     def _enter(self, folder: str, identity: Identity) -> list[str]:
@@ -228,7 +228,7 @@ class _Search:
             raise InputError("Standard input is closed. Pipe text in, or name a file.")
         else:
             copy = self._spool(sys.stdin.buffer)
-        self.files[path] = FoundFile(copy, name, os.path.getsize(copy), self._language)
+        self.files[path] = InputFile(copy, name, os.path.getsize(copy), self._language)
 
     def _spool(self, pipe: BinaryIO) -> str:
         with writing(self.scratch):

@@ -4,10 +4,10 @@ import codecs
 from contextlib import closing
 from dataclasses import dataclass
 
-from harness.corpus.io import limits
+from harness.base import limits
 from harness.corpus.io.compression import compression_of, read_chunks
 from harness.corpus.io.encoding import UTF8, FileEncoding
-from harness.corpus.io.find import FoundFile, unreadable
+from harness.corpus.io.find import InputFile, unreadable
 from harness.corpus.io.stream import BOM
 
 _USUAL_COMPRESSION = 4
@@ -38,10 +38,10 @@ class FileHead:
         return decoder.decode(self.data[:size], len(self.data) < size).removeprefix(BOM)
 
 
-def read_head(file: FoundFile) -> FileHead:
+def read_head(file: InputFile) -> FileHead:
     """Read and decompress enough of a file to tell its encoding and its format."""
     chunks: list[bytes] = []
-    size, is_ascii, is_whole = 0, True, True
+    size, is_ascii, is_valid_utf8 = 0, True, True
     try:
         with file.open() as stream:
             data = stream.read(limits.CHUNK_BYTES)
@@ -53,12 +53,12 @@ def read_head(file: FoundFile) -> FileHead:
                 chunks.append(chunk)
                 size += len(chunk)
                 # ASCII fits every encoding, so look on until a whole chunk has something else.
-                if size > limits.WHOLE_BYTES or (size >= limits.SAMPLE_BYTES and not is_ascii):
-                    is_whole = False
+                if size > limits.LONG_TEXT_BYTES or (size >= limits.SAMPLE_BYTES and not is_ascii):
+                    is_valid_utf8 = False
                     break
                 is_ascii = is_ascii and chunk.isascii()
     except OSError as error:
         raise LeftOutError(unreadable(error)) from error
-    if not is_whole:
+    if not is_valid_utf8:
         size = max(size, file.size * (_USUAL_COMPRESSION if is_compressed else 1))
     return FileHead(b"".join(chunks), is_compressed, size)

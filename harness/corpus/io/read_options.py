@@ -7,7 +7,7 @@ from fnmatch import fnmatch
 from os.path import basename
 from typing import ClassVar
 
-from harness.base.option import as_list, option, settled
+from harness.base.option import Names, as_list, option, validate_option
 from harness.corpus.input_formats import INPUT_FORMATS
 from harness.errors import InputError, did_you_mean
 
@@ -28,9 +28,11 @@ class CorpusPath:
     language: str | None = None
 
 
-def _delimiter(written: str | None) -> str | None:
-    if written is None:
-        return None
+def _names(given: Names | None) -> tuple[str, ...]:
+    return tuple(as_list(given))
+
+
+def _delimiter(written: str) -> str:
     delimiter = DELIMITER_NAMES.get(str.lower(written), written).replace("\\t", "\t")
     if len(delimiter) != 1 or delimiter in '"\r\n':
         names = ", ".join(DELIMITER_NAMES)
@@ -42,15 +44,15 @@ def _delimiter(written: str | None) -> str | None:
 class ReadOptions:
     """How to read the user's files. A new reading option needs only a field here."""
 
-    whole_chats: ClassVar[bool] = False
+    as_conversations: ClassVar[bool] = False
 
     unit: str = option("file", "What one document of a text file is.", choices=UNITS)
     field: Sequence[str] = option(
         None,
-        "The field or column that holds the text. Repeat it to read several.",
+        "The field or column that holds the text.",
         "NAME",
         many=True,
-        convert=lambda names: tuple(as_list(names)),
+        convert=_names,
     )
     encoding: str | None = option(None, "The files' encoding. Default: detected.", "NAME")
     input_format: str | None = option(
@@ -88,12 +90,14 @@ class ReadOptions:
         "Leave out the files whose name or whole path matches this, as in '*.min.js'.",
         "GLOB",
         many=True,
-        convert=lambda globs: tuple(as_list(globs)),
+        convert=_names,
     )
 
     def __post_init__(self) -> None:
         for declared in fields(self):
-            object.__setattr__(self, declared.name, settled(declared, getattr(self, declared.name)))
+            object.__setattr__(
+                self, declared.name, validate_option(declared, getattr(self, declared.name))
+            )
         if not all(name.strip() for name in self.field):
             raise InputError("--field is empty. Name the field that holds the text.")
         if self.encoding is not None:
@@ -104,10 +108,10 @@ class ReadOptions:
         return any(fnmatch(path, glob) or fnmatch(basename(path), glob) for glob in self.exclude)
 
 
-class WholeChatOptions(ReadOptions):
-    """The same options, for reading each conversation as one document. See `whole_chat.py`."""
+class ConversationOptions(ReadOptions):
+    """The same options, for reading each conversation as one document."""
 
-    whole_chats = True
+    as_conversations = True
 
 
 def _check_encoding(name: str) -> None:

@@ -3,15 +3,16 @@
 import unicodedata
 from typing import Literal, cast
 
+from harness.base import limits
+from harness.base.json_values import BadRecordError
 from harness.corpus.document import ReadLog
-from harness.corpus.io import limits
 from harness.corpus.io.decomposed import high_bytes, is_decomposed, may_be_decomposed
 from harness.corpus.io.encoded_data import SHORTEST_TEXT, is_much_encoded
 from harness.corpus.io.encoding import FileEncoding
-from harness.corpus.io.find import FoundFile
+from harness.corpus.io.find import InputFile
 from harness.corpus.io.language import guess_language
 from harness.corpus.io.read_options import ReadOptions
-from harness.corpus.io.stream import WHOLE, ByteRange, TextStream
+from harness.corpus.io.stream import ENTIRE_FILE, ByteRange, TextStream
 from harness.errors import InputError
 
 NEWLINES_NOTE = "CRLF and CR line ends were read as LF; --keep-newlines keeps them"
@@ -35,10 +36,6 @@ SKIP_BAD_HINT = " --skip-bad goes on without such records, and counts them."
 _NormalForm = Literal["NFC", "NFD", "NFKC", "NFKD"]
 
 
-class BadRecordError(Exception):
-    """A record that cannot be read. The message is a clause; its reader knows the place."""
-
-
 class NoTextFoundError(InputError):
     """A file of records in which the text cannot be found. It may be no corpus at all."""
 
@@ -60,7 +57,7 @@ class Reading:
     """One pass over one file, or over a span of it."""
 
     def __init__(
-        self, file: FoundFile, options: ReadOptions, log: ReadLog, span: ByteRange = WHOLE
+        self, file: InputFile, options: ReadOptions, log: ReadLog, span: ByteRange = ENTIRE_FILE
     ) -> None:
         self.file, self.options, self.log, self.span = file, options, log, span
         self.counts_in = "line"
@@ -82,7 +79,7 @@ class Reading:
             way_out=SKIP_BAD_HINT if of_records and not self.options.skip_bad else "",
         )
 
-    def finished(self, text: str) -> str:
+    def check_and_normalize(self, text: str) -> str:
         """Check `text`, and return it as it is measured: normalised, if the user asked for that."""
         if "\0" in text:
             self.note(NUL_NOTE)
@@ -115,7 +112,7 @@ class Reading:
     def passes_as_it_is(self, block: str) -> bool:
         """Check many texts at once. If not, each of them has to be `finished` by itself."""
         try:
-            return not self._form and self.finished(block) is block
+            return not self._form and self.check_and_normalize(block) is block
         except BadRecordError:
             return False
 
@@ -129,7 +126,7 @@ class Reading:
         if message in self._noted:
             return
         self._noted.add(message)
-        if self.span.is_whole:
+        if self.span.is_entire_file:
             self.log.note(message, self.file.name)
         else:
             # A span cannot know whether another has said it too, so it names the file but

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+from harness.base import limits
 from harness.corpus.document import Document, ReadLog
-from harness.corpus.io import limits
-from harness.corpus.io.find import FoundFile
+from harness.corpus.io.find import InputFile
 from harness.corpus.io.read_options import ReadOptions
 from harness.corpus.io.reading import Reading
-from harness.corpus.io.stream import WHOLE, ByteRange
+from harness.corpus.io.stream import ENTIRE_FILE, ByteRange
 
 # Opening a file takes about as long as measuring this much text, and this keeps shards small.
 _LEAST_WEIGHT = 2048
@@ -26,10 +26,10 @@ class Reader(Protocol):
 class FilePart:
     """A file or a byte range of one, with its reader and the rough size of its text."""
 
-    file: FoundFile
+    file: InputFile
     reader: Reader
     size: int
-    span: ByteRange = WHOLE
+    span: ByteRange = ENTIRE_FILE
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from harness.corpus.io import limits
+from harness.base import limits
 from harness.corpus.io.compression import read_chunks
 from harness.corpus.io.cuts import any_cut, safe_cut
 from harness.corpus.io.encoding import FileEncoding
-from harness.corpus.io.find import FoundFile, unreadable
+from harness.corpus.io.find import InputFile, unreadable
 from harness.corpus.io.head import FileHead, LeftOutError
 from harness.corpus.io.read_options import ReadOptions
 from harness.corpus.io.reading import Reading
@@ -22,7 +22,7 @@ def in_parts(reading: Reading, head: FileHead, reader: Reader, unit: str) -> lis
     """Return a file as one part, or as several if it is large and can be cut between `unit`s."""
     file = reading.file
     is_packed = head.is_compressed or file.member is not None
-    if file.size <= limits.WHOLE_BYTES or is_packed or not head.encoding.is_cuttable:
+    if file.size <= limits.LONG_TEXT_BYTES or is_packed or not head.encoding.is_cuttable:
         return [FilePart(file, reader, head.size)]
     try:
         spans = _cut_into_spans(file, head.encoding, unit, reading.options)
@@ -32,7 +32,7 @@ def in_parts(reading: Reading, head: FileHead, reader: Reader, unit: str) -> lis
 
 
 def _cut_into_spans(
-    file: FoundFile, encoding: FileEncoding, unit: str, options: ReadOptions
+    file: InputFile, encoding: FileEncoding, unit: str, options: ReadOptions
 ) -> list[ByteRange]:
     """Spans that cover `file`, cut between two of `unit`, or where sections of a file may be."""
     spans = []
@@ -48,7 +48,7 @@ def _cut_into_spans(
     return [*spans, ByteRange(start, file.size if spans else None, start_line)]
 
 
-def _numbered_chunks(file: FoundFile) -> Iterator[tuple[int, int, bytes]]:
+def _numbered_chunks(file: InputFile) -> Iterator[tuple[int, int, bytes]]:
     """Each chunk with its offset and first line. No CRLF is parted."""
     offset, line, unbroken, held = 0, 1, 0, b""
     for chunk in read_chunks(file):

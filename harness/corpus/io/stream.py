@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from harness.corpus.io import limits
+from harness.base import limits
 from harness.corpus.io.compression import read_chunks
 from harness.corpus.io.encoding import FileEncoding
-from harness.corpus.io.find import FoundFile, unreadable
+from harness.corpus.io.find import InputFile, unreadable
 from harness.errors import InputError
 
 BOM = "\ufeff"
@@ -25,12 +25,12 @@ class ByteRange:
     line: int = 1
 
     @property
-    def is_whole(self) -> bool:
+    def is_entire_file(self) -> bool:
         """Whether it covers the whole file."""
         return self.start == 0 and self.stop is None
 
 
-WHOLE = ByteRange()
+ENTIRE_FILE = ByteRange()
 
 
 def count_line_ends(text: str) -> int:
@@ -60,9 +60,9 @@ class TextStream:
 
     def __init__(
         self,
-        file: FoundFile,
+        file: InputFile,
         encoding: FileEncoding,
-        span: ByteRange = WHOLE,
+        span: ByteRange = ENTIRE_FILE,
         *,
         keep_newlines: bool = False,
         mark_bad_bytes: bool = False,
@@ -90,9 +90,9 @@ class TextStream:
             if text.endswith("\r"):
                 text, held = text[:-1], "\r"
             if text:
-                yield self._with_line_ends_settled(text)
+                yield self._with_line_ends_normalized(text)
         if held:
-            yield self._with_line_ends_settled(held)
+            yield self._with_line_ends_normalized(held)
 
     def blocks(self) -> Iterator[tuple[int, str]]:
         """The text cut after line ends, each block with the number of its first line."""
@@ -111,7 +111,7 @@ class TextStream:
         if last := "".join(held):
             yield line, last
 
-    def _with_line_ends_settled(self, text: str) -> str:
+    def _with_line_ends_normalized(self, text: str) -> str:
         if not self._keep_newlines and "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
             self.changed_newlines = True

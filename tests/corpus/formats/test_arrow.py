@@ -2,8 +2,8 @@ import io
 
 import pytest
 
-from harness.corpus.gather import gather
 from harness.corpus.io.read_options import ReadOptions
+from harness.corpus.sources import find_sources
 from tests.corpus.documents import zipped
 from tests.corpus.samples import EN, KO
 
@@ -37,7 +37,7 @@ def test_a_saved_data_set_is_its_data_files(files, as_zip):
     for name, content in saved.items():
         files.write(f"d/{name}", content)
     corpus = files.write("d.zip", zipped(saved)) if as_zip else "d"
-    plan = gather([corpus], None, files.scratch).plan(ReadOptions())
+    plan = find_sources([corpus], None, files.scratch).plan(ReadOptions())
     assert [d.text for shard in plan.shards for d in shard.documents(plan.log)] == [EN, KO]
     assert [one.reason for one in plan.skipped] == ["part of a data set's bookkeeping"] * 4
 

@@ -2,9 +2,8 @@ import json
 
 import pytest
 
-from harness.corpus.census import survey_shard
-from harness.corpus.document import Document
-from harness.corpus.parallel import HeldShard
+from harness.corpus.document import Document, MemoryShard
+from harness.corpus.survey import survey_shard
 from tests.corpus.samples import EN, KO, json_lines
 
 OPENAI = [{"role": "user", "content": KO}, {"role": "assistant", "content": EN}]
@@ -44,7 +43,7 @@ def test_a_message_keeps_its_role_and_its_conversation(files):
 
 def test_only_messages_make_a_corpus_one_of_chats(files):
     (chats,) = files.of("a.jsonl", json_lines(FORMS["messages"])).plan.shards
-    aligned = HeldShard((Document(KO, "ko", group=EN),))
+    aligned = MemoryShard.of((Document(KO, "ko", group=EN),))
     assert [survey_shard(shard, False).has_chats for shard in (chats, aligned)] == [True, False]
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness.corpus.io import limits
+from harness.base import limits
 from harness.corpus.io.read_options import CorpusPath
 from tests.corpus.samples import EN, KO, json_lines
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from harness.corpus.io import limits
+from harness.base import limits
 from tests.corpus.samples import EN, KO
 
 pyarrow = pytest.importorskip("pyarrow")

@@ -13,13 +13,18 @@ def said(role, text):
 
 USER, CHOSEN, REJECTED = said("user", EN), said("assistant", KO), said("assistant", JA)
 SYSTEM = said("system", ZH_HANS)
-WHOLE = {"chosen": [USER, CHOSEN], "rejected": [USER, REJECTED]}
+ENTIRE_FILE = {"chosen": [USER, CHOSEN], "rejected": [USER, REJECTED]}
 FORMS = {
     "strings": {"Prompt": EN, "Chosen": KO, "Rejected": JA},
     "messages": {"prompt": [USER], "chosen": [CHOSEN], "rejected": [REJECTED]},
-    "implicit prompt": WHOLE,
-    "prompt given twice": {"prompt": EN, **WHOLE, "messages": [USER, CHOSEN], "score_chosen": 8},
-    "messages repeat the chosen": {**WHOLE, "messages": [USER, CHOSEN]},
+    "implicit prompt": ENTIRE_FILE,
+    "prompt given twice": {
+        "prompt": EN,
+        **ENTIRE_FILE,
+        "messages": [USER, CHOSEN],
+        "score_chosen": 8,
+    },
+    "messages repeat the chosen": {**ENTIRE_FILE, "messages": [USER, CHOSEN]},
     "instruction": {"instruction": EN, "input": "", "chosen_response": KO, "rejected_response": JA},
     "input": {"input": EN, "chosen": KO, "rejected": JA},
     "OpenAI": {
@@ -43,7 +48,7 @@ def test_the_prompt_and_each_reply_count_once(files, form):
     "record",
     [
         {"system": ZH_HANS, "question": EN, "chosen": KO, "rejected": JA},
-        {"system": ZH_HANS, "prompt": EN, **WHOLE},
+        {"system": ZH_HANS, "prompt": EN, **ENTIRE_FILE},
         {"chosen": [SYSTEM, USER, CHOSEN], "rejected": [SYSTEM, USER, REJECTED]},
     ],
 )

@@ -7,8 +7,8 @@ import tiktoken
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from harness.base import limits
 from harness.corpus.document import ReadLog
-from harness.corpus.io import limits
 from harness.corpus.io.cuts import safe_cut
 from harness.corpus.io.read_options import ReadOptions
 from harness.corpus.plan import read_lines, read_text, stream_text
@@ -95,7 +95,7 @@ def test_sections_cost_what_the_whole_does(files, name, layout):
         assert [token for section in result.texts for token in encode(section)] == encode(text)
     numbers = [document.section for document in result.documents]
     assert numbers == sorted(set(numbers))
-    assert len({(d.language, d.whole) for d in result.documents}) == 1
+    assert len({(d.language, d.start_line) for d in result.documents}) == 1
     assert result.lines == [1 + "".join(result.texts[:n]).count("\n") for n in range(len(numbers))]
     assert list(result.log.counts.values()) == [1]
     assert "in sections" in result.notes
@@ -137,7 +137,7 @@ def test_large_files_give_what_a_plain_split_does(files, lines, end, codec, keep
 
     paragraphs = {}
     for document in files.read("a.txt", unit="paragraph", keep_newlines=keep).documents:
-        start = document.line if document.section is None else document.whole
+        start = document.line if document.section is None else document.start_line
         paragraphs[start] = paragraphs.get(start, "") + document.text
     runs = re.finditer("x+", "".join("x" if line.strip() else " " for line in lines))
     assert paragraphs == {r.start() + 1: end.join(lines[r.start() : r.end()]) for r in runs}
@@ -148,7 +148,7 @@ def test_a_huge_paragraph_comes_as_sections(files):
     huge = "\n".join([EN] * 300)
     first, *sections, last = files.of("a.txt", f"a\n\n{huge}\n\nz\n", unit="paragraph").documents
     assert (first.section, last.section, last.line) == (None, None, 304)
-    assert [(d.section, d.whole) for d in sections] == [(n, 3) for n in range(len(sections))]
+    assert [(d.section, d.start_line) for d in sections] == [(n, 3) for n in range(len(sections))]
     assert "".join(section.text for section in sections) == huge
 
 

@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 import zstandard
 
-from harness.corpus.io import limits
+from harness.base import limits
 from tests.corpus.samples import KO, json_lines
 
 COMPRESS = {
@@ -48,7 +48,7 @@ def test_a_damaged_later_member_is_refused(files, suffix, compress):
 @pytest.mark.parametrize(("kind", "start"), [("txt", b""), ("json", b'["'), ("csv", b"text\n")])
 def test_a_bomb_is_refused_in_bounded_memory(files, monkeypatch, suffix, compress, kind, start):
     monkeypatch.setattr(limits, "LINE_BYTES", 2 * limits.MB)
-    monkeypatch.setattr(limits, "WHOLE_BYTES", limits.MB)
+    monkeypatch.setattr(limits, "LONG_TEXT_BYTES", limits.MB)
     content = compress(start) + compress(b"a" * limits.MB) * 2000
     tracemalloc.start()
     try:

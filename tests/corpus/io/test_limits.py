@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from harness.corpus.io import limits
+from harness.base import limits
 from tests.corpus.samples import ZH_HANS
 
 

@@ -1,0 +1,1 @@
+"""The tokenizers inside GGUF models, rebuilt to give llama.cpp's ids."""

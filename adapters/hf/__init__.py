@@ -1,0 +1,1 @@
+"""Hugging Face's `tokenizers`: its adapter, its tokenizer, its files and the hub."""

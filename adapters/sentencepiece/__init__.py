@@ -1,0 +1,1 @@
+"""SentencePiece: its adapter, its tokenizer, and its export to Hugging Face's format."""

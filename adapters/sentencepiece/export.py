@@ -1,0 +1,65 @@
+"""A trained SentencePiece model as a Hugging Face tokenizer with the same ids."""
+
+from typing import Any
+
+import tokenizers
+from sentencepiece import sentencepiece_model_pb2 as schema
+from tokenizers import Regex, decoders, models, normalizers, pre_tokenizers
+
+from ..hf.tokenizer import HfTokenizer
+from .tokenizer import SentencePieceTokenizer
+
+
+def sentencepiece_as_hf(trained: SentencePieceTokenizer) -> HfTokenizer:
+    """Convert a model that was trained here. The caller checks the ids on held-out text."""
+    definition = trained.definition()
+    pieces, rules = definition.pieces, definition.normalizer_spec
+    fallback, unk = definition.trainer_spec.byte_fallback, pieces[trained.unk_id].piece
+    if definition.trainer_spec.model_type == schema.TrainerSpec.BPE:
+        ids = {piece.piece: id for id, piece in enumerate(pieces)}
+        model = models.BPE(
+            ids, _merges(pieces), unk_token=unk, fuse_unk=True, byte_fallback=fallback
+        )
+        backend = tokenizers.Tokenizer(model)
+    else:
+        scores = [(piece.piece, piece.score) for piece in pieces]
+        backend = tokenizers.Tokenizer(models.Unigram(scores, trained.unk_id, fallback))
+        # Unigram would take the text "<0x41>" for the token of that byte.
+        backend.pre_tokenizer = pre_tokenizers.Split(Regex("<(?=0x[0-9A-F]{2}>)"), "isolated")
+    backend.normalizer = normalizers.Sequence(_normalizers(rules))
+    backend.decoder = decoders.Sequence(
+        [
+            *([decoders.Replace("▁", " ")] if rules.escape_whitespaces else []),
+            decoders.ByteFallback(),
+            decoders.Fuse(),
+            *([decoders.Strip(" ", 1, 0)] if rules.add_dummy_prefix else []),
+        ]
+    )
+    backend.add_special_tokens([unk, *trained.special_tokens])
+    return HfTokenizer(trained.name, backend)
+
+
+def _merges(pieces: Any) -> list[tuple[str, str]]:
+    """SentencePiece joins any two pieces that spell a third, so each way to cut one is a merge."""
+    normal = dict.fromkeys(p.piece for p in pieces if p.type == p.NORMAL)
+    return [
+        (piece[:at], piece[at:])
+        for piece in normal
+        for at in reversed(range(1, len(piece)))
+        if piece[:at] in normal and piece[at:] in normal
+    ]
+
+
+def _normalizers(rules: Any) -> list[Any]:
+    steps: list[Any] = []
+    if rules.name == "nfkc":
+        steps.append(normalizers.NFKC())
+    elif rules.precompiled_charsmap:
+        steps.append(normalizers.Precompiled(rules.precompiled_charsmap))
+    if rules.remove_extra_whitespaces:
+        steps.append(normalizers.Replace(Regex(r"\A +| +\z|(?<= ) +"), ""))
+    if rules.add_dummy_prefix:
+        steps.append(normalizers.Prepend(" "))
+    if rules.escape_whitespaces:
+        steps.append(normalizers.Replace(" ", "▁"))
+    return steps

@@ -1,0 +1,1 @@
+"""tiktoken: its adapter, its tokenizer, and the files that hold its ranks."""

@@ -1,0 +1,73 @@
+"""A plugin's or a caller's tokenizer as a `BaseTokenizer`, so that no other code has to ask."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from harness.errors import InputError
+from harness.protocol import BaseTokenizer
+
+_OPTIONAL_METHODS = [
+    *(
+        name
+        for name, member in vars(BaseTokenizer).items()
+        if callable(member) and name not in BaseTokenizer.__abstractmethods__
+    ),
+    *("offsets", "each_offset", "merge_counts"),
+]
+
+
+class ForeignTokenizer(BaseTokenizer):
+    """Takes the members that an object has, and the defaults for the rest.
+
+    An attribute that only shares a member's name, such as a dict named `merges`, is left out.
+    """
+
+    def __init__(self, given: Any) -> None:
+        self.given = given
+        self.name, self.vocab_size = given.name, given.vocab_size
+        self.unk_id = getattr(given, "unk_id", None)
+        if isinstance(special := getattr(given, "special_tokens", None), Mapping):
+            self.special_tokens = special
+        for name in _OPTIONAL_METHODS:
+            if callable(method := getattr(given, name, None)):
+                setattr(self, name, method)
+
+    def encode(self, text: str, allow_special: bool = False) -> list[int]:
+        if allow_special and self.special_tokens:
+            return list(self.given.encode(text, allow_special=True))
+        return list(self.given.encode(text))
+
+    def decode(self, ids: Sequence[int]) -> str:
+        text: str = self.given.decode(ids)
+        return text
+
+    def token_bytes(self, id: int) -> bytes:
+        token: bytes = self.given.token_bytes(id)
+        return token
+
+
+def missing_members(given: object) -> list[str]:
+    """List what an object lacks to be a tokenizer."""
+    values = [name for name in ("name", "vocab_size") if not hasattr(given, name)]
+    # SentencePiece's own objects have methods of these names.
+    values += [name for name in ("vocab_size", "unk_id") if callable(getattr(given, name, None))]
+    methods = ("encode", "decode", "token_bytes")
+    return [*values, *(name for name in methods if not callable(getattr(given, name, None)))]
+
+
+def wrapped(given: object) -> BaseTokenizer:
+    """Wrap a tokenizer unless it is a built-in one. Raises InputError if a member is missing."""
+    if isinstance(given, BaseTokenizer) and type(given).__module__.startswith("harness."):
+        return given
+    if missing := missing_members(given):
+        raise InputError(
+            f"A tokenizer cannot be of type {type(given).__name__}. Give a spec, a path, an object "
+            "of tiktoken, tokenizers or SentencePiece, one of transformers that is built on "
+            f"tokenizers, or a harness.BaseTokenizer. This one lacks {', '.join(missing)}."
+        )
+    return ForeignTokenizer(given)
+
+
+def unwrapped(tokenizer: BaseTokenizer) -> Any:
+    """Return the object as its adapter made it, to hand back to that adapter."""
+    return tokenizer.given if isinstance(tokenizer, ForeignTokenizer) else tokenizer

@@ -1,0 +1,108 @@
+"""The options of `bill`, and reading a log as whole conversations."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from harness.base.files import scratch_folder
+from harness.base.option import Bounds, amount, option
+from harness.corpus.io.read_options import ConversationOptions, ReadOptions
+from harness.corpus.memory import IN_MEMORY, checked_conversations, conversation_sources
+from harness.corpus.parallel import Parallel
+from harness.corpus.plan import read_text
+from harness.corpus.sources import CorpusSources
+from harness.errors import InputError
+from harness.study.option_groups import PricedOptions, engine_option, seed_option
+
+
+@dataclass(frozen=True, kw_only=True)
+class BillOptions(PricedOptions):
+    command = "bill"
+    always_recorded = "models price_date seed"
+
+    seed: int = seed_option()
+    engine: str = engine_option()
+    per_month: int | None = option(
+        None,
+        "Scale the mean conversation to this many a month.",
+        "N",
+        parse=amount,
+        bounds=Bounds(least=1, most=10**12),
+        advice="Give conversations, such as 50k.",
+    )
+    prompt_cache: bool = option(
+        False, "Bill what a conversation has already sent at the cached rate: the best case."
+    )
+    system: str | None = option(
+        None, "A file with the system prompt for each conversation that has none.", "FILE"
+    )
+    output_tokens: int = option(
+        0,
+        "The length of each reply that the log does not have. Default: 0.",
+        "N",
+        parse=amount,
+        bounds=Bounds(least=0, most=10**7),
+        advice="Give a reply's length, as in 300.",
+    )
+    once: bool = option(False, "Count each conversation whole and once, as fine-tuning does.")
+    last_only: bool = option(
+        False, "Count only each conversation's last request, for a log with a record a call."
+    )
+    conversations: list[str] | None = option(
+        None,
+        "Conversations in memory, in place of a corpus: lists of messages, or records that hold "
+        "them.",
+        convert=checked_conversations,
+        recorded=False,
+        python_only=True,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.once and (self.last_only or self.prompt_cache or self.output_tokens):
+            raise InputError(
+                "--once sends no requests and gets no replies, so it does not go with --last-only, "
+                "--prompt-cache or --output-tokens. Leave one out."
+            )
+
+    @classmethod
+    def of(cls, **keywords: Any) -> Self:
+        """Conversations may also come as `texts`."""
+        texts = keywords.get("texts")
+        is_stream = isinstance(texts, Iterable) and not isinstance(texts, str | bytes | Mapping)
+        if is_stream and not hasattr(texts, "columns") and keywords.get("conversations") is None:
+            keywords["texts"] = items = list(keywords["texts"])
+            if any(isinstance(item, list | tuple | Mapping) for item in items):
+                keywords["conversations"] = keywords.pop("texts")
+        if keywords.get("conversations") is not None:
+            if keywords.get("corpus") is not None or keywords.get("texts") is not None:
+                raise InputError("Give only one of a corpus, texts= and conversations=.")
+            keywords["corpus"] = IN_MEMORY
+        return super().of(**keywords)
+
+    @classmethod
+    def replayable(cls, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """A model decides the format as well as the tokenizer, so a baseline keeps its models."""
+        return super().replayable(settings) | {"models": settings.get("models")}
+
+    def read_options(self) -> ReadOptions:
+        """Each conversation is read as one document."""
+        return ConversationOptions(**self.reading)
+
+    def sources(self, scratch: Path, aligned: Parallel | None = None) -> CorpusSources:
+        if self.conversations is None:
+            return super().sources(scratch, aligned)
+        return conversation_sources(self.conversations, self.read_options())
+
+    def system_prompt(self) -> tuple[str | None, list[str]]:
+        """Read the file that `--system` names. Return its text, and the notes on reading it."""
+        if self.system is None:
+            return None, []
+        given = self.read_options()
+        as_text = ReadOptions(normalize=given.normalize, keep_newlines=given.keep_newlines)
+        with scratch_folder() as scratch:
+            text, log = read_text(self.system, as_text, scratch)
+        if not text.strip():
+            raise InputError(f"{self.system} is empty. Give --system a file with a prompt.")
+        return text, log.notes()

@@ -1,0 +1,177 @@
+"""What `-t` and `--model` know by name: production tokenizers, and hosted models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from harness.base.figures import BLANK, decimal, dollars, format_count
+from harness.base.text import counted
+from harness.catalog.kinds import version_of
+from harness.catalog.models import find_model, listed_models, near_names
+from harness.catalog.prices import MILLION, hosts
+from harness.catalog.production import ProductionTokenizer, production_tokenizers
+from harness.errors import InputError
+from harness.output.blocks import Block, Page, Table, Text, WordColumn
+from harness.output.result import Result, page_of
+from harness.output.row_parts import scalars
+from harness.study.option_groups import today
+
+_SHORT_REQUEST = 1000
+
+
+@dataclass(frozen=True)
+class ListedTokenizer:
+    """A tokenizer that `-t` takes by name."""
+
+    name: str
+    maker: str
+    vocab_size: int
+    download_bytes: int
+    licence: str
+    cached: bool
+    production: bool
+    """Whether `-t production` includes it."""
+
+
+@dataclass(frozen=True)
+class ListedModel:
+    """A model at one host. Prices are dollars for a million tokens, in a short request."""
+
+    model: str
+    tokenizer: str | None
+    """None if it is not public or not known here."""
+    input_price: float | None
+    output_price: float | None
+    window: int | None
+    input_limit: int | None
+    whose_price: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Models(Result):
+    """The result of `models`."""
+
+    word: str | None
+    tokenizers: tuple[ListedTokenizer, ...]
+    models: tuple[ListedModel, ...]
+    price_date: str
+
+
+def models(word: str | None = None) -> Models:
+    """List the production tokenizers, and hosted models with their prices and limits.
+
+        print(harness.models("qwen3"))
+
+    Args:
+        word: List whatever has this in its name, its maker or its tokenizer's name. Without it,
+            every tokenizer is listed, with one model that uses it. Nothing is downloaded.
+    """
+    wanted, day = (word or "").strip().lower(), today()
+    entries = production_tokenizers().values()
+    matching = [entry for entry in entries if wanted in f"{entry.name} {entry.maker}".lower()]
+    if wanted:
+        specs = {entry.spec for entry in matching}
+        hosted = {n: s for n, s in listed_models().items() if wanted in n.lower() or s in specs}
+        matching = [
+            entry for entry in entries if entry in matching or entry.spec in hosted.values()
+        ]
+        names = sorted(hosted, key=lambda name: (hosted[name] is None, name.lower()))
+    else:
+        names = [entry.example for entry in entries if entry.example]
+    if not (matching or names):
+        hint = f" Did you mean {' or '.join(near)}?" if (near := near_names(wanted)) else ""
+        raise InputError(f"No tokenizer or model has {word!r} in its name.{hint}")
+    return Models(
+        kind="models",
+        word=wanted or None,
+        tokenizers=tuple(map(_listed_tokenizer, matching)),
+        models=tuple(model for name in names if (model := _listed_model(name, day))),
+        price_date=day.isoformat(),
+    )
+
+
+def _listed_tokenizer(entry: ProductionTokenizer) -> ListedTokenizer:
+    return ListedTokenizer(
+        entry.name,
+        entry.maker,
+        entry.vocab_size,
+        sum(file.size for file in entry.files),
+        entry.licence,
+        entry.files[0].cached,
+        entry.production,
+    )
+
+
+def _listed_model(name: str, day: date) -> ListedModel | None:
+    if not ((model := find_model(name)) and (listing := model.listing)):
+        return None
+    quote = listing.quote(day, _SHORT_REQUEST, _SHORT_REQUEST)
+    prices = (quote.input_price, quote.output_price)
+    input, output = (float(price * MILLION / _SHORT_REQUEST) or None for price in prices)
+    return ListedModel(
+        name,
+        model.spec,
+        input,
+        output,
+        listing.window,
+        model.input_limit,
+        listing.whose,
+    )
+
+
+@page_of.register
+def models_page(result: Models) -> Page:
+    body: list[Block] = []
+    if result.tokenizers:
+        body.append(_tokenizer_table(result.tokenizers))
+    if result.models:
+        body.append(_model_table(result.models, result.price_date))
+    if any(row.tokenizer is None for row in result.models):
+        body.append(Text("A blank tokenizer is not public or not known here, and is not guessed."))
+    body += [
+        Text(f"The price of {row.model} is that of {row.whose_price}.")
+        for row in result.models
+        if row.whose_price != hosts()[row.model.partition("/")[0]].name and row.tokenizer
+    ]
+    if not result.word:
+        others = ", ".join(row.name for row in result.tokenizers if not row.production)
+        known = counted(sum(map(bool, listed_models().values())), "hosted model")
+        body.append(
+            Text(
+                f"-t production is all of these tokenizers but {others}. Each is downloaded on "
+                f"first use. `harness models WORD` searches the {known} that can be counted."
+            )
+        )
+    records = [scalars(row) for row in (*result.tokenizers, *result.models)]
+    return Page("Production tokenizers and models", body, records=records)
+
+
+def _tokenizer_table(tokenizers: Sequence[ListedTokenizer]) -> Table:
+    return Table.of(
+        "Tokenizers",
+        tokenizers,
+        {
+            "-t": lambda row: row.name,
+            WordColumn("maker"): lambda row: row.maker,
+            "size": lambda row: format_count(row.vocab_size),
+            "MB": lambda row: decimal(row.download_bytes / 1e6, 1),
+            WordColumn("licence"): lambda row: row.licence,
+            WordColumn("cached"): lambda row: "yes" if row.cached else "no",
+        },
+    )
+
+
+def _model_table(hosted: Sequence[ListedModel], price_date: str) -> Table:
+    source = f"genai-prices {version_of('genai-prices')}, {price_date}"
+    return Table.of(
+        f"Dollars a million tokens, and the most input ({source})",
+        hosted,
+        {
+            "--model": lambda row: row.model,
+            WordColumn("tokenizer"): lambda row: (row.tokenizer or BLANK).removeprefix("tiktoken:"),
+            "input": lambda row: dollars(row.input_price),
+            "output": lambda row: dollars(row.output_price),
+            "limit": lambda row: format_count(row.input_limit or row.window),
+        },
+        break_names=True,
+    )

@@ -1,0 +1,1 @@
+"""`harness train`: train one tokenizer, and save it with checked exports."""

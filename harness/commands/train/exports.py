@@ -1,0 +1,50 @@
+"""Exports in other libraries' formats, each checked in the real library before it is kept."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from harness.base.files import scratch_folder
+from harness.base.text import AWKWARD_TEXT
+from harness.catalog.foreign import unwrapped
+from harness.catalog.kinds import adapter
+from harness.commands.train.roles import Roles, check_roles, write_roles
+from harness.corpus.document import Document, ReadLog
+from harness.corpus.named import named_documents
+from harness.errors import RunError
+from harness.measure.exports import first_difference
+from harness.study.dataset import Dataset
+from harness.workers.cache import Files, read_folder
+from harness.workers.handle import Handle
+
+_MOST_CHECKED_DOCUMENTS = 5000
+
+
+def held_out(dataset: Dataset) -> list[Document]:
+    """Choose the texts that exports are checked on: val, or else the sample."""
+    val = (d for shard in dataset.parts.get("val", ()) for d in shard.documents(ReadLog()))
+    documents = list(islice(val, _MOST_CHECKED_DOCUMENTS)) or named_documents("sample")
+    return [*documents, Document(AWKWARD_TEXT, "und", "the built-in awkward text")]
+
+
+def checked_export(
+    handle: Handle, format: str, documents: Sequence[Document], roles: Roles | None = None
+) -> Files:
+    """Export a tokenizer, and return the files. `roles` go into the `hf` format.
+
+    Raises:
+        RunError: A library gives other ids for one of the documents, or a role does not work.
+    """
+    trained, roles = handle.open(), roles if format == "hf" else None
+    with scratch_folder(handle.scratch) as folder:
+        kinds = adapter(handle.spec.kind).export(unwrapped(trained), format, folder)
+        if roles:
+            write_roles(roles, folder)
+        if difference := first_difference(trained, folder, kinds, documents):
+            implying = ", and give no roles such as --eos" if roles else ""
+            raise RunError(
+                f"The {format} export gives {difference}, so nothing was saved. Leave {format} "
+                f"out of --export{implying}."
+            )
+        if roles:
+            check_roles(roles, trained, folder)
+        return read_folder(folder)

@@ -1,0 +1,131 @@
+"""What makes an export complete: the tokens that begin, end and pad a text, and a chat template."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from harness.base.files import write_atomically
+from harness.base.text import require_unicode
+from harness.errors import InputError, RunError, naming
+from harness.protocol import BaseTokenizer
+
+CHATML = (
+    "{% for message in messages %}"
+    "{{ '<|im_start|>' + message['role'] + '\\n' + message['content'] + '<|im_end|>\\n' }}"
+    "{% endfor %}"
+    "{% if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}"
+)
+_CONFIG_NAME = "tokenizer_config.json"
+_LARGEST_FILE = 8 << 20
+_TRIAL_CHAT = [
+    {"role": role, "content": f"Message {number}."}
+    for number, role in enumerate(("system", "user", "assistant", "user"))
+]
+# Any tag that a plain chat is written with is a marker. In the rest of a template, prose may hold
+# tags too, so only the forms with bars count there.
+_TAG = re.compile(r"<<?[^<>\s]{1,60}>>?|\[/?[A-Z_]{2,30}\]")
+_BARRED_TAG = re.compile(r"<[|｜][^<>\s{}'\"]{1,60}[|｜]>")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The tokens that have a role, by transformers' names such as `eos_token`, and the template."""
+
+    tokens: Mapping[str, str] = field(default_factory=dict)
+    template: str | None = None
+    trial_chat: tuple[Mapping[str, str], ...] = ()
+    trial_text: str = ""
+    """What the template makes of `trial_chat`."""
+
+    @property
+    def special(self) -> list[str]:
+        """The roles' tokens, then the template's markers."""
+        markers = [*_TAG.findall(self.trial_text), *_BARRED_TAG.findall(self.template or "")]
+        return list(dict.fromkeys([*self.tokens.values(), *markers]))
+
+    def __bool__(self) -> bool:
+        return bool(self.tokens or self.template)
+
+
+def roles_of(given: Mapping[str, str | None], chat_template: str | None) -> Roles:
+    """Check the tokens that were given roles, and read and try the template."""
+    tokens = {role: token for role, token in given.items() if token is not None}
+    for role, token in tokens.items():
+        if not token:
+            raise InputError(f"--{role[:3]} is empty. Give a token such as '<|end|>'.")
+        require_unicode(token)
+    if chat_template is None:
+        return Roles(tokens)
+    with naming(f"--chat-template {chat_template}"):
+        return _with_template(tokens, _template_in(chat_template))
+
+
+def _template_in(name: str) -> str:
+    if name.lower() == "chatml":
+        return CHATML
+    try:
+        if Path(name).stat().st_size > _LARGEST_FILE:
+            raise InputError("It is too large to be a template. Name the template's own file.")
+        template: Any = Path(name).read_text(encoding="utf-8-sig")
+        if re.match(r'\s*\{\s*"', template):
+            template = json.loads(template).get("chat_template")
+    except OSError as error:
+        raise InputError(f"{error.strerror}. Give chatml, or a template's file.") from None
+    except ValueError as error:
+        raise InputError(f"It is damaged, or is not UTF-8 ({error}). Save it again.") from None
+    if not isinstance(template, str):
+        raise InputError("It holds no single chat_template. Give the template's own file.")
+    return template
+
+
+def _with_template(tokens: Mapping[str, str], source: str) -> Roles:
+    from harness.chat.template import ChatTemplate, TemplateRefusalError
+
+    # A token that is not set would be written as nothing, with no error.
+    for role in ("bos_token", "eos_token"):
+        if re.search(rf"\b{role}\b", source) and role not in tokens:
+            raise InputError(f"It writes {role}. Name that token with --{role[:3]}.")
+    template, chat = ChatTemplate(source, tokens), _TRIAL_CHAT
+    try:
+        text = template.render(chat)
+    except TemplateRefusalError:  # Some templates take no system message.
+        text = template.render(chat := chat[1:])
+    if chat[-1]["content"] not in text:
+        raise InputError("It does not write the messages, so it is no chat template.")
+    return Roles(tokens, source, tuple(chat), text)
+
+
+def write_roles(roles: Roles, folder: Path) -> None:
+    """Add the roles to the tokenizer_config.json in a folder."""
+    config = json.loads((folder / _CONFIG_NAME).read_bytes()) | dict(roles.tokens)
+    # Some versions of transformers would add token_type_ids, which a decoder's `generate` refuses.
+    config["model_input_names"] = ["input_ids", "attention_mask"]
+    config |= {"chat_template": roles.template} if roles.template else {}
+    write_atomically(folder / _CONFIG_NAME, json.dumps(config, ensure_ascii=False, indent=2) + "\n")
+
+
+def check_roles(roles: Roles, trained: BaseTokenizer, folder: Path) -> None:
+    """Use the roles through `AutoTokenizer`, as a training script will. Raise if one fails."""
+    from transformers import AutoTokenizer
+
+    loaded = AutoTokenizer.from_pretrained(folder, trust_remote_code=False, local_files_only=True)
+    ids = {role: trained.special_tokens[token] for role, token in roles.tokens.items()}
+    trials: dict[str, tuple[object, object]] = {
+        role: (getattr(loaded, f"{role}_id"), id) for role, id in ids.items()
+    }
+    if "pad_token" in ids:
+        short, long = trained.encode("a"), trained.encode("a 1 b 2")
+        padded = short + [ids["pad_token"]] * (len(long) - len(short))
+        trials["padding"] = loaded(["a", "a 1 b 2"], padding=True).input_ids, [padded, long]
+    if roles.template:
+        try:
+            chat = loaded.apply_chat_template([*roles.trial_chat], add_generation_prompt=True)
+        except Exception as error:
+            raise InputError(f"transformers cannot run the chat template: {error}.") from error
+        trials["chat template"] = chat["input_ids"], trained.encode(roles.trial_text, True)
+    for name, (theirs, ours) in trials.items():
+        if theirs != ours:
+            raise RunError(f"AutoTokenizer gives other ids for the {name}, so nothing was saved.")

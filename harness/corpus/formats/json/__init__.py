@@ -1,0 +1,1 @@
+"""JSON and JSON Lines. `base/json_values.py` parses each record."""

@@ -1,0 +1,184 @@
+"""JSON that is not one record a line: an array, an object around one, or objects in a row."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from harness.base import limits
+from harness.chat.shapes import shape_of
+from harness.chat.texts import is_conversation
+from harness.corpus.document import Document
+from harness.corpus.formats.fields import TEXT_FIELDS, choose_fields, is_prose, listed
+from harness.corpus.formats.json.cursor import JsonCursor
+from harness.corpus.formats.records import DocumentMaker, TextField, fields_beside
+from harness.corpus.io.encoding import FileEncoding
+from harness.corpus.io.head import LeftOutError
+from harness.corpus.io.reading import NoTextFoundError, Reading
+
+
+@dataclass(frozen=True)
+class ArrayWrapper:
+    """An object whose only purpose is to hold the array of records."""
+
+    key: str
+    is_chosen: bool = False
+    """Whether --field names the key, so that other arrays are left out on purpose."""
+
+
+@dataclass(frozen=True)
+class JsonReader:
+    """Reads the records of a JSON file, one at a time."""
+
+    encoding: FileEncoding
+    fields: tuple[TextField, ...]
+    wrapper: ArrayWrapper | None = None
+
+    def documents(self, reading: Reading) -> Iterator[Document]:
+        """Yield the documents of each record."""
+        extract = DocumentMaker(reading, self.fields).documents
+        for line, record in _records(reading, JsonCursor(reading, self.encoding), self.wrapper):
+            yield from extract(record, line)
+
+
+def json_readers(reading: Reading, encoding: FileEncoding) -> list[JsonReader]:
+    """Return a reader for each array that `--field` names, or else one for the whole file."""
+    is_object = JsonCursor(reading, encoding).peek() == "{"
+    fields_in: dict[ArrayWrapper | None, list[str]] = {}
+    for wanted in reading.options.field or [""]:
+        wrapper = _find_wrapper(JsonCursor(reading, encoding), wanted) if is_object else None
+        if wrapper and wrapper.is_chosen:
+            wanted = wanted[len(wrapper.key) + 1 :].removeprefix("*.")
+        elif wrapper and wrapper.key.lower() in fields_beside(reading):
+            wrapper = None  # The object is one request, and the array holds its tools.
+        fields_in.setdefault(wrapper, []).extend(filter(None, [wanted]))
+    readers = (
+        _reader(reading, encoding, is_object, *own_fields) for own_fields in fields_in.items()
+    )
+    return [reader for reader in readers if reader]
+
+
+def _reader(
+    reading: Reading,
+    encoding: FileEncoding,
+    is_object: bool,
+    wrapper: ArrayWrapper | None,
+    wanted: list[str],
+) -> JsonReader | None:
+    records, cursor, start = [], JsonCursor(reading, encoding), 0
+    for _, record in _records(reading.unlogged(), cursor, wrapper):
+        records.append(record)
+        start = start or cursor.offset
+        if cursor.offset - start > limits.SAMPLE_BYTES or len(records) >= limits.SAMPLE_RECORDS:
+            break
+    if not records:
+        return None
+    is_lone = is_object and not wrapper and len(records) == 1
+    try:
+        fields = choose_fields(reading, records, wanted, is_lone)
+    except NoTextFoundError:
+        if wanted and is_lone and "$schema" in records[0] and not reading.file.named:
+            raise LeftOutError("a JSON schema or settings, not data") from None
+        raise
+    if wrapper and not wrapper.is_chosen:
+        reading.note(f"The records were taken from the array {wrapper.key[:60]!r}")
+    return JsonReader(encoding, fields, wrapper)
+
+
+def _records(
+    reading: Reading, cursor: JsonCursor, wrapper: ArrayWrapper | None
+) -> Iterator[tuple[int, Any]]:
+    while start := cursor.peek():
+        if start == "[":
+            yield from cursor.items()
+        elif start == "{" and wrapper:
+            yield from _wrapped_records(reading, cursor, wrapper)
+        else:
+            yield cursor.line, cursor.value()
+
+
+def _wrapped_records(
+    reading: Reading, cursor: JsonCursor, wrapper: ArrayWrapper
+) -> Iterator[tuple[int, Any]]:
+    times_found = 0
+    for key in cursor.members():
+        if key == wrapper.key:
+            times_found += 1
+            if times_found > 1 or cursor.peek() != "[":
+                raise reading.refusal(cursor.line, f"{key!r} is given twice, or is no array")
+            yield from cursor.items()
+        elif cursor.peek() != "[":
+            cursor.value()
+        else:
+            for line, item in cursor.items():
+                if not wrapper.is_chosen and _is_record(item):
+                    both = listed([wrapper.key, key])
+                    way_out = " Name one with --field, as in --field ARRAY.FIELD."
+                    raise reading.refusal(line, f"there are two arrays of records, {both}", way_out)
+    if not times_found:
+        reading.bad_record(cursor.line, f"the object has no array {wrapper.key!r}")
+
+
+def _is_record(item: Any) -> bool:
+    return isinstance(item, dict) or (isinstance(item, str) and is_prose(item))
+
+
+@dataclass
+class _Outline:
+    """The members of an object, as far as they were seen."""
+
+    keys: list[str] = field(default_factory=list)
+    arrays: dict[str, int] = field(default_factory=dict)
+    """Those that hold records, with their length in characters."""
+    has_own_text: bool = False
+    is_alone: bool = True
+
+
+def _outline(cursor: JsonCursor, wanted: str) -> _Outline:
+    outline = _Outline()
+    # A dotted --field may start with a key that comes late in a large file.
+    is_seeking = "." in wanted
+    for key in cursor.members():
+        outline.keys.append(key)
+        is_seeking = is_seeking and not _starts_with(wanted, key)
+        if cursor.peek() != "[":
+            value = cursor.value()
+            outline.has_own_text |= isinstance(value, str) and key.lower() in TEXT_FIELDS
+        else:
+            start, first_items = cursor.offset, list[Any]()
+            for _, item in cursor.items():
+                if cursor.offset - start < limits.SAMPLE_BYTES or not first_items:
+                    first_items.append(item)
+                if cursor.offset - start > limits.LONG_TEXT_BYTES and not is_seeking:
+                    break
+            if is_conversation(first_items, key):
+                outline.has_own_text = True
+            elif any(map(_is_record, first_items)):
+                outline.arrays[key] = outline.arrays.get(key, 0) + cursor.offset - start
+        if cursor.offset > limits.LONG_TEXT_BYTES and not is_seeking:
+            return outline
+    outline.is_alone = not cursor.peek()
+    return outline
+
+
+def _starts_with(path: str, key: str) -> bool:
+    return f"{path.lower()}.".startswith(f"{key.lower()}.")
+
+
+def _find_wrapper(cursor: JsonCursor, wanted: str) -> ArrayWrapper | None:
+    outline = _outline(cursor, wanted)
+    if not outline.is_alone:
+        return None
+    if wanted:
+        for key in outline.keys:
+            if _starts_with(wanted, key):
+                picks_one_item = wanted[len(key) + 1 :].partition(".")[0].isdecimal()
+                is_array = key in outline.arrays and not picks_one_item
+                return ArrayWrapper(key, is_chosen=True) if is_array else None
+        if wanted.startswith("*."):
+            return None
+    is_record = outline.has_own_text or shape_of({key.lower() for key in outline.keys})
+    if len(outline.arrays) != 1 or (is_record and not wanted):
+        return None
+    ((key, length),) = outline.arrays.items()
+    # Settings, such as a tokenizer's, may have a small array of objects among much else.
+    return ArrayWrapper(key) if length * 3 > cursor.offset else None

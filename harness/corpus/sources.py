@@ -1,0 +1,93 @@
+"""From the `--corpus` arguments to shards."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from harness.corpus.containers import OpenedFiles, open_containers
+from harness.corpus.document import Shard, Skipped, normalizing
+from harness.corpus.entries import Entry, catalog
+from harness.corpus.io.find import FileList, find_files
+from harness.corpus.io.read_options import CorpusPath, ReadOptions
+from harness.corpus.named import named_shards
+from harness.corpus.parallel import Parallel, parse_source
+from harness.corpus.plan import Plan, plan_shards
+from harness.corpus.sidecars import why_not_corpus
+from harness.errors import InputError, did_you_mean
+
+
+@dataclass(frozen=True)
+class CorpusSources:
+    """Everything that was named. Files are cut into documents later, when the unit is known."""
+
+    arguments: Sequence[str]
+    entries: Sequence[Entry]
+    ready: Sequence[Shard]
+    found: FileList
+    notes: Sequence[str]
+    scratch: Path = Path()
+    _opened: dict[ReadOptions, OpenedFiles] = field(default_factory=dict)
+
+    def plan(self, options: ReadOptions) -> Plan:
+        """Return the shards of the named corpora, followed by those of the files."""
+        # A split may try several units, and documents are too slow to extract for each.
+        if (key := replace(options, unit="file")) not in self._opened:
+            self._opened[key] = open_containers(self.found, options, self.scratch)
+        opened = self._opened[key]
+        plan = plan_shards(FileList(tuple(opened.files), tuple(opened.skipped)), options)
+        plan.log.add(opened.log)
+        ready = (normalizing(shard, options.normalize) for shard in self.ready)
+        return replace(plan, shards=(*ready, *plan.shards), extractors=opened.extractors)
+
+
+def find_sources(
+    arguments: Sequence[str],
+    languages: Sequence[str] | None,
+    scratch: Path,
+    aligned: Parallel | None = None,
+) -> CorpusSources:
+    """Resolve the `--corpus` arguments to named corpora and files.
+
+    Files that are also in `aligned` are read as its lines, so that translations stay together.
+    """
+    names = list(dict.fromkeys(argument for argument in arguments if argument in catalog()))
+    ready = fetch_named(arguments, languages)
+    notes = [
+        f"{name} is the named corpus. For the file or folder of that name, write ./{name}."
+        for name in names
+        if os.path.exists(name)
+    ]
+    sources = [parse_source(argument) for argument in arguments if argument not in names]
+    for source in sources:
+        _refuse_misspelt_name(source)
+    found = find_files(sources, scratch)
+    files, skipped = [], list(found.skipped)
+    for file in found.files:
+        language = aligned and aligned.files.get(os.path.realpath(file.path))
+        if aligned and language:
+            ready.append(aligned.shards[language])
+        elif reason := why_not_corpus(file):
+            skipped.append(Skipped(file.name, reason))
+        else:
+            files.append(file)
+    entries = [catalog()[name] for name in names]
+    return CorpusSources(
+        arguments, entries, ready, FileList(tuple(files), tuple(skipped)), notes, scratch
+    )
+
+
+def fetch_named(arguments: Sequence[str], languages: Sequence[str] | None) -> list[Shard]:
+    """Download the named corpora among `arguments`, and return their shards."""
+    names = (argument for argument in arguments if argument in catalog())
+    return [*dict.fromkeys(shard for name in names for shard in named_shards(name, languages))]
+
+
+def _refuse_misspelt_name(source: CorpusPath) -> None:
+    name = source.path
+    if name.replace("-", "_").isidentifier() and name != "-" and not os.path.lexists(name):
+        hint = did_you_mean(name, [*catalog(), *os.listdir()]) if name not in catalog() else ""
+        raise InputError(
+            f"{name} is neither a file nor a named corpus on its own.{hint} "
+            f"The named corpora are {', '.join(catalog())}."
+        )

@@ -1,0 +1,5 @@
+"""The result and the page that `compare` and `cost` share, and the parts of other commands' pages.
+
+`rows.py` turns a tokenizer's measurement into a row, `result.py` gathers the rows into a `Report`,
+and `page.py` says what to show of it.
+"""

@@ -1,0 +1,132 @@
+"""The tables of a report that do not fit its first screen."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from harness.base.figures import decimal, format_count, interval
+from harness.measure.audit import HANGUL_SYLLABLES
+from harness.measure.metrics import METRICS, Metrics, labels
+from harness.output.blocks import UNDER, Block, Heading, Table, Text, Tokens
+from harness.report.ending import language_label
+from harness.report.languages import MOST_AS_COLUMNS, premium_spread
+from harness.report.result import Report
+from harness.report.rows import Row
+
+MOST_LANGUAGES_LISTED = 6
+_FIRST = (
+    "tokens_per_char",
+    "bytes_per_token",
+    "unk_rate",
+    "roundtrip_rate",
+    "lost_chars",
+    "fragment_rate",
+)
+_OTHERS = [name for name, metric in METRICS.items() if metric.label and name not in _FIRST]
+
+
+def _scopes(report: Report, row: Row) -> Iterator[tuple[str, str | None, Metrics]]:
+    """A row's total, then its languages, indented under it."""
+    if row.total:
+        yield row.label, None, row.total
+    if 1 < len(row.languages) <= MOST_LANGUAGES_LISTED:
+        for tag, metrics in row.languages.items():
+            yield UNDER + language_label(report, tag), tag, metrics
+
+
+def _by_scope(
+    report: Report,
+    rows: Sequence[Row],
+    title: str,
+    columns: Sequence[str],
+    cells: Callable[[Row, str | None, Metrics], Sequence[str]],
+) -> Table:
+    lines = [[name, *cells(row, tag, m)] for row in rows for name, tag, m in _scopes(report, row)]
+    return Table(
+        title, ["tokenizer", *columns], lines, nested=len(lines) > len(rows)
+    ).without_blank_columns()
+
+
+def figure_tables(report: Report, rows: Sequence[Row]) -> list[Block]:
+    def cells(row: Row, tag: str | None, metrics: Metrics) -> list[str]:
+        first = format_count(metrics.tokens)
+        if row.train:
+            first = decimal(row.train.languages.get(tag) if tag else row.train.tokens_per_char)
+        return [first, *metrics.shown(*_FIRST)]
+
+    part = report.stages["figures"]
+    rates = ["tokens", "tok/char"] if part == "all" else ["train tok/char", f"{part} tok/char"]
+    columns = [*rates, *labels(*_FIRST[1:])]
+    tags = list(rows[0].languages)
+    title = (
+        f"In {language_label(report, tags[0])}" if len(tags) == 1 else "In total and by language"
+    )
+    if len(tags) > MOST_LANGUAGES_LISTED:
+        title = f"In total over {len(tags)} languages (--format csv gives each)"
+    return [_by_scope(report, rows, title, columns, cells)]
+
+
+def detail_blocks(report: Report, rows: Sequence[Row]) -> list[Block]:
+    def cells(row: Row, tag: str | None, metrics: Metrics) -> list[str]:
+        spread = interval(metrics.tokens_per_char_low, metrics.tokens_per_char_high)
+        return [spread, *metrics.shown(*_OTHERS)]
+
+    if not rows:
+        return []
+    columns = ["tokens/char 95%", *labels(*_OTHERS)]
+    blocks: list[Block] = [Heading("Details")]
+    for origin in ("trained", "pretrained"):
+        if group := [row for row in rows if row.origin == origin]:
+            title = f"Words and vocabulary use, {origin} tokenizers"
+            blocks.append(_by_scope(report, group, title, columns, cells))
+    # With many languages it stands above the table of premiums instead.
+    spread = premium_spread(rows) if len(rows[0].premium) - 1 <= MOST_AS_COLUMNS else []
+    return [*blocks, *spread, *_audit(rows)]
+
+
+def _audit(rows: Sequence[Row]) -> list[Block]:
+    audits = {row.label: row.audit for row in rows if row.audit}
+    hangul = f"Hangul syllables (of {HANGUL_SYLLABLES:,})"
+    characters = Table.of(
+        "Characters that are one token",
+        rows,
+        {
+            "tokenizer": lambda row: row.label,
+            "size": lambda row: format_count(row.vocab_size),
+            hangul: lambda row: format_count(audits[row.label].hangul_syllables),
+            "Han characters": lambda row: format_count(audits[row.label].han_characters),
+        },
+    )
+    scripts = Table(
+        "The vocabulary's tokens by script",
+        ["tokenizer", *audits[rows[0].label].tokens_by_script],
+        [[name, *map(format_count, a.tokens_by_script.values())] for name, a in audits.items()],
+    )
+    return [characters, scripts]
+
+
+def example_blocks(rows: Sequence[Row]) -> list[Block]:
+    """Show one short text under every tokenizer: the user's own, or else one of the sample."""
+    if not rows:
+        return []
+    source = "The start of your text" if rows[0].excerpt else "From the model-written sample"
+    cuts = {row.label: row.excerpt or row.example for row in rows}
+    return [
+        Heading("One text, cut by each tokenizer"),
+        Text(f"{source}. ×3 marks characters that take three tokens."),
+        *(Tokens(tag, [(name, cuts[name][tag]) for name in cuts]) for tag in cuts[rows[0].label]),
+    ]
+
+
+def timing_blocks(report: Report) -> list[Block]:
+    def megabytes(rate: float | None) -> str:
+        return decimal(rate and rate / 1e6, 1)
+
+    table = Table.of(
+        "Each timed once, alone, on this machine",
+        report.timings,
+        {
+            "tokenizer": lambda timing: timing.spec,
+            "training seconds": lambda timing: decimal(timing.training_seconds, 2),
+            "encoding MB/s": lambda timing: megabytes(timing.encoding_bytes_per_second),
+        },
+    )
+    return [Heading("Speed"), table] if report.timings else []

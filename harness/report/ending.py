@@ -1,0 +1,102 @@
+"""The blocks that every report on a corpus ends with."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+
+from harness.base.figures import listed
+from harness.base.text import counted
+from harness.corpus.document import Skipped
+from harness.measure.bootstrap import FEWEST_GROUPS
+from harness.measure.metrics import METRICS, Metrics
+from harness.output.blocks import Block, Bullets, Code, Heading, Table, Value, WordColumn
+from harness.report.labels import short_names
+from harness.study.study import CorpusResult
+
+_SKIPPED_SHOWN = 20
+_REASONS_SHOWN = 4
+_FILES_A_REASON = 3
+
+GLOSSARY = {
+    **{metric.label: metric.help for metric in METRICS.values() if metric.label},
+    "95% interval": "A seeded bootstrap over articles, or over documents where articles are not "
+    "known. Two tokenizers are tied when the interval of their difference holds 0.",
+    "premium": "Tokens in a language over tokens in the reference language, on the same "
+    "sentences: the only fair cost comparison across languages. Its Gini is 0 when all are equal.",
+}
+
+
+def interval_note(figures: Iterable[Metrics | None]) -> list[str]:
+    lacking = any(metrics and metrics.tokens_per_char_low is None for metrics in figures)
+    note = f"Too few documents for an interval: it takes {FEWEST_GROUPS} articles, or documents."
+    return [note] if lacking else []
+
+
+def how_to_read(terms: Iterable[str]) -> list[Block]:
+    return [Heading("How to read this"), Bullets([f"{term}: {GLOSSARY[term]}" for term in terms])]
+
+
+def split_sizes(result: CorpusResult) -> str:
+    documents = result.corpus.documents
+    if "all" in documents:
+        return counted(documents["all"], "document")
+    return ", ".join(f"{count:,} {part}" for part, count in documents.items()) + " documents"
+
+
+def language_label(result: CorpusResult, tag: str) -> str:
+    return f"{tag} (guessed)" if tag in result.corpus.guessed_languages else tag
+
+
+def notes(result: CorpusResult, more: Sequence[str] = ()) -> list[Block]:
+    """What changes the meaning of the figures: the files left out, and the notes."""
+    items = [*left_out(result.corpus.skipped), *result.notes, *more]
+    return [Bullets(items)] if items else []
+
+
+def left_out(skipped: Sequence[Skipped]) -> list[str]:
+    """Say in a sentence for each reason which files were not read."""
+    by_reason: dict[str, list[str]] = {}
+    for file in skipped:
+        by_reason.setdefault(file.reason, []).append(file.path)
+    commonest = sorted(by_reason.items(), key=lambda item: -len(item[1]))
+    sentences = []
+    for reason, paths in commonest[:_REASONS_SHOWN]:
+        names = list(short_names(paths[:_FILES_A_REASON]).values())
+        names += [f"{more:,} more"] if (more := len(paths) - len(names)) else []
+        sentences.append(f"Left out {listed(names)}: {reason.removesuffix('.')}.")
+    if others := sum(len(paths) for _, paths in commonest[_REASONS_SHOWN:]):
+        sentences.append(f"Left out {counted(others, 'file')} for other reasons; see --details.")
+    return sentences
+
+
+def reproduce(result: CorpusResult, credits: Sequence[str] = ()) -> list[Block]:
+    """Where the text came from, and how to repeat the run."""
+    blocks: list[Block] = []
+    if len(skipped := result.corpus.skipped) > _FILES_A_REASON:
+        shown = skipped[:_SKIPPED_SHOWN]
+        rest = f"; the first {len(shown)} (--format json lists all)" if shown != skipped else ""
+        title = f"Left out: {counted(len(skipped), 'file')}{rest}"
+        blocks.append(
+            Table(title, ["file", WordColumn("reason")], [[s.path, s.reason] for s in shown])
+        )
+    versions = ", ".join(f"{name} {version}" for name, version in result.versions.items())
+    seed = f"; seed {result.settings['seed']}" if "seed" in result.settings else ""
+    facts = [*dict.fromkeys([*result.corpus.credits, *credits, *result.tokenizer_credits])]
+    if guessed := result.corpus.guessed_languages:
+        facts.append(
+            f"Guessed from the script: {', '.join(guessed)}. Name languages with --corpus "
+            "LANG=PATH or a lang field."
+        )
+    facts.append(f"Corpus hash {result.corpus.hash}{seed}; {versions}.")
+    command = [Code(result.command, shell=True), Code(result.signature)]
+    return [*blocks, Heading("Reproduce"), Bullets(facts), *command]
+
+
+def ending(
+    result: CorpusResult, more: Sequence[str] = (), credits: Sequence[str] = ()
+) -> list[Block]:
+    """The notes and how to repeat the run, for a page that is short enough to show both."""
+    return [*notes(result, more), *reproduce(result, credits)]
+
+
+def flat(metrics: Metrics | None) -> dict[str, Value]:
+    return asdict(metrics) if metrics else {}

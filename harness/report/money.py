@@ -1,0 +1,69 @@
+"""The details of prices and context windows, in `cost`."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from harness.base.figures import dollars, format_count
+from harness.output.blocks import Block, Bullets, Table
+from harness.report.ending import language_label
+from harness.report.result import Report
+from harness.report.rows import Context, Row
+
+_OVERFLOWING_SHOWN = 10
+
+
+def length_blocks(report: Report, rows: Sequence[Row]) -> list[Block]:
+    if not (contexts := [(row, row.context) for row in rows if row.context]):
+        return []
+    columns = ["tokenizer", "median", "95th percentile", "longest", "input limit", "overflow"]
+    cells = [
+        [row.label, *map(format_count, (c.median, c.p95, c.longest, c.limit, c.overflow))]
+        for row, c in contexts
+    ]
+    table = Table("Documents' lengths in tokens", columns, cells).without_blank_columns()
+    overflows = [_overflow(row, context) for row, context in contexts if context.overflow]
+    return [table, Bullets(overflows)] if overflows else [table]
+
+
+def price_blocks(report: Report, rows: Sequence[Row]) -> list[Block]:
+    title, prices = (
+        "Price of a million characters",
+        {r.label: r.price.per_million_chars for r in rows if r.price},
+    )
+    if rows and _is_the_aligned_text(rows[0]):
+        title = "Price of the same sentences"
+        prices = {row.label: row.price.languages for row in rows if row.price}
+    fits = {r.label: r.context.chars_that_fit for r in rows if r.context and r.context.limit}
+    tables = [
+        _by_language(report, title, prices, dollars),
+        _by_language(report, "Characters that fit the window", fits, format_count),
+    ]
+    return [table for table in tables if len(table.columns) > 1]
+
+
+def _is_the_aligned_text(row: Row) -> bool:
+    """Only then can the prices of a corpus's languages be compared."""
+    tokens = {tag: figures.tokens for tag, figures in row.languages.items()}
+    return tokens == {tag: premium.tokens for tag, premium in row.premium.items()}
+
+
+def _by_language(
+    report: Report,
+    title: str,
+    by_row: Mapping[str, Mapping[str, float]],
+    show: Callable[[float | None], str],
+) -> Table:
+    lines = [
+        [language_label(report, tag), *(show(figures.get(tag)) for figures in by_row.values())]
+        for tag in report.corpus.languages
+    ]
+    return Table(title, ["language", *by_row], lines)
+
+
+def _overflow(row: Row, context: Context) -> str:
+    shown = context.overflowing[:_OVERFLOWING_SHOWN]
+    which = "; ".join(
+        f"{document.path}:{document.line} ({document.tokens:,})" for document in shown
+    )
+    if more := (context.overflow or 0) - len(shown):
+        which += f"; and {more:,} more (--format json has the longest {len(context.overflowing)})"
+    return f"Too long for {row.label}: {which}."

@@ -1,0 +1,91 @@
+"""Each document's tokens under each tokenizer, one line at a time."""
+
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from harness.base.files import atomic_file, require_writable, writing
+from harness.corpus.document import Document, ReadLog
+from harness.corpus.memory import Texts, name_of
+from harness.errors import InputError
+from harness.output.blocks import Value
+from harness.output.spreadsheet import csv_line
+from harness.study.study import Study
+from harness.workers import tasks
+from harness.workers.handle import Handle
+
+DocumentLine = dict[str, Value]
+OWN_COLUMNS = ("path", "line", "language", "chars")
+_HEADER = ",".join(OWN_COLUMNS).encode()
+_COUNTS_READ_AT_ONCE = 1 << 16
+
+
+def document_lines(study: Study, handles: Mapping[str, Handle]) -> Iterator[DocumentLine]:
+    """Give each document's place, language and characters, and its tokens under each name."""
+    shards = study.dataset.parts[study.part]
+    with study.executor.progress(
+        "Counting each document", study.dataset.size("all") * len(handles)
+    ):
+        columns = [_counts(study, handle) for handle in handles.values()]
+    documents = (document for shard in shards for document in shard.documents(ReadLog()))
+    counted = enumerate(zip(documents, *columns, strict=True))
+    for _, group in groupby(counted, lambda item: _identity(item[0], item[1][0])):
+        line: dict[str, Any] = {}
+        for _, (section, *tokens) in group:
+            line = line or {
+                "path": section.path,
+                "line": section.line,
+                "language": section.language,
+            }
+            for name, count in zip(["chars", *handles], [len(section.text), *tokens], strict=True):
+                line[name] = line.get(name, 0) + count
+        yield line
+
+
+def _identity(number: int, document: Document) -> object:
+    """The sections of a very large text are one document."""
+    return number if document.section is None else (document.path, document.start_line)
+
+
+def _counts(study: Study, handle: Handle) -> Iterator[int]:
+    """Count with one tokenizer now, into a scratch file, so that memory stays flat."""
+    executor, shards = study.executor, study.dataset.parts[study.part]
+    path = executor.scratch / f"{handle.identity}.counts"
+    with writing(path), path.open("wb") as stream:
+        for lengths in executor.map(tasks.lengths, shards, handle):
+            stream.write(lengths.tobytes())
+    starts = range(0, path.stat().st_size, 8 * _COUNTS_READ_AT_ONCE)
+    chunks = (np.fromfile(path, np.int64, _COUNTS_READ_AT_ONCE, offset=start) for start in starts)
+    return (count for chunk in chunks for count in chunk.tolist())
+
+
+def check_target(name: str) -> None:
+    """Refuse, before any work, a place that cannot be written or a file that is not ours."""
+    path = Path(name)
+    if not name or path.is_dir():
+        raise InputError(f"--per-document cannot be {name!r}. Give it a file, such as tokens.csv.")
+    require_writable(path.parent)
+    if not path.exists():
+        return
+    with writing(path), path.open("rb") as stream:
+        if (start := stream.read(len(_HEADER))) and start != _HEADER:
+            raise InputError(f"{name} holds other data. Give --per-document another file.")
+
+
+def write_lines(lines: Iterator[DocumentLine], path: Path) -> None:
+    with atomic_file(path) as stream:
+        for number, line in enumerate(lines):
+            stream.write(
+                ((csv_line(line) if not number else "") + csv_line(line.values())).encode()
+            )
+
+
+def with_empty_texts(lines: list[DocumentLine], texts: Texts) -> list[DocumentLine]:
+    """Add a line for each empty string, so that the lines match the caller's texts one to one."""
+    found = {(line["path"], line["line"]): line for line in lines}
+    empty = dict.fromkeys(lines[0], 0) | {"language": None}
+    places = ((name_of(tag), at) for tag, strings in texts.items() for at in range(len(strings)))
+    return [found.get((path, at)) or {**empty, "path": path, "line": at} for path, at in places]

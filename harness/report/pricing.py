@@ -1,0 +1,103 @@
+"""Adding to a measured row its label, its price, and how its documents fit the window."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from harness.catalog.prices import MILLION
+from harness.errors import HarnessError
+from harness.measure.metrics import Metrics
+from harness.measure.tally import Tally, median, percentile
+from harness.report.rows import Context, Price, Row
+from harness.study.priced import PricedTokenizer
+from harness.study.runner import Measurement
+
+
+def priced_row(
+    row: Row, found: Measurement | HarnessError, priced: PricedTokenizer, always_lengths: bool
+) -> Row:
+    """Give a tokenizer's row its label and price. An estimate's tokens are scaled by its factor."""
+    row = replace(
+        row,
+        label=priced.label,
+        model=priced.model.name if priced.model else None,
+        estimate=priced.estimate,
+        factor=priced.factor if priced.estimate else None,
+    )
+    if isinstance(found, Measurement):
+        row = replace(row, price=_price(priced, found.total, found.languages))
+        if always_lengths or priced.pricing.limit:
+            row = replace(row, context=_context(priced, found.total, found.languages))
+    return _scaled_row(row, priced.factor) if priced.factor != 1 else row
+
+
+def _price(priced: PricedTokenizer, total: Tally, languages: Mapping[str, Tally]) -> Price | None:
+    if (dollars := priced.pricing.dollars(total.lengths, priced.factor)) is None:
+        return None
+    tokens = total.sums["tokens"] * priced.factor
+    shares = {tag: _share(priced, tally) for tag, tally in languages.items()}
+    return Price(
+        total=dollars,
+        per_million_tokens=round(dollars * MILLION / tokens, 9) if tokens else None,
+        per_million_chars={
+            tag: share * MILLION / languages[tag].sums["chars"] for tag, share in shares.items()
+        },
+        languages=shares,
+        source=priced.pricing.source,
+        whose=priced.pricing.whose,
+        day=priced.pricing.day.isoformat() if priced.pricing.whose else None,
+        output_per_million_tokens=priced.pricing.output_price,
+    )
+
+
+def _share(priced: PricedTokenizer, tally: Tally) -> float:
+    """Price one language's tokens, each at the rate of the request that it is in."""
+    return math.fsum(
+        (priced.pricing.dollars(Counter({length: 1}), priced.factor) or 0.0) * tokens / length
+        for length, tokens in tally.tokens_by_length.items()
+        if length
+    )
+
+
+def _context(priced: PricedTokenizer, total: Tally, languages: Mapping[str, Tally]) -> Context:
+    limit, factor = priced.pricing.limit, priced.factor
+    lengths: Counter[int] = Counter()
+    for length, count in total.lengths.items():
+        lengths[round(length * factor)] += count
+    longest = (
+        replace(document, tokens=round(document.tokens * factor)) for document in total.longest
+    )
+    return Context(
+        median=median(lengths),
+        p95=percentile(lengths, 95),
+        longest=max(lengths),
+        window=priced.pricing.window,
+        input_limit=priced.pricing.input_limit,
+        overflow=limit and sum(count for length, count in lengths.items() if length > limit),
+        overflowing=tuple(document for document in longest if limit and document.tokens > limit),
+        chars_that_fit={
+            tag: int(limit * tally.sums["chars"] // (tally.sums["tokens"] * factor))
+            for tag, tally in languages.items()
+            if limit and tally.sums["tokens"]
+        },
+    )
+
+
+def _scaled_row(row: Row, factor: float) -> Row:
+    return replace(
+        row,
+        total=row.total and _scaled(row.total, factor),
+        languages={tag: _scaled(figures, factor) for tag, figures in row.languages.items()},
+        premium={t: replace(p, tokens=round(p.tokens * factor)) for t, p in row.premium.items()},
+    )
+
+
+def _scaled(figures: Metrics, factor: float) -> Metrics:
+    rates = ("tokens_per_char", "tokens_per_char_low", "tokens_per_char_high", "fertility")
+    scales = dict.fromkeys(rates, factor) | {"bytes_per_token": 1 / factor}
+    scaled: dict[str, Any] = {
+        name: value * scale for name, scale in scales.items() if (value := getattr(figures, name))
+    }
+    return replace(figures, tokens=round(figures.tokens * factor), **scaled)

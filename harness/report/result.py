@@ -1,0 +1,151 @@
+"""What `compare` and `cost` return. The names of the fields are those of the JSON."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import InitVar, asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from harness.base.figures import listed
+from harness.base.text import counted
+from harness.base.version import SCHEMA_VERSION
+from harness.errors import HarnessError, InputError
+from harness.output.result import data_frame, json_text, page_of
+from harness.report.labels import short_names
+from harness.report.pricing import priced_row
+from harness.report.ranking import Ranking, rank
+from harness.report.rows import Row, row_of
+from harness.study.aligned import ParallelSummary
+from harness.study.priced import PricedTokenizer
+from harness.study.runner import Measurement, Runner
+from harness.study.study import CorpusResult
+from harness.study.tokenizers import stopped_short
+
+if TYPE_CHECKING:
+    import pandas
+
+
+Recount = Callable[[], Iterable[Mapping[str, Any]]]
+
+
+@dataclass(frozen=True)
+class Timing:
+    """How fast one tokenizer trained and encoded, with `--speed`."""
+
+    spec: str
+    training_seconds: float | None
+    encoding_bytes_per_second: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report(CorpusResult):
+    """The result of `compare` or `cost`: one row for each tokenizer, and which is cheapest."""
+
+    cheapest_lossless: str | None
+    rankings: Mapping[str, Ranking]
+    """Trained and pretrained tokenizers are ranked apart."""
+    stages: Mapping[str, str | None]
+    """The text that training, the figures and the premium each used."""
+    parallel: ParallelSummary | None
+    tokenizers: tuple[Row, ...]
+    like_for_like: str | None = None
+    """The command that compares the best trained row with others that differ in one setting."""
+    timings: tuple[Timing, ...] = ()
+    recount: InitVar[Recount | None] = None
+    """What `per_document` calls. It is no field, and so no part of the JSON."""
+    _recount: ClassVar[Any] = None
+
+    def __post_init__(self, recount: Recount | None) -> None:
+        object.__setattr__(self, "_recount", recount)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """Give the figures with one line for each tokenizer and language. It needs pandas.
+
+        The lines add up to each tokenizer's total. One that did not run has a line with its error.
+        """
+        records, languages = page_of(self).records, self.corpus.languages
+        return data_frame(r for r in records if r["language"] in languages or r["error"])
+
+    def per_document(self) -> "pandas.DataFrame":
+        """Give each document's place, and its tokens under each row. It needs pandas.
+
+        A report keeps only sums, so this counts the text again. For `texts=` there is one line for
+        each string, in order, and `line` is its position.
+        """
+        if self._recount is None:
+            raise InputError("Only a report that harness.cost returned can count each document.")
+        return data_frame(self._recount())
+
+    def to_json(self) -> str:
+        return json_text({k: v for k, v in asdict(self).items() if v or k != "timings"})
+
+    def _files(self) -> dict[str, str]:
+        """Times vary from run to run, so they are saved apart from the report."""
+        if not self.timings:
+            return super()._files()
+        timings = {"schema": SCHEMA_VERSION, "timings": list(map(asdict, self.timings))}
+        return {"timings.json": json_text(timings)} | replace(self, timings=())._files()
+
+
+def report_of(
+    runner: Runner,
+    measured: Mapping[str, Measurement | HarnessError],
+    wanted: Sequence[PricedTokenizer],
+    named: bool,
+    **resolved: Any,
+) -> Report:
+    """Assemble the report, with one row for each of `wanted`.
+
+    A failed row makes it incomplete only if the user `named` the rows. `resolved` holds the
+    settings whose default was worked out in the run.
+    """
+    study, size, is_cost = runner.study, runner.vocab_size, runner.study.options.command == "cost"
+    # Models that share a tokenizer share its figures.
+    figures = {h.name: row_of(h.spec, measured[h.name], runner.seed, size) for h in study.handles}
+    rows = [
+        priced_row(figures[name := priced.handle.name], measured[name], priced, is_cost)
+        for priced in wanted
+    ]
+    totals = {name: m.total for name, m in measured.items() if isinstance(m, Measurement)}
+    rankings = rank(rows, totals, runner.seed)
+    notes = [note for priced in wanted for note in priced.notes]
+    notes += [
+        stopped_short(row.spec, size, row.vocab_size)
+        for row in rows
+        if row.requested_size and row.vocab_size and row.vocab_size < size
+    ]
+    parallel = study.aligned.summary
+    inputs = [parallel and parallel.hash, [row.fingerprint for row in rows]]
+    notes += _special_notes(rows, study.options.settings())
+    if not named:
+        notes.append("These are the default rows; -t production compares those of today's models.")
+    trained = any(row.origin == "trained" for row in rows)
+    return Report(
+        **study.record(
+            [study.trainer.hash, *inputs] if study.trainer else inputs, notes, **resolved
+        ),
+        complete=not (named and any(row.error for row in rows)) and not study.aligned.missing,
+        cheapest_lossless=next((ranking.winner for ranking in rankings.values()), None),
+        rankings=rankings,
+        stages={
+            "training": "train" if trained else None,
+            "figures": study.part,
+            "premium": parallel.name if parallel else None,
+        },
+        parallel=parallel,
+        tokenizers=tuple(rows),
+    )
+
+
+def _special_notes(rows: Sequence[Row], settings: Mapping[str, Any]) -> Iterable[str]:
+    """Say where the text holds special tokens, once for all the rows that found the same."""
+    by_finding: dict[str, list[str]] = {}
+    for row in rows:
+        if found := Counter(row.special_texts):
+            commonest = ", ".join(f"{text} ×{n:,}" for text, n in found.most_common(3))
+            finding = f"{counted(found.total(), 'special token')} ({commonest})"
+            by_finding.setdefault(finding, []).append(row.label)
+    how = "Such text is counted as characters, unless you give cost --allow-special."
+    how = "Each was counted as one token." if settings.get("allow_special") else how
+    for finding, names in by_finding.items():
+        whose = listed(list(short_names(names).values()))
+        yield f"The text holds {finding} of {whose}. {how}"

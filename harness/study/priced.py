@@ -1,0 +1,171 @@
+"""The rows of a run that counts money: each a tokenizer, with what it is charged and can take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from harness.base.threads import in_background
+from harness.catalog.kinds import adapter, names_files, split_options
+from harness.catalog.models import HostedModel, find_model, near_names
+from harness.catalog.prices import Pricing
+from harness.catalog.production import entry_of
+from harness.catalog.row_options import read_row_options
+from harness.errors import HarnessError, InputError, UnavailableError
+from harness.protocol import RowOptions, Spec
+from harness.study.option_groups import PricedOptions
+from harness.study.tokenizers import expanded
+from harness.workers.handle import Handle
+
+
+@dataclass(frozen=True)
+class PricedTokenizer:
+    """One row: a tokenizer, and perhaps the hosted model that it is counted for."""
+
+    handle: Handle
+    pricing: Pricing
+    label: str
+    model: HostedModel | None = None
+    factor: float = 1
+    estimate: bool = False
+    """Whether the tokenizer is not the model's own. Such a row never wins."""
+    notes: tuple[str, ...] = ()
+
+
+def priced_tokenizers(
+    options: PricedOptions, defaults: Sequence[str] = ()
+) -> list[PricedTokenizer]:
+    """Resolve the options' models and specs, or else `defaults`, and start their downloads.
+
+    A model that is unknown is a row whose handle says why. If all are, that is an InputError.
+    """
+    common = options.common_pricing()
+    if not (options.models or options.tokenizers):
+        return [with_row_options(Handle.of(spec), common) for spec in defaults]
+    shared: dict[str | Handle, Handle] = {}
+    found = [_of_model(typed, common, shared) for typed in dict.fromkeys(options.models)]
+    unknown = [priced.handle for priced in found if not priced.handle.spec.kind]
+    if len(unknown) == len(found) and not options.tokenizers:
+        raise InputError(" ".join(str(handle.download_error()) for handle in unknown))
+    for given in expanded(options.tokenizers):
+        found.append(with_row_options(shared.get(given) or Handle.of(given), common))
+    reading = [
+        in_background(partial(_with_window, priced)) for priced in with_distinct_labels(found)
+    ]
+    return [future.result() for future in reading]
+
+
+def distinct_handles(wanted: Sequence[PricedTokenizer]) -> list[Handle]:
+    """List each tokenizer once, so that models which share one are counted once."""
+    return list({priced.handle.name: priced.handle for priced in wanted}.values())
+
+
+def with_distinct_labels(found: Sequence[PricedTokenizer]) -> list[PricedTokenizer]:
+    """Add the tokenizer to a label that an earlier row has."""
+    named: dict[str, PricedTokenizer] = {}
+    for priced in found:
+        label = priced.label
+        while label in named:
+            label = f"{label} ({split_options(priced.handle.name)[0]})"
+        named[label] = replace(priced, label=label)
+    return list(named.values())
+
+
+def with_row_options(handle: Handle, common: Pricing) -> PricedTokenizer:
+    """Apply a spec's row options, `model=` included."""
+    spec, row = handle.spec, handle.spec.row
+    model = find_model(row.model) if row.model else None
+    if row.model and not model:
+        handle = Handle.unavailable(spec.text, _unknown(row.model))
+        return PricedTokenizer(handle, common, row.label or row.model, HostedModel(row.model))
+    priced = _priced(handle, common, row, model)
+    if row.factor is None and (not model or _is_own_tokenizer(spec, model)):
+        return priced
+    note = (
+        f"{priced.label} is an estimate, so it never wins: it is the count of "
+        f"{split_options(spec.text)[0]}, times your factor of {row.factor or 1:g}."
+    )
+    return replace(priced, factor=row.factor or 1, estimate=True, notes=(note, *priced.notes))
+
+
+def _is_own_tokenizer(spec: Spec, model: HostedModel) -> bool:
+    entry, source = entry_of(spec), str(spec.source).lower()
+    by_hub_name = "/" in source and f"/{model.name.lower()}".endswith(f"/{source}")
+    return by_hub_name or model.spec == (entry.spec if entry else f"{spec.kind}:{spec.source}")
+
+
+def _priced(
+    handle: Handle, common: Pricing, row: RowOptions, model: HostedModel | None
+) -> PricedTokenizer:
+    pricing = replace(common, window=row.context or common.window, output_price=row.output_price)
+    if row.price is not None:
+        pricing = replace(pricing, input_price=row.price, given_by="price=")
+    if not model:
+        return PricedTokenizer(handle, pricing, row.label or handle.spec.text)
+    if listing := model.listing:
+        if not pricing.window:
+            pricing = replace(pricing, window=listing.window, input_limit=model.input_limit)
+        # A free tier, or a model that is charged by the minute, has no price for tokens.
+        if listing.quote(common.day, 1000).input_price:
+            pricing = replace(pricing, listing=listing)
+    notes = [f"{model.name} {model.remark}"] if model.remark else []
+    if pricing.input_price is None and not pricing.listing:
+        notes.append(model.why_no_price)
+    return PricedTokenizer(handle, pricing, row.label or model.name, model, notes=tuple(notes))
+
+
+def _of_model(typed: str, common: Pricing, shared: dict[str | Handle, Handle]) -> PricedTokenizer:
+    """Models that have one tokenizer share its handle, so that the text is counted once."""
+    name, written = split_options(typed)
+    if refused := sorted(written.keys() - {"label", "price", "output_price", "context"}):
+        raise InputError(
+            f"--model {typed}: a model has no option {refused[0]}. It takes label, price, "
+            "output_price and context. A stand-in is a spec: -t SPEC,model=NAME,factor=1.2."
+        )
+    row, model = read_row_options(typed, written), find_model(name)
+    if model and model.spec:
+        if model.spec not in shared:
+            shared[model.spec] = Handle.of(model.spec)
+        return _priced(shared[model.spec], common, row, model)
+    error = _not_public(name) if model else _unknown(name)
+    if names_files(name) and not (model and model.listing and model.listing.name != name.lower()):
+        handle = Handle.of(name)
+        if not (failure := handle.download_error()):
+            return _priced(handle, common, row, replace(model or HostedModel(name), spec=name))
+        error = UnavailableError(f"{error} Tried as a folder or a hub name: {failure}")
+    return PricedTokenizer(
+        Handle.unavailable(name, error), common, row.label or name, HostedModel(name)
+    )
+
+
+def _unknown(name: str) -> UnavailableError:
+    near = near_names(name)
+    hint = f" Did you mean {' or '.join(near)}?" if near else ""
+    return UnavailableError(
+        f"The model {name} is unknown.{hint} `harness models` lists the known ones. For any "
+        "other, pass -t SPEC with --price DOLLARS_A_MILLION_TOKENS and --context TOKENS."
+    )
+
+
+def _not_public(name: str) -> UnavailableError:
+    return UnavailableError(
+        f"The tokenizer of {name} is not public, or is not known here, and none is guessed. If "
+        "you have it, pass -t SPEC with --price and --context. For an estimate, measure a factor "
+        f"on your own text and name a stand-in: -t tiktoken:o200k_base,model={name},factor=F."
+    )
+
+
+def _with_window(priced: PricedTokenizer) -> PricedTokenizer:
+    """Take the window from the model's own config, where nothing else gave one."""
+    spec = priced.handle.spec
+    if priced.pricing.window or priced.estimate or not spec.kind or spec.trained or entry_of(spec):
+        return priced
+    if priced.handle.download_error():
+        return priced
+    try:
+        config = adapter(spec.kind).model_config(spec)
+    except HarnessError as error:
+        note = f"{priced.label} has no window, as its config could not be read: {error}"
+        return replace(priced, notes=(*priced.notes, note))
+    window, framing = config.window, config.framing_tokens
+    limit = max(window - framing, 1) if window and framing else None
+    return replace(priced, pricing=replace(priced.pricing, window=window, input_limit=limit))

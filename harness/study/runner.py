@@ -1,0 +1,181 @@
+"""The runner: it trains or loads each tokenizer of a study, and measures it on the same text."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import closing
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import Any
+
+from harness.corpus.document import Shard
+from harness.errors import HarnessError, InputError, StorageError
+from harness.measure.audit import Audit
+from harness.measure.premium import Premium, premium_of
+from harness.measure.tally import Tally, by_language, total_of
+from harness.study.examples import example_of, excerpt_of
+from harness.study.executor import Executor
+from harness.study.study import Study
+from harness.workers import tasks
+from harness.workers.cache import entry_key
+from harness.workers.handle import Handle
+from harness.workers.tasks import Description
+
+
+@dataclass(frozen=True)
+class TrainFigures:
+    """Tokens per character on the train text, in all and by language."""
+
+    tokens: int
+    chars: int
+    tokens_per_char: float
+    languages: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """All that was found of one tokenizer. `report/rows.py` makes a row of it."""
+
+    handle: Handle
+    description: Description
+    languages: Mapping[str, Tally]
+    total: Tally
+    audit: Audit
+    train: TrainFigures | None
+    premium: Mapping[str, Premium]
+
+
+class Runner:
+    """Measures the tokenizers of a study side by side. Trainers are asked for `vocab_size`."""
+
+    def __init__(
+        self, study: Study, seed: int, vocab_size: int = 0, allow_special: bool = False
+    ) -> None:
+        self.study, self.executor, self.dataset = study, study.executor, study.dataset
+        self.seed, self.vocab_size, self.allow_special = seed, vocab_size, allow_special
+        self._shown = example_of(self.dataset, study.part), excerpt_of(self.dataset, study.part)
+
+    def run(self) -> dict[str, Measurement | HarnessError]:
+        """Measure every tokenizer. One that cannot be had or run gives its error."""
+        study, handles = self.study, self.study.handles
+        size = self.dataset.size(study.part, *(["train"] if study.trainer else []))
+        size += sum(shard.size for shard in self._separate_aligned())
+        self.executor.start_workers(size, len(handles))
+        with self.executor.progress("Measuring", size * len(handles)):
+            results = self.executor.for_each(self._train_and_measure, handles)
+        return {handle.name: result for handle, result in zip(handles, results, strict=True)}
+
+    def _train_and_measure(self, handle: Handle) -> Measurement | HarnessError:
+        try:
+            if handle.spec.trained and self.study.trainer:
+                return self._measure(self.study.trainer.train(handle.spec, self.vocab_size))
+            return self._measure(replace(handle.fetched(), allow_special=self.allow_special))
+        except StorageError:
+            raise  # A full disk is no fault of one tokenizer, so it ends the run.
+        except HarnessError as error:
+            return error
+
+    def _measure(self, handle: Handle) -> Measurement:
+        executor, aligned, trainer = self.executor, self.study.aligned.summary, self.study.trainer
+        describing = executor.submit(partial(executor.call, tasks.describe, handle, *self._shown))
+
+        # What does not depend on the measured text runs beside it, and is cached.
+        cached = partial(self._cached, handle, describing)
+        audit = cached(["audit"], partial(executor.call, tasks.audit_of))
+        train = premiums = None
+        if trainer:
+            train = cached([trainer.hash, executor.fast_engine], self._train_figures)
+        if aligned and self._separate_aligned():
+            premiums = cached([aligned.name, aligned.hash, self.seed], self._aligned_premium)
+
+        def tally(counting: Handle) -> dict[str, Tally]:
+            shards = self.dataset.parts[self.study.part]
+            with closing(executor.map(Handle.measure, shards, counting)) as results:
+                describing.result()  # A tokenizer that cannot be loaded fails here, and only once.
+                return by_language(results)
+
+        # Held-out figures always come from the tokenizer's own library.
+        languages = executor.with_engine(tally, handle, 0 if trainer else self.dataset.size("all"))
+        total = total_of(languages.values())
+        if not total.sums["chars"]:
+            raise InputError("The corpus changed while it was being read. Run again.")
+        if train and (engine := train.result().pop("engine")):
+            executor.engines_used[handle.name] = tuple(engine)
+        if premiums:
+            premium = {tag: Premium(**fields) for tag, fields in premiums.result().items()}
+        else:
+            premium = self._premium(languages)
+        return Measurement(
+            handle,
+            describing.result(),
+            languages,
+            total,
+            Audit(**audit.result()),
+            TrainFigures(**train.result()) if train else None,
+            premium,
+        )
+
+    def _cached(
+        self,
+        handle: Handle,
+        describing: Future[Description],
+        inputs: list[object],
+        work: Callable[[Handle], object],
+    ) -> Future[dict[str, Any]]:
+        """Start `work`, unless the cache has its result for these inputs and this tokenizer."""
+
+        def as_json() -> bytes:
+            return json.dumps(work(handle), default=asdict).encode()
+
+        def figures() -> dict[str, Any]:
+            description, cache = describing.result(), self.executor.cache
+            if not description.has_files:
+                return dict(json.loads(as_json()))
+            key = entry_key(handle.spec.kind, "figures", description.fingerprint, inputs)
+            if (entry := cache.get(key)) is None:
+                cache.put(key, entry := {"figures.json": as_json()})
+            return dict(json.loads(entry["figures.json"]))
+
+        return self.executor.submit(figures)
+
+    def _train_figures(self, handle: Handle) -> dict[str, Any]:
+        count = partial(count_by_language, self.executor, self.dataset.parts["train"])
+        sums = self.executor.with_engine(count, handle, self.dataset.size("train"))
+        tags = sorted({tag for tag, _ in sums})
+        tokens, chars = (sum(sums[tag, name] for tag in tags) for name in ("tokens", "chars"))
+        by_tag = {tag: sums[tag, "tokens"] / sums[tag, "chars"] for tag in tags}
+        figures = TrainFigures(tokens, chars, tokens / chars, by_tag)
+        return asdict(figures) | {"engine": self.executor.engines_used.get(handle.name)}
+
+    def _separate_aligned(self) -> Sequence[Shard]:
+        """The aligned shards, unless they are the very text that is measured anyway."""
+        measured, shards = self.dataset.planned, self.study.aligned.shards
+        same = self.study.part == "all" and len(measured) == len(shards)
+        return () if same and all(shard in measured for shard in shards) else shards
+
+    def _aligned_premium(self, handle: Handle) -> dict[str, Premium]:
+        return self._premium(tally_by_language(self.executor, self.study.aligned.shards, handle))
+
+    def _premium(self, tallies: Mapping[str, Tally]) -> dict[str, Premium]:
+        if not (summary := self.study.aligned.summary):
+            return {}
+        reference = tallies[summary.reference]
+        return {tag: premium_of(tallies[tag], reference, self.seed) for tag in summary.languages}
+
+
+def tally_by_language(
+    executor: Executor, shards: Sequence[Shard], handle: Handle
+) -> dict[str, Tally]:
+    """Tally some shards by language, without the figures about words."""
+    return by_language(executor.map(partial(Handle.measure, words=False), shards, handle))
+
+
+def count_by_language(
+    executor: Executor, shards: Sequence[Shard], handle: Handle
+) -> Counter[tuple[str, str]]:
+    """Count only the `tokens` and `chars` of some shards, by language, which is much quicker."""
+    sums: Counter[tuple[str, str]] = Counter()
+    for counts in executor.map(Handle.count, shards, handle):
+        sums.update(counts)
+    return sums

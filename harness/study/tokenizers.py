@@ -1,0 +1,115 @@
+"""The tokenizers of a run: from what the user gave to handles, and what results say of them."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pkgutil import resolve_name
+from typing import Any, Protocol
+
+from harness.base.version import VERSION
+from harness.catalog.kinds import adapter, expand_group, library_versions
+from harness.catalog.production import entry_of
+from harness.errors import HarnessError, InputError, StorageError, UnavailableError
+from harness.workers.handle import Handle
+
+DEFAULT_TRAINERS = ("local", "tiktoken", "hf", "sentencepiece")
+DEFAULT_TRAINED = (*DEFAULT_TRAINERS, "sentencepiece,preset=library")
+DEFAULT_PRETRAINED = ("hf:openai-community/gpt2", "tiktoken:cl100k_base", "tiktoken:o200k_base")
+
+
+class TokenizerObject(Protocol):
+    """A library's own tokenizer, or one with the members of `BaseTokenizer`."""
+
+    @property
+    def encode(self) -> Callable[..., Any]: ...
+
+
+GivenTokenizer = str | os.PathLike[str] | TokenizerObject
+"""A tokenizer as a Python caller gives it: a spec, a path or an object."""
+
+
+def tokenizer_list(given: GivenTokenizer | Iterable[GivenTokenizer] | None) -> list[str | Handle]:
+    """Take one tokenizer or several. An object becomes a handle, with a name of its own."""
+    if given is None:
+        return []
+    items: list[Any] = (
+        list(given) if isinstance(given, Iterable) and not hasattr(given, "encode") else [given]
+    )
+    items = [os.fspath(item) if isinstance(item, os.PathLike) else item for item in items]
+    taken = {row_name(item) for item in items if isinstance(item, str | Handle)}
+    return [item if isinstance(item, str | Handle) else _named(item, taken) for item in items]
+
+
+def only_one(given: GivenTokenizer) -> str | Handle:
+    """Take one tokenizer, which the command line gives as a list."""
+    if len(tokenizers := tokenizer_list(given)) != 1:
+        raise InputError("This command works with one tokenizer. Give one -t.")
+    return tokenizers[0]
+
+
+def row_name(tokenizer: str | Handle) -> str:
+    return tokenizer if isinstance(tokenizer, str) else tokenizer.name
+
+
+def _named(given: object, taken: set[str]) -> Handle:
+    tokenizer = resolve_name("harness.adapters.objects:as_tokenizer")(given)
+    numbered = (f"{tokenizer.name} #{n}" for n in range(2, len(taken) + 2))
+    name = next(name for name in (str(tokenizer.name), *numbered) if name not in taken)
+    taken.add(name)
+    return Handle.of_object(name, tokenizer)
+
+
+def expanded(tokenizers: Iterable[str | Handle]) -> list[str | Handle]:
+    """Replace `production` with its members, and leave out repeats."""
+    groups = (expand_group([given]) if isinstance(given, str) else [given] for given in tokenizers)
+    return list(dict.fromkeys(member for group in groups for member in group))
+
+
+def handles_of(tokenizers: Iterable[str | Handle]) -> list[Handle]:
+    """Make one handle for each different tokenizer, and start the downloads."""
+    return [Handle.of(given) for given in expanded(tokenizers)]
+
+
+def require_loaded(handles: Sequence[Handle], command: str) -> None:
+    for spec in (handle.spec for handle in handles):
+        if spec.trained:
+            raise InputError(
+                f"`harness {command}` trains nothing, and {spec.text} has no source. Give "
+                f"{spec.kind}:SOURCE, or make one with `harness train -t {spec.kind}`."
+            )
+
+
+def credits(handles: Sequence[Handle]) -> tuple[str, ...]:
+    """Say where each production tokenizer's files come from, and under what licence."""
+    entries = (entry_of(handle.spec) for handle in handles)
+    return tuple(dict.fromkeys(entry.credit for entry in entries if entry))
+
+
+def versions(handles: Sequence[Handle]) -> dict[str, str]:
+    """Give the version of the harness, and of each library that these tokenizers use."""
+    found: dict[str, str] = {}
+    for handle in handles:
+        if handle.spec.kind:
+            found |= library_versions(handle.spec.kind)
+    return {"tokenizer-harness": VERSION, **dict(sorted(found.items()))}
+
+
+def remarks(handles: Sequence[Handle]) -> list[str]:
+    """Give the notes that adapters have on these specs."""
+    known = (handle.spec for handle in handles if handle.spec.kind)
+    return [
+        f"{spec.text} {remark}" for spec in known if (remark := adapter(spec.kind).remark(spec))
+    ]
+
+
+def status_of(error: HarnessError) -> str:
+    """A row's status. A full disk is no fault of one tokenizer, so it ends the run."""
+    if isinstance(error, StorageError):
+        raise error
+    return "unavailable" if isinstance(error, UnavailableError) else "failed"
+
+
+def stopped_short(spec: str, requested: int, reached: int) -> str:
+    return (
+        f"{spec} reached {reached:,} of the {requested:,} tokens asked for, its maximum on this "
+        "text with these settings: no pair or piece is left to add."
+    )
