@@ -1,6 +1,8 @@
 PYTHON ?= python3
 CORPUS ?= sample
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 
 # A folder of outside data beside the checkout saves downloads.
@@ -11,35 +13,42 @@ export TIKTOKEN_CACHE_DIR ?= $(SHARED)/tiktoken
 export MINIMIND ?= $(SHARED)/tokenizers/minimind
 endif
 
-.PHONY: compare test lint reports check-reports bench
+.PHONY: compare test test-all lint stub reports check-reports bench
 
-compare: .venv/installed
+compare: $(VENV)/installed
 	@$(BIN)/harness compare --corpus "$(CORPUS)"
 
-test: .venv/installed
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+test: $(VENV)/installed
+	$(PYTEST) -m 'not slow'
 
-lint: .venv/installed
+test-all: $(VENV)/installed
+	$(PYTEST)
+
+lint: $(VENV)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy --strict harness adapters tools
+	$(BIN)/python tools/stub.py --check
 
-reports: .venv/installed
+stub: $(VENV)/installed
+	$(BIN)/python tools/stub.py
+
+reports: $(VENV)/installed
 	$(BIN)/python tools/schema.py
 	$(BIN)/python tools/reports.py $(ONLY)
 
-check-reports: .venv/installed
+check-reports: $(VENV)/installed
 	$(BIN)/python tools/schema.py --check
 	$(BIN)/python tools/reports.py --check $(ONLY)
 
-bench: .venv/installed
+bench: $(VENV)/installed
 	$(INSTALL) --editable '.[bench]'
 	$(BIN)/python -m tests.benchmarks $(ONLY) $(if $(REPEATS),--repeats $(REPEATS))
 
-.venv/installed: pyproject.toml constraints.txt
+$(VENV)/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(INSTALL) --editable '.[dev]'
 	$(INSTALL) --no-deps dashscope
 	@touch $@

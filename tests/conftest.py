@@ -1,9 +1,15 @@
+import functools
+import gc
 import os
 
 import pytest
+from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
 
+from harness.catalog.kinds import adapter
 from tests.outside import SHARED
+
+SOURCES = ("HARNESS_CACHE", "HARNESS_MIRROR", "TIKTOKEN_", "HF_", "HTTPS_")
 
 settings.register_profile(
     "seeded",
@@ -16,6 +22,9 @@ settings.load_profile("seeded")
 
 # A slow download is no fault of the code. Tests of the timeout set their own.
 os.environ.setdefault("HARNESS_TIMEOUT", "120")
+# As in the command's own process: BLAS threads only spin, and vocabularies hold no cycles.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(100_000)
 if SHARED.exists():
     os.environ.setdefault("HARNESS_MIRROR", str(SHARED / "mirror"))
     os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(SHARED / "tiktoken"))
@@ -25,4 +34,31 @@ if SHARED.exists():
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HARNESS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def published_tokenizers_load_once():
+    """Loading takes longer than most tests do, and published files never change."""
+    published = (str(SHARED), constants.HF_HUB_CACHE)
+
+    def sharing(load):
+        @functools.lru_cache(maxsize=8)
+        def shared_load(adapter, spec, options, environment):
+            return load(adapter, spec)
+
+        def load_once(adapter, spec):
+            source = str(spec.source)
+            if os.path.exists(source) and not source.startswith(published):
+                return load(adapter, spec)
+            # A test that points the harness at other files or servers gets a load of its own.
+            environment = tuple(item for item in os.environ.items() if item[0].startswith(SOURCES))
+            return shared_load(adapter, spec, tuple(spec.options.items()), environment)
+
+        return load_once
+
+    with pytest.MonkeyPatch.context() as patch:
+        for kind in ("tiktoken", "hf", "sentencepiece", "gguf"):
+            adapter_class = type(adapter(kind))
+            patch.setattr(adapter_class, "load", sharing(adapter_class.load))
         yield

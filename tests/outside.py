@@ -34,7 +34,6 @@ def corpus_texts(name, language=None):
         missing(str(error))
 
 
-@functools.lru_cache(maxsize=8)
 def pretrained(spec):
     """A tokenizer that has to be downloaded."""
     import harness

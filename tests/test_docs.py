@@ -54,6 +54,7 @@ def test_python_examples_run(page, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_guide_to_a_training_run_works_as_written(tmp_path):
     corpus_texts("wiki")
     page, path = "docs/training-run.md", f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"
@@ -64,6 +65,7 @@ def test_the_guide_to_a_training_run_works_as_written(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_example_plugin_works_once_installed(tmp_path):
     (package := tmp_path / "package").mkdir()
     (package / "pyproject.toml").write_text(blocks("docs/adapters.md", "toml")[0])

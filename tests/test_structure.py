@@ -1,15 +1,20 @@
-"""What import-linter's layers leave open: no circle of imports, and nothing left out."""
+"""What holds of all the source: no circle of imports, true examples, and nothing left out."""
 
+import doctest
 import graphlib
 import tomllib
+from importlib import import_module
 from pathlib import Path
 
 import grimp
+import pytest
 
 import harness
 
 ROOT = Path(__file__).parents[1]
-SOURCE = [path for folder in ("harness", "adapters") for path in (ROOT / folder).rglob("*.py")]
+SOURCE = [
+    path for folder in ("harness", "adapters") for path in sorted((ROOT / folder).rglob("*.py"))
+]
 
 
 def test_there_is_no_circle_of_imports():
@@ -32,3 +37,15 @@ def test_the_wheel_lists_every_package():
     packages = {".".join(folder.parts).removeprefix("harness.") for folder in folders}
     listed = {name.removeprefix("harness.") for name in settings["tool"]["setuptools"]["packages"]}
     assert packages <= listed
+
+
+@pytest.mark.parametrize(
+    "path",
+    [path for path in SOURCE if ">>> " in path.read_text(encoding="utf-8")],
+    ids=lambda path: path.relative_to(ROOT).as_posix(),
+)
+def test_the_examples_in_docstrings_hold(path):
+    name = ".".join(path.relative_to(ROOT).with_suffix("").parts).removeprefix("harness.")
+    result = doctest.testmod(import_module(f"harness.{name}"))
+    assert result.attempted
+    assert not result.failed

@@ -1,7 +1,7 @@
 """The table of record shapes: well-known records that spread one exchange over several fields.
 
 Each is read as a conversation. A record that simply holds a list of messages, as OpenAI's,
-Anthropic's and ShareGPT's do, needs no entry: `chat.py` recognises the list wherever it is.
+Anthropic's and ShareGPT's do, needs no entry: `texts.py` recognises the list wherever it is.
 """
 
 from collections.abc import Callable, Iterable, Set

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import harness
 from harness.catalog.kinds import adapter, parse_spec
 from harness.errors import InputError, SizeError
+from harness.testing import check_tokenizer
 from tests.helpers import sample
 from tests.outside import pretrained
 
@@ -41,6 +42,13 @@ TEXT = st.text(st.characters(codec="utf-8"), max_size=40)
 @functools.cache
 def tokenizer(spec):
     return pretrained(spec) if ":" in spec else harness.train(spec, sample(), SIZE)
+
+
+@pytest.mark.parametrize("spec", ALL)
+def test_the_check_that_plugins_are_offered_passes(spec):
+    check_tokenizer(
+        tokenizer(spec), sample()[::20], lossless=spec in LOSSLESS, kind=parse_spec(spec).kind
+    )
 
 
 @pytest.mark.parametrize("spec", ALL)

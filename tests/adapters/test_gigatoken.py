@@ -72,6 +72,7 @@ def code_points(assigned):
     return [c for c in characters if (unicodedata.category(c) != "Cn") == assigned]
 
 
+@pytest.mark.slow
 def test_ntrex_and_special_token_text(tokenizer):
     spellings = [*tokenizer.special_tokens, *tokenizer.engine().reserved][:: 1 + STEP // 8]
     special = [text for s in spellings for text in (s, f"a {s}b\n{s} ", s[:-1], s[:3] + s)]
@@ -79,6 +80,7 @@ def test_ntrex_and_special_token_text(tokenizer):
     assert_equal(tokenizer, [*special, "plain text"], allow_special=True)
 
 
+@pytest.mark.slow
 def test_every_code_point_in_several_contexts(tokenizer):
     """Real vocabularies seldom merge across a rare character, which would hide a wrong split."""
     ascii_bytes, high = BYTES[1:128], BYTES[128:]

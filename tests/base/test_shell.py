@@ -1,12 +1,6 @@
-import doctest
-
 import harness
 from harness.base import shell
 from harness.output import terminal
-
-
-def test_the_example_of_quoting_holds():
-    assert doctest.testmod(shell) == (0, 1)
 
 
 def test_on_windows_the_command_is_one_line_in_double_quotes(monkeypatch, tmp_path):

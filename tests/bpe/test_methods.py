@@ -1,6 +1,5 @@
 """The fast methods equal their readable versions, and these do what examples by hand say."""
 
-import doctest
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +10,7 @@ from hypothesis import strategies as st
 
 from harness.bpe import engine, store
 from harness.bpe.fast import lattice, method_trainer, scored_pairs
-from harness.bpe.methods import damping, fewest, multiword, parity
+from harness.bpe.methods import fewest, multiword, parity
 from harness.bpe.methods.grouped_text import GroupedText, grouped
 from harness.bpe.methods.method import Method
 from harness.bpe.model import FewestModel, Model
@@ -36,12 +35,6 @@ any_settings = st.builds(
 )
 dampings = st.sampled_from([0.5, 0.5, 0.1, 0.75, 1])
 sizes = st.sampled_from([258, 262, 270, 290, 330, 345, 10**9])
-
-
-@pytest.mark.parametrize("module", [damping, fewest])
-def test_the_examples_in_docstrings(module):
-    result = doctest.testmod(module)
-    assert (result.attempted, result.failed) == (1, 0)
 
 
 @given(one_language | languages, sizes, any_settings, dampings)

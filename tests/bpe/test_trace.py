@@ -1,12 +1,9 @@
 """Examples worked by hand."""
 
-import doctest
-
 import pytest
 
 import harness
-from harness.bpe import engine, portable_patterns, pretokens, reference, settings, textbook
-from harness.bpe.fast import encoder, trainer
+from harness.bpe import engine, reference
 from harness.bpe.settings import Settings
 from harness.bpe.steps import trace_encode, trace_text, trace_words
 from harness.errors import InputError
@@ -14,15 +11,6 @@ from harness.errors import InputError
 UNSPLIT = Settings(pattern="none")
 CHARS = Settings(alphabet="chars")
 WORDS = [("low", 5), ("lower", 2), ("newest", 6), ("widest", 3)]
-
-
-@pytest.mark.parametrize(
-    "module", [textbook, pretokens, settings, portable_patterns, trainer, encoder]
-)
-def test_the_examples_in_docstrings(module):
-    result = doctest.testmod(module)
-    assert result.attempted
-    assert not result.failed
 
 
 @pytest.mark.parametrize(

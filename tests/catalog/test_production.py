@@ -56,6 +56,7 @@ def file_of(name, number=0):
     return production_tokenizers()[name].files[number].path()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NTREX_TOKENS)
 def test_ntrex_to_the_token(name):
     lines = [corpus_texts("ntrex", tag) for tag in ("en", "zh-Hans", "ko")]

@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import subprocess
 from contextlib import suppress
 
@@ -137,3 +138,12 @@ def test_help_and_errors_are_utf8_whatever_the_systems_encoding():
     env = {"PYTHONIOENCODING": "cp1252"}
     assert "회의실" in run("explain", "--help", env=env).stdout
     assert "회의실.txt" in run("cost", "회의실.txt", env=env, expect=2).stderr
+
+
+def test_help_lists_the_commands_own_options_then_reading_then_running():
+    sections = re.split(r"(?m)^(Options|Reading the text|Running):$", run("cost", "--help").stdout)
+    assert sections[1::2] == ["Options", "Reading the text", "Running"]
+    own, reading, running = (re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", s) for s in sections[2::2])
+    assert own[:4] == ["--corpus", "--tokenizer", "--model", "--price"]
+    assert {"--delimiter", "--unit", "--languages"} <= set(reading)
+    assert set(running) == {"--seed", "--engine", "--jobs", "--no-cache", "--scheduler"}

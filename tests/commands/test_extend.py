@@ -1,4 +1,3 @@
-import doctest
 import json
 
 import pytest
@@ -41,10 +40,6 @@ def base(tmp_path_factory):
 def new_tokens(folder):
     listing = json.loads((folder / "new_tokens.json").read_bytes())["new_tokens"]
     return {int(id): old for id, old in listing.items()}
-
-
-def test_the_example_in_the_docstring():
-    assert doctest.testmod(extending) == (0, 1)
 
 
 @given(st.lists(st.lists(st.text("가각나 a€", max_size=12), max_size=3), max_size=3))
@@ -131,7 +126,14 @@ def test_other_kinds_are_refused(spec, korean, tmp_path):
         harness.extend(tmp_path / "out", tmp_path / "base", korean)
 
 
-@pytest.mark.parametrize("kind", ["local", "tiktoken", "qwen3", "llama-3", "gguf"])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "local",
+        "tiktoken",
+        *(pytest.param(large, marks=pytest.mark.slow) for large in ("qwen3", "llama-3", "gguf")),
+    ],
+)
 def test_every_form_of_byte_level_bpe_can_be_extended(kind, korean, tmp_path):
     spec = str(shared("tokenizers/gguf/ggml-vocab-qwen2.gguf")) if kind == "gguf" else kind
     if kind in ("local", "tiktoken"):

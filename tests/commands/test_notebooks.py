@@ -181,6 +181,7 @@ def test_pandas_is_optional(monkeypatch):
         report.to_pandas()
 
 
+@pytest.mark.slow
 def test_the_example_notebook_runs(tmp_path):
     for spec in ("qwen3", "transformers:openai-community/gpt2", "tiktoken:o200k_base"):
         pretrained(spec)

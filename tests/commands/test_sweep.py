@@ -134,6 +134,7 @@ def test_the_default_sizes_are_those_that_people_choose(reach, sizes):
     assert usual_sizes(reach) == sizes
 
 
+@pytest.mark.slow
 def test_the_default_sizes_are_refined_around_the_best_and_fit_a_screen():
     budget = {"dim": 100, "body_params": 2_000_000}
     result = harness.sweep("sample", **budget)

@@ -112,8 +112,9 @@ def test_nanoseconds_need_no_pandas():
     script = (
         "import sys; sys.modules['pandas'] = None\n"
         "from pathlib import Path\n"
-        "from harness.corpus.sources import gather, ReadOptions\n"
-        "plan = gather(['nanoseconds.parquet'], None, Path()).plan(ReadOptions(field='text'))\n"
+        "from harness.corpus.sources import find_sources, ReadOptions\n"
+        "sources = find_sources(['nanoseconds.parquet'], None, Path())\n"
+        "plan = sources.plan(ReadOptions(field='text'))\n"
         "print(len([*plan.shards[0].documents(plan.log)]))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "20\n"

@@ -11,6 +11,9 @@ from tests.outside import corpus_texts, missing
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
+pytestmark = pytest.mark.slow
+
+
 @pytest.fixture(scope="module")
 def browser():
     if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
