@@ -7,6 +7,7 @@ from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
 
 from harness.catalog.kinds import adapter
+from harness.workers.process import MALLOC_TUNABLES
 from tests.outside import SHARED
 
 SOURCES = ("HARNESS_CACHE", "HARNESS_MIRROR", "TIKTOKEN_", "HF_", "HTTPS_")
@@ -22,7 +23,8 @@ settings.load_profile("seeded")
 
 # A slow download is no fault of the code. Tests of the timeout set their own.
 os.environ.setdefault("HARNESS_TIMEOUT", "120")
-# As in the command's own process: BLAS threads only spin, and vocabularies hold no cycles.
+# The tests' processes are set up as the command's own workers are, which makes them quicker.
+os.environ.setdefault("GLIBC_TUNABLES", MALLOC_TUNABLES)
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 gc.set_threshold(100_000)
 if SHARED.exists():

@@ -32,6 +32,7 @@ def published(name):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["docs/learn-bpe.md", "docs/cost.md"])
 def test_console_examples_print_what_they_show(page, tmp_path):
     encoding("o200k_base")
@@ -47,6 +48,7 @@ def test_console_examples_print_what_they_show(page, tmp_path):
         assert re.fullmatch(pattern, done.stdout.decode().rstrip("\n") + "\n"), (command, done)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["docs/python-api.md", "docs/local-bpe.md"])
 def test_python_examples_run(page, tmp_path):
     subprocess.run(
@@ -78,6 +80,8 @@ def test_the_example_plugin_works_once_installed(tmp_path):
         missing("pip cannot fetch setuptools")
     assert done.returncode == 0, done.stderr
     env = {"PYTHONPATH": str(tmp_path / "site")}
+    contract = [sys.executable, "-c", blocks("docs/adapters.md", "python")[1]]
+    subprocess.run(contract, env=os.environ | env, check=True)
     assert "one token a character" in run("tokenizers", env=env).stdout
     (tmp_path / "large.txt").write_text("".join(f"line {n}\n" for n in range(100_000)))
     for corpus, lossless in (("sample", False), (tmp_path / "large.txt", True)):

@@ -23,7 +23,7 @@ DEPTH = 500
 VALUES = 2_000_000
 """The most values in a record: parsed, `[],` takes twenty times its three bytes."""
 IN_MEMORY_BYTES = 256 * MB
-"""The largest file that is held whole: aligned text, text to encode, or a document."""
+"""The largest file that is held whole: aligned text, a system prompt, or a document."""
 WINDOW_BYTES = 256 * MB
 """The most memory that a compressed stream may ask for."""
 DOCUMENT_SECONDS = 120.0

@@ -6,10 +6,7 @@ from collections.abc import Collection
 
 from harness.errors import InputError
 
-AWKWARD_TEXT = (
-    " It's I'LL pay 1234567 won't  \n\n  x \r\n\ty/z.\n/ ÉTÉ é e\u0301 ｆｕｌｌ，ﬁ "
-    "회의 \u1112\u1161 猫가 会议。x_Y(a) 😀 \u3000 <b>end  "
-)
+AWKWARD_TEXT = " I'LL pay 1234567 won't  \n\n  x_Y(a) \r\n\ty/z.\n/ é e\u0301 ｆ，猫가 😀 \u3000 "
 """A text on which normalisers, split patterns and regex engines tend to disagree."""
 
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}

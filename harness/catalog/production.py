@@ -49,7 +49,7 @@ class PinnedFile:
 
 @dataclass(frozen=True)
 class ProductionTokenizer:
-    """One entry of the catalogue. `docs/models.md` describes the fields."""
+    """One entry of the catalogue. `docs/developing.md` describes the fields."""
 
     name: str
     maker: str

@@ -1,1 +1,1 @@
-"""What the commands that work on a corpus share: the request, and the study that runs it."""
+"""What the commands that work on a corpus share: their options, the study and the runner."""

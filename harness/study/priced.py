@@ -119,7 +119,7 @@ def _of_model(typed: str, common: Pricing, shared: dict[str | Handle, Handle]) -
     if refused := sorted(written.keys() - {"label", "price", "output_price", "context"}):
         raise InputError(
             f"--model {typed}: a model has no option {refused[0]}. It takes label, price, "
-            "output_price and context. A stand-in is a spec: -t SPEC,model=NAME,factor=1.2."
+            "output_price and context. For an estimate, give a spec: -t SPEC,model=NAME,factor=1.2."
         )
     row, model = read_row_options(typed, written), find_model(name)
     if model and model.spec:
@@ -150,7 +150,7 @@ def _not_public(name: str) -> UnavailableError:
     return UnavailableError(
         f"The tokenizer of {name} is not public, or is not known here, and none is guessed. If "
         "you have it, pass -t SPEC with --price and --context. For an estimate, measure a factor "
-        f"on your own text and name a stand-in: -t tiktoken:o200k_base,model={name},factor=F."
+        f"on your own text and name another tokenizer: -t tiktoken:o200k_base,model={name},factor=F."
     )
 
 

@@ -15,6 +15,12 @@ from harness.base.files import SCRATCH_PREFIX, writing
 from harness.errors import RunError
 from harness.workers.worker import Outcome, outcome_of, set_up
 
+# Huge pages, and keeping a batch's freed arrays for the next, spare most page faults.
+MALLOC_TUNABLES = ":".join(
+    f"glibc.malloc.{setting}"
+    for setting in ("hugetlb=1", f"mmap_threshold={32 << 20}", f"trim_threshold={64 << 20}")
+)
+
 
 class WorkerDied(RunError):
     """A worker process ended in the middle of a call."""
@@ -78,12 +84,7 @@ class Worker:
 
 
 def _environment(threads: int) -> dict[str, str]:
-    # Huge pages, and keeping a batch's freed arrays for the next, spare most page faults.
-    malloc = ("hugetlb=1", f"mmap_threshold={32 << 20}", f"trim_threshold={64 << 20}")
-    environment = {
-        "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{setting}" for setting in malloc),
-        **os.environ,
-    }
+    environment = {"GLIBC_TUNABLES": MALLOC_TUNABLES, **os.environ}
     environment |= dict.fromkeys(("HARNESS_THREADS", "RAYON_NUM_THREADS"), str(threads))
     environment |= {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
     # loky would take a loaded tokenizer for a leak, and bury a crash's last line under a traceback.

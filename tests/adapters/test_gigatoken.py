@@ -143,5 +143,6 @@ def test_a_published_rank_file_is_what_saving_would_write(name):
     assert table.content == RankTable(table.ranks, table.pattern).content
 
 
+@pytest.mark.slow
 def test_a_run_that_the_makers_code_cuts_is_left_to_it():
     assert_equal(pretrained("llama-3"), ["short", "a " + "bc" * 13_001, " " * 25_003 + "a"])

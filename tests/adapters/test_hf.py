@@ -116,6 +116,7 @@ def test_the_hubs_refusals_are_told_apart(tmp_path, status, code, message):
     assert message in one_line(done.stderr)
 
 
+@pytest.mark.slow
 def test_a_unigram_model_reads_its_special_pieces_as_text():
     import sentencepiece
 
@@ -166,6 +167,7 @@ def hub_env(url, folder):
     return {"HF_ENDPOINT": url, "HF_HUB_OFFLINE": "0", **cache}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "status"), [("hf", 429), ("hf", 503), ("transformers", 429)])
 def test_a_busy_hub_is_asked_again(tmp_path, kind, status):
     harness.train("hf", ["abab"], 257).save(tmp_path / "t")

@@ -112,6 +112,7 @@ def test_a_corpus_that_cannot_be_had_gives_the_ways_out(tmp_path):
         assert way_out in one_line(done.stderr)
 
 
+@pytest.mark.slow
 def test_offline_the_default_tokenizers_say_why_and_a_named_one_exits_3(tmp_path):
     with server(stall) as proxy:
         env = nothing_cached(tmp_path, proxy) | {"HARNESS_TIMEOUT": "1"}

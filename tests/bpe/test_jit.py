@@ -77,6 +77,7 @@ def forbid(folder):
     folder.write_text("")
 
 
+@pytest.mark.slow
 def test_two_processes_compile_at_once_and_later_ones_load(install):
     first, second = start("import small_kernel", install), start("import small_kernel", install)
     assert COMPILED in {output(first), output(second)} <= {COMPILED, LOADED}
@@ -89,6 +90,7 @@ def test_two_processes_compile_at_once_and_later_ones_load(install):
     assert output(start("import small_kernel", install)) == "announced\n0x52 -0x50\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["cut", "zeroed"])
 def test_a_damaged_cache_is_compiled_again_and_can_be_cleared(install, damage):
     assert output(start("import small_kernel", install)) == COMPILED

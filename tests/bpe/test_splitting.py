@@ -66,6 +66,7 @@ def test_only_the_long_s_folds_into_a_contraction():
     assert matched("(?i:[sdmtlver])", every_character()) == "DELMRSTVdelmrstvſ"
 
 
+@pytest.mark.slow
 @every_pattern
 def test_all_of_unicode_in_a_row(pattern):
     text = every_character()

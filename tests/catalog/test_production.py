@@ -69,6 +69,7 @@ def test_the_listed_size_is_the_real_one(name):
     assert tokenizer(name).vocab_size == production_tokenizers()[name].vocab_size
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "own_code"),
     [

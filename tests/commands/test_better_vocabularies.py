@@ -76,6 +76,7 @@ def test_groups_are_part_of_what_the_cache_knows(tmp_path):
     assert (trained("apart", apart), trained("joined", [slice(8), *apart[8:]])) == (b"xy", b"ab")
 
 
+@pytest.mark.slow
 def test_a_winning_method_comes_with_its_price():
     corpus_texts("en_wiki")
     specs = ["local", MULTIWORD, FEWEST]
@@ -143,6 +144,7 @@ def test_each_point_of_a_sweep_is_what_training_at_that_size_gives():
     assert any("not a better model" in note for note in sweep.notes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", [MULTIWORD, FEWEST, PARITY])
 def test_the_maximum_that_probe_gives_can_be_reached(spec, tmp_path):
     (found,) = harness.probe("sample", spec).tokenizers

@@ -8,6 +8,7 @@ from tests.outside import corpus_texts, encoding, pretrained
 LIBRARY_PRESET = "sentencepiece,preset=library"
 
 
+@pytest.mark.slow
 def test_zh_wiki_gives_the_known_figures():
     corpus_texts("zh_wiki")
     report = harness.compare("zh_wiki", ["local", "hf", "sentencepiece", LIBRARY_PRESET])

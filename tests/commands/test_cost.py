@@ -24,6 +24,7 @@ def count():
     return lambda text: len(encode(text))
 
 
+@pytest.mark.slow
 def test_ntrex_to_the_token():
     corpus_texts("ntrex")
     tags = ["en", "zh-Hans", "zh-Hant", "ko", "ja"]

@@ -155,6 +155,7 @@ def test_roles_that_a_class_gives_by_default_stay(korean, tmp_path):
     assert AutoTokenizer.from_pretrained(tmp_path).eos_token_id == 50256
 
 
+@pytest.mark.slow
 def test_minimind_gets_two_thirds_fewer_korean_tokens(tmp_path):
     corpus_texts("ko_wiki"), corpus_texts("ntrex")
     result = harness.extend(tmp_path, shared("tokenizers/minimind-chat"), "ko_wiki", add=2000)

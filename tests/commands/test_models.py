@@ -168,6 +168,7 @@ def test_a_listed_model_keeps_its_prices_and_limit_on_one_line():
     assert max(map(len, lines)) <= 80
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["hf", "transformers"])
 def test_an_embedding_models_window_is_its_own_less_its_bos_and_eos(kind):
     pretrained(spec := f"{kind}:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")

@@ -96,3 +96,11 @@ def test_files_that_would_load_in_its_place_are_pointed_out(tmp_path):
     harness.train("hf", sample("en"), 300).save(tmp_path)
     result = harness.train_to(tmp_path, "sentencepiece", force=True)
     assert f"sentencepiece:{tmp_path}" in result.notes[-1]
+
+
+@pytest.mark.parametrize("model_type", ["bpe", "unigram"])
+def test_sentencepiece_with_its_own_normaliser_can_be_exported(model_type, tmp_path):
+    harness.train_to(tmp_path, f"sentencepiece,preset=library,model_type={model_type}", export="hf")
+    text = "Ｆｕｌｌ  width 회의"
+    theirs = sentencepiece.SentencePieceProcessor(str(tmp_path / "tokenizer.model")).encode(text)
+    assert harness.load(f"hf:{tmp_path}").encode(text) == theirs

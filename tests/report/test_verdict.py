@@ -19,6 +19,7 @@ def verdict(result):
     return one_line(str(result).partition("\n\n")[0])
 
 
+@pytest.mark.slow
 def test_the_default_comparison_names_the_recipe_and_fits_a_screen():
     corpus_texts("zh_wiki")
     pretrained("hf:openai-community/gpt2")

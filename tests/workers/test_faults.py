@@ -56,6 +56,7 @@ def inside_hf(process):
     pytest.fail(f"the run ended first: {process.communicate()}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_ctrl_c_leaves_no_worker_and_no_file(training, tmp_path, number):
     process, worker = training
@@ -91,6 +92,7 @@ def test_ctrl_c_is_not_taken_for_a_tokenizers_crash(tmp_path):
     assert errors.split() == [b"Stopped."]
 
 
+@pytest.mark.slow
 def test_workers_do_not_outlive_a_killed_parent(training):
     process, worker = training
     process.kill()
@@ -98,6 +100,7 @@ def test_workers_do_not_outlive_a_killed_parent(training):
     assert all(survivor.status() == psutil.STATUS_ZOMBIE for survivor in alive)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["killed", "out of memory"])
 def test_a_worker_that_dies_fails_its_own_row_only(training, fault):
     process, worker = training
