@@ -41,9 +41,12 @@ _EXPORTS = {
     "report.result": "Report",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+_MODULES = ("errors", "protocol", "testing")
 
 
 def __getattr__(name: str) -> object:
+    if name in _MODULES:
+        return import_module(f"harness.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'harness' has no attribute {name!r}")
     return getattr(import_module(f"harness.{_HOMES[name]}"), name)

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal
 
+from harness import errors as errors
+from harness import protocol as protocol
+from harness import testing as testing
 from harness.commands.baseline import BaselineCheck as BaselineCheck
 from harness.commands.baseline import check_baseline as check_baseline
 from harness.commands.bill.result import Bill as Bill

@@ -31,6 +31,7 @@ harness.sweep("ko_wiki", "local", vocab_sizes=[300, "16k"], max_embedding_share=
 harness.train_to(Path("out"), "local", "wiki", mix={"ko": 2}, export="tiktoken,hf")
 harness.bpb("val.txt", tok, losses=2.3)
 harness.diff(tok, "other/").shared + 1
+harness.testing.check_tokenizer(tok, kind="tiktoken")
 harness.explain("tea", [tok, "qwen3"])
 harness.compare(vocab_sise="big")  # call-arg
 harness.compare(vocab_size="big")  # arg-type

@@ -21,6 +21,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal
 
+from harness import errors as errors
+from harness import protocol as protocol
+from harness import testing as testing
 from harness.study.tokenizers import TokenizerObject
 """
 

@@ -21,9 +21,8 @@ from harness.commands.compare import compare
 from harness.commands.cost import cost
 from harness.corpus.document import Skipped
 from harness.errors import HarnessError, InputError
-from harness.output.blocks import Block, Bullets, Page, Table, Text, WordColumn
+from harness.output.blocks import Block, Bullets, Page, Table, Text, WordColumn, scalars
 from harness.output.result import Result, page_of
-from harness.output.row_parts import scalars
 from harness.report.ending import left_out
 from harness.report.rows import Row
 from harness.study.dataset import CorpusSummary

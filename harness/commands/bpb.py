@@ -11,9 +11,8 @@ from harness.base.option import option
 from harness.base.text import counted
 from harness.errors import HarnessError, InputError
 from harness.measure.tally import total_of
-from harness.output.blocks import Block, Page, Table, Text, WordColumn
+from harness.output.blocks import Block, Page, Table, Text, WordColumn, failures, scalars
 from harness.output.result import page_of
-from harness.output.row_parts import failures, scalars
 from harness.report import ending
 from harness.report.labels import short_specs
 from harness.study.options import Options, job

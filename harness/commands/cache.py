@@ -6,9 +6,8 @@ from harness.base.figures import format_count
 from harness.base.files import cache_folder, writing
 from harness.base.work_cache import DOWNLOADS, WORK, cached_files, file_sizes, size_limit
 from harness.bpe.fast.kernel_cache import kernel_files
-from harness.output.blocks import Block, Page, Table, Text
+from harness.output.blocks import Block, Page, Table, Text, scalars
 from harness.output.result import Result, page_of
-from harness.output.row_parts import scalars
 
 
 @dataclass(frozen=True)

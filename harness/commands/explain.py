@@ -10,9 +10,18 @@ from harness.corpus.document import Document
 from harness.errors import HarnessError, InputError
 from harness.measure.loss import LossFinder, LossReport, loss_report
 from harness.measure.pieces import Piece, pieces_of
-from harness.output.blocks import Block, Bullets, Page, Table, Text, Tokens, WordColumn
+from harness.output.blocks import (
+    Block,
+    Bullets,
+    Page,
+    Table,
+    Text,
+    Tokens,
+    WordColumn,
+    failures,
+    scalars,
+)
 from harness.output.result import Result, page_of
-from harness.output.row_parts import failures, scalars
 from harness.output.token_text import token_text
 from harness.protocol import BaseTokenizer
 from harness.report.labels import short_specs

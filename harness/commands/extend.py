@@ -15,9 +15,8 @@ from harness.catalog.agreement import RECORD_NAME
 from harness.commands.train.exports import held_out
 from harness.commands.train.folder import save_tokenizer
 from harness.errors import InputError
-from harness.output.blocks import Block, Bullets, Page, Table, Text
+from harness.output.blocks import Block, Bullets, Page, Table, Text, scalars
 from harness.output.result import page_of
-from harness.output.row_parts import scalars
 from harness.protocol import Spec
 from harness.report import ending
 from harness.study.option_groups import SavingOptions, TrainingOptions, on_option

@@ -11,9 +11,8 @@ from harness.catalog.models import find_model, listed_models, near_names
 from harness.catalog.prices import MILLION, hosts
 from harness.catalog.production import ProductionTokenizer, production_tokenizers
 from harness.errors import InputError
-from harness.output.blocks import Block, Page, Table, Text, WordColumn
+from harness.output.blocks import Block, Page, Table, Text, WordColumn, scalars
 from harness.output.result import Result, page_of
-from harness.output.row_parts import scalars
 from harness.study.option_groups import today
 
 _SHORT_REQUEST = 1000

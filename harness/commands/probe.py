@@ -10,9 +10,8 @@ from harness.catalog.kinds import adapter
 from harness.corpus.training_text import UNBOUNDED_SIZE
 from harness.errors import HarnessError, InputError
 from harness.measure.usage import size_all_used
-from harness.output.blocks import Block, Bullets, Heading, Page, Table, Text
+from harness.output.blocks import Block, Bullets, Heading, Page, Table, Text, failures, scalars
 from harness.output.result import page_of
-from harness.output.row_parts import failures, scalars
 from harness.report import ending
 from harness.study.executor import Executor
 from harness.study.option_groups import TrainingOptions, split_option

@@ -1,8 +1,8 @@
 """A page says what to show, in plain text. Each format escapes that text in its own way."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from harness.base.figures import BLANK, interval
 
@@ -153,3 +153,23 @@ class Page:
 
     def blocks(self, details: bool = True) -> list[Block]:
         return [*self.body, *(self.details if details else ()), *self.ending]
+
+
+class MayFail(Protocol):
+    @property
+    def spec(self) -> str: ...
+    @property
+    def status(self) -> str: ...
+    @property
+    def error(self) -> str | None: ...
+
+
+def failures(rows: Iterable[MayFail]) -> list[Block]:
+    """List the rows that did not run, each with its reason."""
+    items = dict.fromkeys(f"{row.spec}: {row.status}. {row.error}" for row in rows if row.error)
+    return [Bullets(list(items))] if items else []
+
+
+def scalars(row: object) -> dict[str, Value]:
+    """Give a row's fields that hold one value, as a record of a page."""
+    return {k: v for k, v in vars(row).items() if v is None or isinstance(v, str | int | float)}

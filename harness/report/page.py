@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from harness.output.blocks import Block, Bullets, Heading, Page, Value
+from harness.output.blocks import Block, Bullets, Heading, Page, Value, failures, scalars
 from harness.output.result import page_of
-from harness.output.row_parts import failures, scalars
 from harness.report import ending, summary
 from harness.report.details import detail_blocks, example_blocks, figure_tables, timing_blocks
 from harness.report.labels import short_corpus, short_names

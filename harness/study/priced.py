@@ -150,7 +150,7 @@ def _not_public(name: str) -> UnavailableError:
     return UnavailableError(
         f"The tokenizer of {name} is not public, or is not known here, and none is guessed. If "
         "you have it, pass -t SPEC with --price and --context. For an estimate, measure a factor "
-        f"on your own text and name another tokenizer: -t tiktoken:o200k_base,model={name},factor=F."
+        f"on your own text against another tokenizer: -t tiktoken:o200k_base,model={name},factor=F."
     )
 
 

@@ -17,9 +17,9 @@ from harness.output.blocks import (
     Text,
     Value,
     WordColumn,
+    failures,
 )
 from harness.output.result import page_of
-from harness.output.row_parts import failures
 from harness.report import ending
 from harness.report.labels import short_corpus, short_names
 from harness.report.losses import cheaper_but_changed, loss_notes

@@ -13,9 +13,8 @@ from harness.catalog.kinds import adapter
 from harness.commands.check.attempt import Attempt
 from harness.commands.check.expected_traces import Case, read_cases
 from harness.errors import InputError
-from harness.output.blocks import Block, Bullets, Page, Table, Text, WordColumn
+from harness.output.blocks import Block, Bullets, Page, Table, Text, WordColumn, scalars
 from harness.output.result import Result, page_of
-from harness.output.row_parts import scalars
 from harness.protocol import Spec
 
 LIBRARIES = ("tiktoken", "hf")

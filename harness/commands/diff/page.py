@@ -5,9 +5,18 @@ from collections.abc import Iterator, Sequence
 from harness.base.figures import BLANK, format_count
 from harness.base.text import counted
 from harness.commands.diff.result import Change, CostChanges, Difference
-from harness.output.blocks import Block, Bullets, Heading, Page, Table, Text, Tokens, WordColumn
+from harness.output.blocks import (
+    Block,
+    Bullets,
+    Heading,
+    Page,
+    Table,
+    Text,
+    Tokens,
+    WordColumn,
+    scalars,
+)
 from harness.output.result import page_of
-from harness.output.row_parts import scalars
 from harness.output.token_text import token_text
 from harness.report import ending
 

@@ -25,9 +25,8 @@ from harness.commands.encode.id_files import (
 from harness.corpus.split import PARTS
 from harness.errors import InputError, did_you_mean
 from harness.measure.spot_check import spot_check_notes
-from harness.output.blocks import Block, Page, Table, Text
+from harness.output.blocks import Block, Page, Table, Text, scalars
 from harness.output.result import page_of
-from harness.output.row_parts import scalars
 from harness.protocol import BaseTokenizer, Spec
 from harness.report import ending
 from harness.study.dataset import Split

@@ -17,9 +17,10 @@ from harness.output.blocks import (
     Text,
     Value,
     WordColumn,
+    failures,
+    scalars,
 )
 from harness.output.result import page_of
-from harness.output.row_parts import failures, scalars
 from harness.report import ending
 from harness.report.labels import short_corpus, short_specs
 from harness.report.recipes import name_with_recipe

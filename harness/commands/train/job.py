@@ -12,9 +12,8 @@ from harness.commands.train.exports import checked_export, held_out
 from harness.commands.train.folder import save_tokenizer
 from harness.commands.train.roles import Roles, roles_of
 from harness.errors import InputError
-from harness.output.blocks import Block, Bullets, Page, Text
+from harness.output.blocks import Block, Bullets, Page, Text, scalars
 from harness.output.result import page_of
-from harness.output.row_parts import scalars
 from harness.protocol import Spec
 from harness.report import ending
 from harness.study.option_groups import SavingOptions, SizedOptions, split_option

@@ -6,8 +6,13 @@ from typing import Literal, cast
 from harness.base import limits
 from harness.base.json_values import BadRecordError
 from harness.corpus.document import ReadLog
-from harness.corpus.io.decomposed import high_bytes, is_decomposed, may_be_decomposed
-from harness.corpus.io.encoded_data import SHORTEST_TEXT, is_much_encoded
+from harness.corpus.io.costly_text import (
+    SHORTEST_TEXT,
+    high_bytes,
+    is_decomposed,
+    is_much_encoded,
+    may_be_decomposed,
+)
 from harness.corpus.io.encoding import FileEncoding
 from harness.corpus.io.find import InputFile
 from harness.corpus.io.language import guess_language

@@ -1,12 +1,24 @@
-"""Noticing decomposed text, at a small part of the cost of normalising it."""
+"""Noticing text that costs more than it seems to: decomposed text, base64 and quoted-printable.
+
+Each check takes a small part of the time that normalising or searching the text would.
+"""
 
 import re
 import unicodedata
+from itertools import repeat
 
 # Accents, Arabic hamza, Hangul vowels and finals, and the voicing marks of kana.
 _COMBINING = re.compile("[\u0300-\u036f\u0653-\u0655\u1161-\u1175\u11a8-\u11c2\u3099\u309a]")
 _SLICE = 2048
 _BEFORE_A_MARK = 2
+
+SHORTEST_TEXT = 100
+_LEAST_SHARE = 0.2
+_MOST_PROBES = 32
+_PROBE = re.compile(r"[A-Za-z0-9+/=\n]{24}").match
+# Mail cuts base64 into lines of 76. Unlike a hash or a long name, it has both cases and digits.
+_BASE64 = r"(?<![A-Za-z0-9+/])(?=[A-Z0-9+/]*+[a-z])(?=[a-z0-9+/]*+[A-Z])(?=[A-Za-z+/]*+[0-9])"
+_ENCODED = re.compile(rf"{_BASE64}[A-Za-z0-9+/]{{60,}}|(?:=[0-9A-F]{{2}}){{3,}}")
 
 
 def high_bytes(text: str) -> bytes:
@@ -31,3 +43,12 @@ def is_decomposed(text: str) -> bool:
                 if len(unicodedata.normalize("NFC", near)) < len(near):
                     return True
     return False
+
+
+def is_much_encoded(text: str) -> bool:
+    """Whether a fifth or more of `text` is encoded. By tokens, that is nearly half of it."""
+    probes = range(SHORTEST_TEXT // 2, len(text), max(len(text) // _MOST_PROBES, SHORTEST_TEXT))
+    if not any(map(_PROBE, repeat(text), probes)):
+        return False
+    encoded = sum(run.end() - run.start() for run in _ENCODED.finditer(text))
+    return encoded >= _LEAST_SHARE * len(text)
