@@ -2,7 +2,8 @@ PYTHON ?= python3
 CORPUS ?= sample
 VENV ?= .venv
 BIN := $(VENV)/bin
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+# Without cached bytecode, each process that a test starts would compile all that it imports.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 
 # A folder of outside data beside the checkout saves downloads.

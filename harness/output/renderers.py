@@ -1,10 +1,12 @@
 """The output formats. A new one is a function of a page, and a line in `FORMATS`."""
 
 from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from harness.errors import InputError, did_you_mean
-from harness.output.blocks import Page
+
+if TYPE_CHECKING:  # `--help` needs only the names of the formats.
+    from harness.output.blocks import Page
 
 
 class OutputFormat(NamedTuple):
@@ -33,7 +35,7 @@ def known_format(name: str) -> str:
     return name
 
 
-def render_page(page: Page, format: str, **style: object) -> str:
+def render_page(page: "Page", format: str, **style: object) -> str:
     """Write a page in one of the formats. `style` holds the keywords of that format's writer."""
     text: str = resolve_name(f"harness.output.{FORMATS[format].writer}")(page, **style)
     return text

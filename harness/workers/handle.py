@@ -1,6 +1,6 @@
 """The one object that stands for a tokenizer of a run, in this process and in the workers."""
 
-import secrets
+import os
 import threading
 from collections import Counter
 from concurrent.futures import Future
@@ -43,7 +43,7 @@ class Handle:
     allow_special: bool = False
     bulk: bool = False
     """Whether its meter may use a faster engine."""
-    identity: str = field(default_factory=lambda: secrets.token_hex(8))
+    identity: str = field(default_factory=lambda: os.urandom(8).hex())
 
     @classmethod
     def of(cls, given: "str | Handle") -> "Handle":
