@@ -119,7 +119,8 @@ def probe_characters(pattern: str) -> list[str]:
 def refuse_dropping(pattern: str, texts: Iterable[str]) -> None:
     """Raise InputError if the pattern leaves any of the text unmatched, as tiktoken drops that."""
     for text in () if pattern in PATTERNS else texts:
-        for gap, _ in _library_split(pattern, "removed")(text):
+        if gaps := _library_split(pattern, "removed")(text):
+            gap, _ = gaps[0]
             raise InputError(
                 f"The pattern drops text: nothing in it matches {gap[:20]!r}. "
                 r"End it with |[\s\S], so that every character is matched."

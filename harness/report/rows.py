@@ -86,7 +86,7 @@ class Row:
     label: str = ""
     """The name to show: the one given with `label=`, or else the model's, or else the spec."""
     estimate: bool = False
-    """Whether the tokenizer only stands in for a model's. Such a row never wins."""
+    """Whether the tokenizer is not the model's own. Such a row never wins."""
     factor: float | None = None
     """What the counts of tokens of an estimate were multiplied by."""
 

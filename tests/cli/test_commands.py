@@ -85,7 +85,7 @@ def test_encode_and_decode_take_arguments_files_and_pipes(saved, tmp_path):
     text = "aaab\r\n猫 <s>\n\n"
     (tmp_path / "a.txt").write_bytes(text.encode())
     ids = run("encode", "-t", saved, "--file", tmp_path / "a.txt").stdout
-    assert run("encode", "-t", saved, input=text).stdout == ids
+    assert run("encode", "-t", saved, input=text, env={}).stdout == ids
     assert run("decode", "-t", saved, input=ids).stdout == text
     assert (
         run("decode", "-t", saved, input=run("encode", "-t", saved, input="").stdout).stdout == ""

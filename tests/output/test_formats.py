@@ -124,7 +124,8 @@ def test_rounding_hides_no_loss_and_no_price():
 def test_the_printed_command_gives_the_same_bytes(tmp_path):
     run("compare", "-t", "local", "-t", "hf", "-t", "sentencepiece", "--out", tmp_path / "a")
     command = json.loads((tmp_path / "a/report.json").read_bytes())["command"]
-    run(*shlex.split(command)[1:], "--out", tmp_path / "b", "--no-cache", "--jobs", 1)
+    again = [*shlex.split(command)[1:], "--out", tmp_path / "b", "--no-cache", "--jobs", 1]
+    run(*again, env={"PYTHONHASHSEED": "1"})  # In another process, where sets have another order.
     files = {path.name: path.read_bytes() for path in (tmp_path / "a").iterdir()}
     assert {"report.md", "report.json", "report.html", "tokens.svg"} <= files.keys()
     assert files == {path.name: path.read_bytes() for path in (tmp_path / "b").iterdir()}

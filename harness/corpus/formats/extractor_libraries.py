@@ -127,8 +127,8 @@ def _with_html_text(data: bytes, extension: str) -> Extracted:
     parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
     page = lxml.html.document_fromstring(data, parser)
     # After such an error, as for tags nested too deep, the parser returns only a part of the page.
-    for fatal in parser.error_log.filter_from_fatals():
-        raise ValueError(fatal.message)
+    if fatals := parser.error_log.filter_from_fatals():
+        raise ValueError(fatals[0].message)
     for element in page.xpath(f"({_HIDDEN})[parent::*]"):
         element.drop_tree()
     return Extracted(html_text.extract_text(page))
