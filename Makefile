@@ -52,4 +52,5 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(INSTALL) --editable '.[dev]'
 	$(INSTALL) --no-deps dashscope
+	$(INSTALL) --no-deps --ignore-requires-python ctok
 	@touch $@

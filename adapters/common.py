@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness.base.text import require_unicode
-from harness.catalog.kinds import missing_path
 from harness.catalog.production import production_tokenizers
+from harness.catalog.specs import missing_path
 from harness.errors import InputError, SizeError
 from harness.protocol import Limits, Spec
 

@@ -14,7 +14,7 @@ from harness.bpe.model import FewestModel, Model
 from harness.bpe.patterns import described, expression, refuse_dropping
 from harness.bpe.pretokens import normalized, split
 from harness.bpe.settings import SPEC_OPTIONS, Settings
-from harness.catalog.kinds import missing_path
+from harness.catalog.specs import missing_path
 from harness.errors import InputError, naming
 from harness.protocol import (
     Adapter,

@@ -37,7 +37,7 @@ _EXPORTS = {
     "commands.train.job": "Training train_to",
     "errors": "HarnessError",
     "output.result": "Result",
-    "protocol": "Adapter BaseTokenizer Spec Tokenizer",
+    "protocol": "Adapter BaseTokenizer Spec TokenCounter Tokenizer",
     "report.result": "Report",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

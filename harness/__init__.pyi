@@ -34,6 +34,7 @@ from harness.output.result import Result as Result
 from harness.protocol import Adapter as Adapter
 from harness.protocol import BaseTokenizer as BaseTokenizer
 from harness.protocol import Spec as Spec
+from harness.protocol import TokenCounter as TokenCounter
 from harness.protocol import Tokenizer as Tokenizer
 from harness.report.result import Report as Report
 from harness.study.tokenizers import TokenizerObject
@@ -96,7 +97,7 @@ def bill(
     Args:
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
-        tokenizers: KIND[:SOURCE][,option=value], or a path.
+        tokenizers: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
         models: A hosted model, ID or HOST/ID, which brings its tokenizer, price and window.
         price: Dollars for a million tokens of input, in every row without a price= of its own.
         context: The context window in tokens, in every row without a context= of its own.
@@ -177,7 +178,7 @@ def bpb(
     Args:
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
-        tokenizers: KIND[:SOURCE][,option=value], or a path.
+        tokenizers: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
         losses: A loss in nats a token. Give one for each tokenizer, in the same order.
         perplexities: A perplexity, in place of a loss.
         unit: What one document of a text file is.
@@ -219,6 +220,8 @@ def compare(
     max_train_bytes: int | None = 100000000,
     mix: Mapping[str, float] | str | Iterable[str] | None = None,
     vocab_size: int | None = None,
+    models: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
+    price_date: str | None = None,
     on: Literal["val", "test"] | None = "val",
     engine: Literal["auto", "library"] | None = "auto",
     speed: bool | None = False,
@@ -244,8 +247,9 @@ def compare(
     """Train or load tokenizers on one split of a corpus, and compare them on held-out text.
 
     A spec without a source, such as `hf`, is trained on the train part. One with a source, such
-    as `tiktoken:o200k_base`, is loaded. With no tokenizers, every trainer and three pretrained
-    tokenizers are compared. A tokenizer that loses text never wins, however few its tokens.
+    as `tiktoken:o200k_base`, is loaded, and so is a model's. With neither tokenizers nor models,
+    every trainer and three pretrained tokenizers are compared. A tokenizer that loses text never
+    wins, however few its tokens.
 
         report = harness.compare("zh_wiki", ["local", "sentencepiece"], vocab_size=16_000)
         print(report.cheapest_lossless, report.tokenizers[0].total.tokens_per_char)
@@ -257,7 +261,7 @@ def compare(
     Args:
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
-        tokenizers: KIND[:SOURCE][,option=value], or a path.
+        tokenizers: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
         seed: Decides the split, the samples and the intervals.
         parallel: Aligned text, for the premium and balance=parity: a name, LANG=PATH for each
             language, or none.
@@ -267,6 +271,8 @@ def compare(
         mix: Each language's share of the training bytes, as weights: ko=2,en=1.
         vocab_size: The whole vocabulary, special and byte tokens included. Default: suits the
             corpus.
+        models: A hosted model, ID or HOST/ID, which brings its tokenizer, price and window.
+        price_date: The day of the models' prices. Default: today.
         on: The held-out part to measure.
         engine: With library, large text too is counted by each tokenizer's own library, more
             slowly.
@@ -347,7 +353,7 @@ def cost(
     Args:
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
-        tokenizers: KIND[:SOURCE][,option=value], or a path.
+        tokenizers: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
         seed: Decides the split, the samples and the intervals.
         parallel: Aligned text, for the premium and balance=parity: a name, LANG=PATH for each
             language, or none.
@@ -488,7 +494,7 @@ def encode_to(
 
     Args:
         out: The folder to write to. Required.
-        tokenizer: KIND[:SOURCE][,option=value], or a path.
+        tokenizer: KIND[:SOURCE][,option=value], a path, or a name such as qwen3.
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
         force: Write to a folder that already holds files.
@@ -570,7 +576,7 @@ def extend(
 
     Args:
         out: The folder to write to. Required.
-        tokenizer: KIND[:SOURCE][,option=value], or a path.
+        tokenizer: KIND[:SOURCE][,option=value], a path, or a name such as qwen3.
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
         seed: Decides the split, the samples and the intervals.
@@ -655,7 +661,7 @@ def probe(
     Args:
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
-        tokenizers: KIND[:SOURCE][,option=value], or a path.
+        tokenizers: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
         seed: Decides the split, the samples and the intervals.
         parallel: Aligned text, for the premium and balance=parity: a name, LANG=PATH for each
             language, or none.
@@ -741,7 +747,7 @@ def sweep(
     Args:
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
-        tokenizers: KIND[:SOURCE][,option=value], or a path.
+        tokenizers: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
         seed: Decides the split, the samples and the intervals.
         parallel: Aligned text, for the premium and balance=parity: a name, LANG=PATH for each
             language, or none.
@@ -831,7 +837,7 @@ def train_to(
 
     Args:
         out: The folder to write to. Required.
-        tokenizer: KIND[:SOURCE][,option=value], or a path.
+        tokenizer: KIND[:SOURCE][,option=value], a path, or a name such as qwen3.
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
         seed: Decides the split, the samples and the intervals.

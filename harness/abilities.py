@@ -202,6 +202,13 @@ class ByteLevel(Protocol):
     def merge_rank(self, left: bytes, right: bytes) -> int | None: ...
 
 
+@runtime_checkable
+class OnlyCounts(Protocol):
+    """A tokenizer that has this in place of `encode` and `decode`. See `TokenCounter`."""
+
+    def count(self, text: str) -> int: ...
+
+
 # No default would be right for these, so the harness asks whether a tokenizer has them.
 
 

@@ -15,6 +15,7 @@ from harness.abilities import Engine as Engine
 from harness.abilities import Limits as Limits
 from harness.abilities import ModelConfig as ModelConfig
 from harness.base.text import show_bytes
+from harness.errors import InputError
 
 SpecOptions = Mapping[str, Sequence[str] | None]
 """The options that a spec may have: each name with its allowed values, or None for any value."""
@@ -58,6 +59,10 @@ class Spec:
     row: RowOptions = RowOptions()
     catalogued: bool = False
     """Whether `source` is the name of a production tokenizer, such as `llama-3`."""
+    model: str | None = None
+    """The hosted model, if the spec was written as its id, such as `gpt-5`."""
+    notes: tuple[str, ...] = ()
+    """What a user should know about how that model is counted."""
 
     @property
     def trained(self) -> bool:
@@ -213,6 +218,49 @@ class BaseTokenizer(ABC):
         return self.vocab_size
 
 
+class TokenCounter(BaseTokenizer):
+    """A tokenizer that can say how many tokens a text takes, but has no ids. Claude's is one.
+
+    It gets counts, premiums and prices. Its loss, unk rate and vocabulary stay unknown, and all
+    that needs ids raises InputError. A subclass sets `name`, and writes `count`:
+
+    >>> class Words(TokenCounter):
+    ...     name = "words"
+    ...     def count(self, text): return len(text.split())
+    >>> Words().count("tea for two")
+    3
+    """
+
+    vocab_size: Any = None
+
+    @abstractmethod
+    def count(self, text: str) -> int:
+        """Count the tokens of the text alone, with no message's frame around it."""
+
+    def possible_cut(self, text: str) -> list[bytes]:
+        """Return one way to cut the text into `count(text)` tokens, or nothing if none is known."""
+        return []
+
+    def refusal(self) -> InputError:
+        """Make the error for whatever needs ids or a vocabulary."""
+        return InputError(
+            f"{self.name} only counts tokens: its ids and its vocabulary are not known, and this "
+            "needs them. It works in `harness cost`, `compare`, `bill` and `explain`."
+        )
+
+    def encode(self, text: str, allow_special: bool = False) -> list[int]:
+        raise self.refusal()
+
+    def decode(self, ids: Sequence[int]) -> str:
+        raise self.refusal()
+
+    def token_bytes(self, id: int) -> bytes:
+        raise self.refusal()
+
+    def token_ids(self) -> Iterable[int]:
+        raise self.refusal()
+
+
 class Adapter:
     """Connects one tokenizer library to the harness.
 
@@ -232,6 +280,10 @@ class Adapter:
     """Options that other trainers take and this one cannot, each with the reason and a way out."""
     slow_trainer: ClassVar[bool] = False
     """Slow trainers start first, so that the others run beside them."""
+    slow_encoder: ClassVar[bool] = False
+    """A slow encoder's text goes to the workers in small parts, even when there is little of it."""
+    notice: ClassVar[str] = ""
+    """A sentence that a result prints once, however many of its rows are of this kind."""
     precedence: ClassVar[int] = 100
     """When several adapters recognise a path, the one with the lowest number loads it."""
 

@@ -6,7 +6,7 @@ from harness.base.files import scratch_folder
 from harness.base.text import AWKWARD_TEXT
 from harness.catalog.foreign import wrapped
 from harness.catalog.kinds import load_spec
-from harness.protocol import BaseTokenizer, Spec
+from harness.protocol import BaseTokenizer, Spec, TokenCounter
 from harness.workers.cache import read_folder
 
 _TEXTS = (
@@ -28,7 +28,7 @@ def check_tokenizer(
         check_tokenizer(harness.train("letters", texts, 100), lossless=False, kind="letters")
 
     Args:
-        tokenizer: A `BaseTokenizer`, or any object with its required members.
+        tokenizer: A `BaseTokenizer` or a `TokenCounter`, or any object with its members.
         texts: Your own texts, to try beside a few awkward ones in several scripts.
         lossless: Whether every text must come back exactly, with no unknown token.
         kind: The name of its adapter. If given, what it saves must load as the same tokenizer.
@@ -38,6 +38,9 @@ def check_tokenizer(
         InputError: It lacks a required member.
     """
     checked, texts = wrapped(tokenizer), [*_TEXTS, *texts]
+    if isinstance(checked, TokenCounter):
+        _check_counter(checked, texts)
+        return
     known = set(checked.token_ids())
     _require(len(known) == checked.vocab_size, "token_ids() must list vocab_size different ids")
     _require(checked.unk_id is None or checked.unk_id in known, "unk_id must be an id, or None")
@@ -58,6 +61,15 @@ def check_tokenizer(
     _check_special_tokens(checked)
     if kind:
         _check_saved(checked, kind, texts)
+
+
+def _check_counter(counter: TokenCounter, texts: list[str]) -> None:
+    _require(counter.count("") == 0, "count('') must be 0, so no frame of a message")
+    for text in texts:
+        count, on = counter.count(text), f"for {text[:60]!r}"
+        _require(type(count) is int and count >= 0, f"count must give an int {on}")
+        cut = counter.possible_cut(text)
+        _require(len(cut) in (0, count), f"possible_cut must give as many tokens as count {on}")
 
 
 def _check_special_tokens(tokenizer: BaseTokenizer) -> None:

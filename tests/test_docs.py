@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import typer
 
+from harness.catalog.models import find_model
 from harness.cli.main import build_app
 from tests.helpers import run, run_json
 from tests.outside import corpus_texts, encoding, missing
@@ -82,6 +83,8 @@ def test_the_example_plugin_works_once_installed(tmp_path):
     env = {"PYTHONPATH": str(tmp_path / "site")}
     contract = [sys.executable, "-c", blocks("docs/adapters.md", "python")[1]]
     subprocess.run(contract, env=os.environ | env, check=True)
+    counter = [sys.executable, "-c", blocks("docs/adapters.md", "python")[2]]
+    subprocess.run(counter, check=True)
     assert "one token a character" in run("tokenizers", env=env).stdout
     (tmp_path / "large.txt").write_text("".join(f"line {n}\n" for n in range(100_000)))
     for corpus, lossless in (("sample", False), (tmp_path / "large.txt", True)):
@@ -100,7 +103,7 @@ def test_the_readmes_table_is_the_published_one():
     assert [spec for spec, _ in rows] == list(report)
     for spec, cells in rows:
         row, premium = report[spec], report[spec]["premium"]
-        assert row["lossless"]
+        assert row["lossless"] is (None if spec.startswith("claude") else True)
         assert cells.replace("|", " ").split() == [
             f"{premium['en']['tokens']:,}",
             *(f"{premium[tag]['ratio']:.2f}" for tag in ("zh-Hans", "zh-Hant", "ko", "ja")),
@@ -137,3 +140,10 @@ def test_every_flag_is_documented():
             flag for parameter in command.params for flag in parameter.opts if flag[:2] == "--"
         }
         assert flags <= documented, command.name
+
+
+def test_the_readme_names_no_model_that_is_deprecated_or_routed():
+    names = re.findall(r"--model (\S+)|`(\S+/\S+)` \|\n", text_of("README.md"))
+    assert len(names) > 10
+    for name in map("".join, names):
+        assert not re.search("deprecated|routed", " ".join(find_model(name).notes)), name

@@ -59,7 +59,7 @@ REPORTS: dict[str, Callable[[], CorpusResult]] = {
     "wiki": lambda: harness.compare("wiki"),
     "production": lambda: harness.cost(
         "ntrex",
-        models=[entry.example for entry in production_tokenizers().values() if entry.example],
+        models=[e.example for e in production_tokenizers().values() if e.example and e.tested],
         languages="en,zh-Hans,zh-Hant,ko,ja",
         price_date="2026-12-01",
     ),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.base import progress
 from harness.base.download import timeout_seconds, while_responsive
-from harness.catalog.kinds import FILE_ENDINGS, missing_path
+from harness.catalog.specs import FILE_ENDINGS, missing_path
 from harness.errors import UnavailableError, did_you_mean
 
 WELL_KNOWN = (

@@ -9,7 +9,7 @@ import tiktoken.model
 
 from harness.bpe.methods.method import METHOD_OPTIONS
 from harness.bpe.patterns import PATTERNS
-from harness.catalog.kinds import FILE_ENDINGS
+from harness.catalog.specs import FILE_ENDINGS
 from harness.errors import InputError, UnavailableError, did_you_mean
 from harness.protocol import Adapter, Limits, ModelConfig, Spec, SpecOptions, Tokenizer
 

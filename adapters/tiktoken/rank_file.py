@@ -111,7 +111,7 @@ def read_table(path: Path, pattern: str | None) -> RankTable:
     content = read_file(path)
     # Git on Windows may have changed the line ends.
     digest = hashlib.sha256(plain := content.replace(b"\r\n", b"\n")).hexdigest()
-    entry = next((e for e in production_tokenizers().values() if e.files[0].sha256 == digest), None)
+    entry = {e.files[0].sha256: e for e in production_tokenizers().values() if e.files}.get(digest)
     ranks = published_ranks(plain) if entry and entry.pattern else _parse(path, content)
     companion = path.with_name(path.name + ".json")
     if companion.exists():

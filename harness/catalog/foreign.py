@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from harness.abilities import OnlyCounts
 from harness.errors import InputError
-from harness.protocol import BaseTokenizer
+from harness.protocol import BaseTokenizer, TokenCounter
 
 _OPTIONAL_METHODS = [
     *(
@@ -46,6 +47,19 @@ class ForeignTokenizer(BaseTokenizer):
         return token
 
 
+class ForeignCounter(TokenCounter):
+    """Takes the members of an object that has `count` and no `encode`."""
+
+    def __init__(self, given: Any) -> None:
+        self.given, self.name = given, given.name
+        for name in ("possible_cut", "save"):
+            if callable(method := getattr(given, name, None)):
+                setattr(self, name, method)
+
+    def count(self, text: str) -> int:
+        return int(self.given.count(text))
+
+
 def missing_members(given: object) -> list[str]:
     """List what an object lacks to be a tokenizer."""
     values = [name for name in ("name", "vocab_size") if not hasattr(given, name)]
@@ -59,6 +73,10 @@ def wrapped(given: object) -> BaseTokenizer:
     """Wrap a tokenizer unless it is a built-in one. Raises InputError if a member is missing."""
     if isinstance(given, BaseTokenizer) and type(given).__module__.startswith("harness."):
         return given
+    if isinstance(given, TokenCounter):
+        return given
+    if isinstance(given, OnlyCounts) and hasattr(given, "name") and not hasattr(given, "encode"):
+        return ForeignCounter(given)
     if missing := missing_members(given):
         raise InputError(
             f"A tokenizer cannot be of type {type(given).__name__}. Give a spec, a path, an object "
@@ -66,6 +84,13 @@ def wrapped(given: object) -> BaseTokenizer:
             f"tokenizers, or a harness.BaseTokenizer. This one lacks {', '.join(missing)}."
         )
     return ForeignTokenizer(given)
+
+
+def with_ids(tokenizer: BaseTokenizer) -> BaseTokenizer:
+    """Return the tokenizer, or raise InputError if it only counts."""
+    if isinstance(tokenizer, TokenCounter):
+        raise tokenizer.refusal()
+    return tokenizer
 
 
 def unwrapped(tokenizer: BaseTokenizer) -> Any:

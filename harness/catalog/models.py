@@ -4,14 +4,17 @@ import difflib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cache
 
 from harness.catalog.kinds import working_adapters
-from harness.catalog.prices import Listing, hosts, listing_at
+from harness.catalog.prices import Listing, hosts, listing_at, today
 from harness.catalog.production import catalogue_data, production_tokenizers
+from harness.errors import UnavailableError
 
 # OpenAI writes ft:BASE:org:suffix:id, and Azure BASE.ft-id.
 _FINE_TUNED = re.compile(r"ft:([^:]+)(?::.*)?|(.+)\.ft-.*")
+_SUGGESTIONS = 3
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,11 @@ class HostedModel:
     """Its tokenizer, or None if that is not public or not known here."""
     vocabulary_only: bool = False
     """Whether the tokenizer counts its text, but has another model's special tokens and chats."""
-    remark: str | None = None
+    borrowed: bool = False
+    """Whether its maker counts it with another model's tokenizer, and adds no chat framing."""
+    assumed: bool = False
+    """Whether it is only assumed to have the tokenizer of its elders. It is then an estimate."""
+    notes: tuple[str, ...] = ()
     listing: Listing | None = None
     """Its price and window, if the name settles who hosts it."""
     offered_as: tuple[str, ...] = ()
@@ -48,13 +55,47 @@ class HostedModel:
             )
         return f"No price is known for {self.name}. Give --price, or price= for its row alone."
 
+    def not_public(self) -> UnavailableError:
+        """Make the error for a model that has no tokenizer here."""
+        return UnavailableError(
+            f"The tokenizer of {self.name} is not public, or is not known here, and none is "
+            "guessed. If you have it, pass -t SPEC with --price and --context. For an estimate, "
+            "measure a factor on your own text against another tokenizer: "
+            f"-t tiktoken:o200k_base,model={self.name},factor=F."
+        )
 
-def find_model(typed: str) -> HostedModel | None:
-    """Look up `ID` or `HOST/ID` of genai-prices, a fine-tuned id, or a family's name."""
-    lowered = typed.strip().lower()
-    host, slash, name = lowered.partition("/")
-    at_host = _find(typed, host, name) if slash else None
-    return at_host or _find(typed, None, lowered)
+
+def find_model(typed: str, day: date | None = None) -> HostedModel | None:
+    """Look up `ID` or `HOST/ID` of genai-prices, a fine-tuned id, or a family's name.
+
+    A model that its host sends to another on `day`, or else today, is that other one.
+    """
+    model = _look_up(typed, typed.strip().lower())
+    if not (model and (listing := model.listing)):
+        return model
+    route = catalogue_data()["routes"].get(listing.full_id)
+    if route and route["since"] <= (day or today()) and (target := _look_up(typed, route["to"])):
+        note = (
+            f"{typed} is counted and priced as {route['to']}, to which {route['by']} has routed it "
+            f"since {route['since']}."
+        )
+        return replace(target, notes=(note, *target.notes))
+    if listing.deprecated:
+        note = f"genai-prices marks {listing.full_id} as deprecated, so it may no longer be served."
+        return replace(model, notes=(*model.notes, note))
+    return model
+
+
+def _look_up(typed: str, name: str) -> HostedModel | None:
+    if usual := catalogue_data()["aliases"].get(name):
+        model = _look_up(typed, usual)
+        return model if "/" in usual else model and replace(model, listing=None)
+    for host, pattern in catalogue_data()["implied_hosts"].items():
+        if found := re.fullmatch(pattern, name):
+            id = found["id"]
+            return _find(typed, host, id) or _with_tokenizer(typed, id, is_listed=True)
+    host, slash, at_host = name.partition("/")
+    return (_find(typed, host, at_host) if slash else None) or _find(typed, None, name)
 
 
 def _find(typed: str, host: str | None, name: str) -> HostedModel | None:
@@ -111,8 +152,15 @@ def _with_tokenizer(typed: str, name: str, is_listed: bool) -> HostedModel:
         if matches(entry.same_vocabulary):
             return HostedModel(typed, entry.spec, vocabulary_only=True)
         if own in entry.counted:
-            remark = f"is counted with {entry.name}'s tokenizer, as by {entry.counted_by}."
-            return HostedModel(typed, entry.spec, vocabulary_only=True, remark=remark)
+            note = f"{typed} is counted with {entry.name}'s tokenizer, as by {entry.counted_by}."
+            return HostedModel(typed, entry.spec, True, borrowed=True, notes=(note,))
+        if matches(entry.assumed):
+            note = (
+                f"{own} is newer than the models known to {entry.counted_by}. It is assumed to "
+                f"count as {entry.name} does, so {typed} is an estimate and never wins."
+            )
+            borrowed = bool(entry.counted)
+            return HostedModel(typed, entry.spec, borrowed, borrowed, assumed=True, notes=(note,))
     for kind, adapter in working_adapters().items():
         if found := adapter.source_for_model(own):
             source, exact = found
@@ -133,9 +181,26 @@ def listed_models() -> dict[str, str | None]:
 
 
 def near_names(typed: str) -> list[str]:
-    """Suggest up to three names that resemble this one, and whose tokenizers are known."""
-    usable = [name.lower() for name, spec in listed_models().items() if spec]
-    if "/" not in typed:
-        usable = [name.partition("/")[2] for name in usable]
-    names = dict.fromkeys([*usable, *production_tokenizers()])
-    return difflib.get_close_matches(typed.lower(), names, n=3, cutoff=0.55)
+    """Suggest up to three models that resemble this name, and have a tokenizer and a price."""
+    word, families = typed.strip().lower(), production_tokenizers()
+    # Each short name, with the ways to give it from the shortest to the most exact.
+    forms = {name: [entry.example] for name, entry in families.items() if entry.example}
+    for name in (name.lower() for name, spec in listed_models().items() if spec):
+        short = name if "/" in word else name.rpartition("/")[2]
+        forms.setdefault(short, [short]).append(name)
+    holding = [name for name in forms if word in name]
+    near = [name for name in holding if name in families]
+    near += difflib.get_close_matches(word, holding or forms, len(forms), 0 if holding else 0.55)
+    by_id: dict[str, str] = {}
+    for name in (form for short in near for form in forms[short]):
+        if len(by_id) < _SUGGESTIONS and (listing := _on_offer(name)):
+            by_id.setdefault(listing.id.lower().rpartition("/")[2], name)
+    return list(by_id.values())
+
+
+def _on_offer(name: str) -> Listing | None:
+    """Return a model's listing, if it has a price and is neither deprecated nor routed."""
+    listing = model.listing if (model := _look_up(name, name.lower())) else None
+    if not listing or listing.deprecated or listing.full_id in catalogue_data()["routes"]:
+        return None
+    return listing if listing.has_price(today()) else None

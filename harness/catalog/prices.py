@@ -13,7 +13,13 @@ from typing import Any, NamedTuple
 from harness.catalog.kinds import version_of
 
 MILLION = 1_000_000
-_DATED = re.compile(r"-(\d{4}-\d\d-\d\d|\d{8}|\d{4})$")
+# What follows a model's name to say which release it is: a date, and Bedrock's or Vertex's version.
+_RELEASE = re.compile(r"(-v\d(?=@))?([-@](\d{4}-\d\d-\d\d|\d{8}|\d{4}|default))?(-v\d(:\d)?)?$")
+_REGION = re.compile(r"^[a-z-]+\.(?=[a-z]+\.)")
+
+
+def today() -> date:
+    return datetime.now(UTC).date()
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,15 @@ class Listing:
     window: int | None
     exact: bool
     """False if the entry matches only a part of the name, as it may that of a made-up model."""
+    deprecated: bool = False
+
+    @property
+    def full_id(self) -> str:
+        return f"{self.host}/{self.id}"
+
+    def has_price(self, day: date) -> bool:
+        """A free tier, or a model that is charged by the minute, has no price for tokens."""
+        return bool(self.quote(day, 1000).input_price)
 
     def quote(self, day: date, input: int, output: int = 0, cached: int = 0) -> Any:
         """Price one request at noon UTC on that day."""
@@ -76,10 +91,19 @@ def listing_at(host: str | None, name: str) -> Listing | None:
         whose = "a reseller, through OpenRouter"
     elif not any(model is own for own in provider.models):
         whose = f"the maker, not {provider.name}"
-    names = {written.lower() for written in (model.id, *_written_names(model.match))}
-    # Bedrock puts a region first.
-    exact = not names.isdisjoint({name, _DATED.sub("", name), name.partition(".")[2]})
-    return Listing(provider.id, name, model.id, whose, model.context_window, exact)
+    written = {_plain(text) for text in (model.id, *_written_names(model.match))}
+    exact = _plain(name) in written or _plain(name.partition(".")[2]) in written
+    window, deprecated = model.context_window, bool(model.deprecated)
+    return Listing(provider.id, name, model.id, whose, window, exact, deprecated)
+
+
+def _plain(name: str) -> str:
+    """Leave out the release, and the region that Bedrock puts first.
+
+    >>> _plain("us.anthropic.claude-3-7-sonnet-20250219-v1:0")
+    'anthropic.claude-3-7-sonnet'
+    """
+    return _RELEASE.sub("", _REGION.sub("", name.lower()), count=1)
 
 
 def _written_names(clause: Any) -> Iterator[str]:
@@ -114,7 +138,7 @@ class Pricing:
             return self.given_by
         return (
             f"genai-prices {version_of('genai-prices')}, input price on {self.day} of "
-            f"{self.listing.host}/{self.listing.id} ({self.listing.whose})"
+            f"{self.listing.full_id} ({self.listing.whose})"
         )
 
     @property

@@ -26,7 +26,7 @@ class PinnedFile:
 
     url: str
     sha256: str
-    size: int
+    size: int | None = None
 
     @property
     def name(self) -> str:
@@ -55,13 +55,15 @@ class ProductionTokenizer:
     maker: str
     licence: str
     kind: str
-    vocab_size: int
-    files: Sequence[PinnedFile]
-    """The vocabulary, then any configs."""
+    vocab_size: int | None = None
+    files: Sequence[PinnedFile] = ()
+    """The vocabulary, then any configs. With none, the kind's own library holds all it needs."""
+    tested: bool = True
     production: bool = False
     example: str | None = None
     models: Sequence[str] = ()
     same_vocabulary: Sequence[str] = ()
+    assumed: Sequence[str] = ()
     counted: Sequence[str] = ()
     counted_by: str = ""
     pattern: str | None = None
@@ -77,7 +79,8 @@ class ProductionTokenizer:
     def credit(self) -> str:
         """The line that reports print."""
         urls = ", ".join(file.url for file in self.files)
-        return f"{self.name}: {self.maker}'s tokenizer, from {urls}. Licence: {self.licence}."
+        what = f"tokenizer, from {urls}" if urls else f"counts, as {self.kind} rebuilds them"
+        return f"{self.name}: {self.maker}'s {what}. Licence: {self.licence}."
 
     def special_tokens(self, first_id: int) -> dict[str, int]:
         """Number a rank file's special tokens. `<|a_{0..2}|>` stands for three of them."""
@@ -113,7 +116,7 @@ def production_tokenizers() -> dict[str, ProductionTokenizer]:
     """Return every catalogued tokenizer, by name."""
     return {
         name: ProductionTokenizer(
-            name, **entry | {"files": [PinnedFile(**file) for file in entry["files"]]}
+            name, **entry | {"files": [PinnedFile(**file) for file in entry.get("files", ())]}
         )
         for name, entry in catalogue_data()["tokenizers"].items()
     }

@@ -38,7 +38,7 @@ def own_formats() -> dict[str, ChatFormat]:
 
 def chat_format_of(spec: Spec, model: HostedModel | None) -> ChatFormat:
     """Find the format for a spec as it was typed, and for the model that it stands for."""
-    if model and model.remark:
+    if model and model.borrowed:
         # Its maker's SDK borrows this tokenizer for the text, and adds no framing.
         return own_formats()["none"]
     # A tokenizer object has no kind, and no files.

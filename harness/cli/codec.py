@@ -21,7 +21,7 @@ from harness.cli.console import say, show, write
 from harness.cli.flags import FormatFlag, flag
 from harness.errors import InputError
 
-OneTokenizer = Annotated[str, flag("KIND:SOURCE, or a path.", "SPEC", "--tokenizer", "-t")]
+OneTokenizer = Annotated[str, flag("A name, KIND:SOURCE or a path.", "SPEC", "--tokenizer", "-t")]
 File = Annotated[str | None, flag("Read this file. With no argument: standard input.", "PATH")]
 
 _RECORD_ENDINGS = {".jsonl", ".ndjson", ".json", ".csv", ".tsv"}

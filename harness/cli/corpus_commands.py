@@ -45,7 +45,7 @@ CORPUS_COMMANDS = {
         "bill",
         "Price a log of chats as the requests that a provider bills.",
         (
-            "chats.jsonl --model gpt-5 --model gemini-2.5-flash --per-month 50k",
+            "chats.jsonl --model gpt-5 --model claude-sonnet-4-5 --per-month 50k",
             "docs/ --system prompt.txt --output-tokens 300 --model gpt-5-mini",
             "sft.jsonl -t my-model/ --once --context 4096",
         ),

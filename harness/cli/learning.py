@@ -66,7 +66,11 @@ def _word_counts(written: str) -> dict[str, int]:
 def explain(
     text: Annotated[str, Argument(help="The text, or - for standard input.", show_default=False)],
     tokenizers: Annotated[
-        list[str] | None, flag("KIND:SOURCE, or a path. Repeatable.", "SPEC", "--tokenizer", "-t")
+        list[str] | None,
+        flag("A name, KIND:SOURCE or a path. Repeatable.", "SPEC", "--tokenizer", "-t"),
+    ] = None,
+    models: Annotated[
+        list[str] | None, flag("A hosted model, ID or HOST/ID. Repeatable.", "NAME", "--model")
     ] = None,
     show_merges: Annotated[
         bool, Option("--show-merges", help="List a byte-level BPE's merges.")
@@ -77,13 +81,13 @@ def explain(
 
     \b
     Examples:
-      harness explain '회의실 예약' -t tiktoken:cl100k_base -t tiktoken:o200k_base
+      harness explain '회의실 예약' -t claude-3 -t gpt-5
       harness explain lowest -t hf:openai-community/gpt2 --show-merges
     """
     from harness.cli.codec import read_input
 
     text = read_input("-") if text == "-" else text
-    show(harness.explain(text, tokenizers, show_merges=show_merges), format)
+    show(harness.explain(text, tokenizers, models=models, show_merges=show_merges), format)
 
 
 def check(

@@ -14,7 +14,7 @@ from harness.base.files import as_path
 from harness.base.option import as_list
 from harness.base.stored import read_stored, validated
 from harness.base.text import counted
-from harness.catalog.kinds import parse_spec
+from harness.catalog.specs import parse_spec
 from harness.commands.bill.job import bill
 from harness.commands.bill.result import BillRow
 from harness.commands.compare import compare
@@ -97,8 +97,8 @@ class _RecordedCorpus(BaseModel):
 class _RecordedFigures(BaseModel):
     tokens: int
     chars: int
-    roundtrip_rate: float
-    lost_chars: int
+    roundtrip_rate: float | None
+    lost_chars: int | None
 
 
 class _RecordedPremium(BaseModel):
@@ -129,11 +129,11 @@ class _RecordedRow(BaseModel):
 
         if not (self.total and now.total):
             return
-        if (self.total.roundtrip_rate == 1) != now.total.lossless:
-            yield _flipped(self.name, "lossless", now.total.lossless)
-        elif not now.total.lossless:
+        if (self.total.roundtrip_rate == 1) != (lossless := bool(now.total.lossless)):
+            yield _flipped(self.name, "lossless", lossless)
+        elif not lossless:
             # Losing more text saves tokens, and must not pass for an improvement.
-            lost = self.total.lost_chars, now.total.lost_chars
+            lost = self.total.lost_chars or 0, now.total.lost_chars or 0
             yield from move("lost chars", *lost, guarded=not corpus_changed)
         yield from move("tokens", self.total.tokens, now.total.tokens, True)
         if len(self.languages) > 1:

@@ -21,6 +21,8 @@ from harness.study.study import CorpusResult, Study
 from harness.study.tokenizers import require_loaded, status_of
 from harness.workers.handle import Handle
 
+_NOTES = {True: "", False: "lossy", None: "only counts"}
+
 
 @dataclass(frozen=True, kw_only=True)
 class BitsRow:
@@ -126,14 +128,14 @@ def _row(study: Study, handle: Handle, loss: float) -> BitsRow:
         tallies = tally_by_language(study.executor, study.dataset.parts["all"], handle)
     except HarnessError as error:
         return BitsRow(spec=handle.name, loss=loss, status=status_of(error), error=str(error))
-    sums = total_of(tallies.values()).sums
+    sums = (total := total_of(tallies.values())).sums
     return BitsRow(
         spec=handle.name,
         loss=loss,
         tokens=sums["tokens"],
         bytes=sums["bytes"],
         bits_per_byte=loss * sums["tokens"] / (sums["bytes"] * math.log(2)),
-        lossless=sums["intact"] == sums["documents"],
+        lossless=total.lossless,
     )
 
 
@@ -156,9 +158,7 @@ def bpb_page(result: BitsPerByte) -> Page:
             "tokens": lambda row: format_count(row.tokens),
             "bytes": lambda row: format_count(row.bytes),
             "bits/byte": lambda row: decimal(row.bits_per_byte, 4),
-            WordColumn("note"): lambda row: (
-                "" if row.lossless else row.status if row.error else "lossy"
-            ),
+            WordColumn("note"): lambda row: row.status if row.error else _NOTES[row.lossless],
         },
     )
     body: list[Block] = [

@@ -6,26 +6,25 @@ from functools import partial
 
 from harness.base import progress
 from harness.base.option import option
-from harness.catalog.prices import Pricing
 from harness.corpus.document import ReadLog
 from harness.errors import HarnessError
 from harness.report.recipes import like_for_like
 from harness.report.result import Report, Timing, report_of
-from harness.study.option_groups import SizedOptions, engine_option, on_option, today
+from harness.study.option_groups import PricedOptions, SizedOptions, engine_option, on_option
 from harness.study.options import job
-from harness.study.priced import with_distinct_labels, with_row_options
+from harness.study.priced import distinct_handles, priced_tokenizers
 from harness.study.runner import Measurement, Runner
 from harness.study.study import Study, TrainingStudy
-from harness.study.tokenizers import DEFAULT_PRETRAINED, DEFAULT_TRAINED, handles_of
+from harness.study.tokenizers import DEFAULT_PRETRAINED, DEFAULT_TRAINED
 from harness.workers import tasks
 
 _MOST_TIMED_BYTES = 20_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class CompareOptions(SizedOptions):
+class CompareOptions(PricedOptions, SizedOptions):
     command = "compare"
-    counts_money = True
+    omitted = ("price", "context")
     always_recorded = "vocab_size special parallel languages reference seed on max_train_bytes"
 
     on: str = on_option()
@@ -38,8 +37,9 @@ def compare(options: CompareOptions) -> Report:
     """Train or load tokenizers on one split of a corpus, and compare them on held-out text.
 
     A spec without a source, such as `hf`, is trained on the train part. One with a source, such
-    as `tiktoken:o200k_base`, is loaded. With no tokenizers, every trainer and three pretrained
-    tokenizers are compared. A tokenizer that loses text never wins, however few its tokens.
+    as `tiktoken:o200k_base`, is loaded, and so is a model's. With neither tokenizers nor models,
+    every trainer and three pretrained tokenizers are compared. A tokenizer that loses text never
+    wins, however few its tokens.
 
         report = harness.compare("zh_wiki", ["local", "sentencepiece"], vocab_size=16_000)
         print(report.cheapest_lossless, report.tokenizers[0].total.tokens_per_char)
@@ -48,9 +48,8 @@ def compare(options: CompareOptions) -> Report:
         A `Report` with one row for each tokenizer. One that cannot be had or run is a row with
         an `error`, not an exception.
     """
-    given = handles_of(options.tokenizers or [*DEFAULT_TRAINED, *DEFAULT_PRETRAINED])
-    wanted = with_distinct_labels([with_row_options(handle, Pricing(today())) for handle in given])
-    handles = [priced.handle for priced in wanted]
+    wanted = priced_tokenizers(options, [*DEFAULT_TRAINED, *DEFAULT_PRETRAINED], own_windows=False)
+    handles = distinct_handles(wanted)
     with Study.for_training(
         options, handles, on=options.on, premium=True, engine=options.engine
     ) as study:
@@ -59,11 +58,12 @@ def compare(options: CompareOptions) -> Report:
         measured = runner.run()
         timings = _time_each(study, size, measured.values()) if options.speed else ()
     trained_at = size if any(handle.spec.trained for handle in handles) else None
-    report = report_of(runner, measured, wanted, bool(options.tokenizers), vocab_size=trained_at)
+    report = report_of(runner, measured, wanted, vocab_size=trained_at)
     rows = report.tokenizers
     winner = next((r for r in rows if r.spec == report.cheapest_lossless and r.recipe), None)
     alike = like_for_like(winner, rows) if winner else []
-    command = options.command_line({**report.settings, "tokenizers": alike}) if alike else None
+    settings = {**report.settings, "tokenizers": alike, "models": None}
+    command = options.command_line(settings) if alike else None
     return replace(report, like_for_like=command, timings=timings)
 
 

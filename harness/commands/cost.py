@@ -74,9 +74,7 @@ def cost(options: CostOptions) -> Report:
         }
         if options.per_document:
             write_lines(document_lines(study, columns), Path(options.per_document))
-    named = bool(options.tokenizers or options.models)
-    day = wanted[0].pricing.day.isoformat() if any(priced.model for priced in wanted) else None
-    report = report_of(runner, measured, wanted, named, price_date=day)
+    report = report_of(runner, measured, wanted)
     return replace(report, recount=partial(_recount, options, columns, report.corpus.hash))
 
 
@@ -93,6 +91,8 @@ def _recount(
 
 def _column(priced: PricedTokenizer) -> str:
     """Each document's count is the tokenizer's own, so an estimate's column says so."""
+    if priced.model and priced.model.assumed and priced.factor == 1:
+        return f"{priced.label} (estimate)"
     if priced.estimate:
         return f"{priced.label}, before its factor"
     return f"{priced.label} (tokens)" if priced.label in OWN_COLUMNS else priced.label

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from harness.base.figures import decimal, format_count
+from harness.base.figures import BLANK, decimal, format_count
+from harness.base.option import as_list
 from harness.base.text import counted, require_unicode, show_bytes
 from harness.bpe.replay import replay
 from harness.corpus.document import Document
@@ -23,13 +24,14 @@ from harness.output.blocks import (
 )
 from harness.output.result import Result, page_of
 from harness.output.token_text import token_text
-from harness.protocol import BaseTokenizer
+from harness.protocol import BaseTokenizer, TokenCounter
 from harness.report.labels import short_specs
 from harness.report.losses import lost_sentence, most_affected
 from harness.study.tokenizers import (
     DEFAULT_PRETRAINED,
     GivenTokenizer,
     handles_of,
+    remarks,
     require_loaded,
     status_of,
     tokenizer_list,
@@ -38,6 +40,7 @@ from harness.workers.handle import Handle
 from harness.workers.worker import outcome_of
 
 _LONGEST_REPLAY = 20_000
+_DECODED = {True: "exact", False: "changed", None: BLANK}
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ class Explained:
     tokens: int | None = None
     ids: tuple[int, ...] = ()
     pieces: tuple[Piece, ...] = ()
-    unk_tokens: int = 0
+    unk_tokens: int | None = 0
+    """None for a tokenizer that only counts, as are `decoded` and `lossless`."""
     decoded: str | None = None
     lossless: bool | None = None
     normalized: str | None = None
@@ -78,6 +82,7 @@ class Explanation(Result):
     bytes: int
     tokenizers: tuple[Explained, ...]
     complete: bool
+    notes: tuple[str, ...] = ()
 
     @property
     def exit_code(self) -> int:
@@ -88,6 +93,7 @@ def explain(
     text: str,
     tokenizers: GivenTokenizer | Iterable[GivenTokenizer] | None = None,
     *,
+    models: str | Iterable[str] | None = None,
     show_merges: bool = False,
 ) -> Explanation:
     """Show how each tokenizer cuts one text, and anything that it changes or loses.
@@ -97,6 +103,7 @@ def explain(
     Args:
         text: The text to encode.
         tokenizers: Specs with a source, paths or objects. Default: three pretrained tokenizers.
+        models: Hosted models, each `ID` or `HOST/ID`, whose tokenizers to show.
         show_merges: Also list the merges that a byte-level BPE applies, in order.
 
     Returns:
@@ -105,7 +112,7 @@ def explain(
     require_unicode(text)
     if show_merges and len(text) > _LONGEST_REPLAY:
         raise InputError(f"--show-merges takes up to {_LONGEST_REPLAY:,} characters. Give fewer.")
-    named = tokenizer_list(tokenizers)
+    named = [*map(Handle.of_model, dict.fromkeys(as_list(models))), *tokenizer_list(tokenizers)]
     handles = handles_of(named or DEFAULT_PRETRAINED)
     require_loaded(handles, "explain")
     rows = tuple(_row_or_failure(handle, text, show_merges) for handle in handles)
@@ -116,6 +123,7 @@ def explain(
         bytes=len(text.encode()),
         tokenizers=rows,
         complete=not (named and any(row.error for row in rows)),
+        notes=tuple(remarks(handles)),
     )
 
 
@@ -129,6 +137,12 @@ def _row_or_failure(handle: Handle, text: str, show_merges: bool) -> Explained:
 
 def _row(handle: Handle, text: str, show_merges: bool) -> Explained:
     tokenizer = handle.load()
+    if isinstance(tokenizer, TokenCounter):
+        tokens, pieces = tokenizer.count(text), pieces_of(tokenizer, text)
+        note = "No merges to show: it only counts." if show_merges else None
+        return Explained(
+            spec=handle.name, tokens=tokens, pieces=pieces, unk_tokens=None, merges_note=note
+        )
     ids = tokenizer.encode(text)
     decoded = tokenizer.decode(ids)
     normalized = tokenizer.normalize(text)
@@ -192,9 +206,7 @@ def explain_page(result: Explanation) -> Page:
                 row.tokens / chars if row.tokens is not None and chars else None
             ),
             "unk": lambda row: format_count(None if row.error else row.unk_tokens),
-            WordColumn("decoded"): lambda row: (
-                row.status if row.error else "exact" if row.lossless else "changed"
-            ),
+            WordColumn("decoded"): lambda row: row.status if row.error else _DECODED[row.lossless],
         },
     )
     body: list[Block] = [
@@ -208,11 +220,16 @@ def explain_page(result: Explanation) -> Page:
     for row in result.tokenizers:
         if not row.error:
             body += _row_blocks(row)
+    body += [Bullets(result.notes)] if result.notes else []
     return Page("Why this text costs what it does", body, records=records)
 
 
 def _row_blocks(row: Explained) -> Iterator[Block]:
-    yield Tokens("", [(row.spec, row.pieces)], ids=True)
+    if row.lossless is not None:
+        yield Tokens("", [(row.spec, row.pieces)], ids=True)
+    elif row.pieces:
+        yield Tokens("", [(row.spec, row.pieces)])
+        yield Text("This is one possible cut. Only the count is known, and there are no ids.")
     if row.loss:
         normalized = [] if row.normalized is None else [f'Normalised to "{row.normalized}"']
         yield Bullets(

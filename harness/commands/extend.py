@@ -12,6 +12,7 @@ from harness.base.text import counted
 from harness.bpe.methods.grouped_text import grouped
 from harness.bpe.methods.scripts import main_scripts, script_codes, script_name
 from harness.catalog.agreement import RECORD_NAME
+from harness.catalog.foreign import with_ids
 from harness.commands.train.exports import held_out
 from harness.commands.train.folder import save_tokenizer
 from harness.errors import InputError
@@ -103,7 +104,7 @@ def extend(options: ExtendOptions) -> Extension:
             "`harness extend` needs the files of the tokenizer to extend. Give -t its folder or "
             "its name, such as -t qwen3."
         )
-    base.fetched()
+    with_ids(base.load())
     with Study.for_training(options, [base], on=options.on, premium=True) as study:
         executor, texts = study.executor, study.trainer.texts
         scripts = script_codes(options.script) or main_scripts(texts)

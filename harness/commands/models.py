@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from harness.base.figures import BLANK, decimal, dollars, format_count
+from harness.base.figures import BLANK, decimal, dollars, format_count, listed
 from harness.base.text import counted
-from harness.catalog.kinds import version_of
+from harness.catalog.kinds import NOT_INSTALLED, version_of
 from harness.catalog.models import find_model, listed_models, near_names
-from harness.catalog.prices import MILLION, hosts
+from harness.catalog.prices import MILLION, hosts, today
 from harness.catalog.production import ProductionTokenizer, production_tokenizers
-from harness.errors import InputError
+from harness.errors import InputError, did_you_mean
 from harness.output.blocks import Block, Page, Table, Text, WordColumn, scalars
 from harness.output.result import Result, page_of
-from harness.study.option_groups import today
 
 _SHORT_REQUEST = 1000
 
@@ -24,8 +23,8 @@ class ListedTokenizer:
 
     name: str
     maker: str
-    vocab_size: int
-    download_bytes: int
+    vocab_size: int | None
+    download_bytes: int | None
     licence: str
     cached: bool
     production: bool
@@ -44,6 +43,9 @@ class ListedModel:
     window: int | None
     input_limit: int | None
     whose_price: str
+    estimate: bool = False
+    """Whether its tokenizer is only assumed."""
+    deprecated: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +80,7 @@ def models(word: str | None = None) -> Models:
     else:
         names = [entry.example for entry in entries if entry.example]
     if not (matching or names):
-        hint = f" Did you mean {' or '.join(near)}?" if (near := near_names(wanted)) else ""
+        hint = did_you_mean(wanted, [*production_tokenizers(), *near_names(wanted)])
         raise InputError(f"No tokenizer or model has {word!r} in its name.{hint}")
     return Models(
         kind="models",
@@ -94,9 +96,9 @@ def _listed_tokenizer(entry: ProductionTokenizer) -> ListedTokenizer:
         entry.name,
         entry.maker,
         entry.vocab_size,
-        sum(file.size for file in entry.files),
+        sum(file.size or 0 for file in entry.files) or None,
         entry.licence,
-        entry.files[0].cached,
+        entry.files[0].cached if entry.files else version_of(entry.kind) != NOT_INSTALLED,
         entry.production,
     )
 
@@ -115,6 +117,8 @@ def _listed_model(name: str, day: date) -> ListedModel | None:
         listing.window,
         model.input_limit,
         listing.whose,
+        model.assumed,
+        listing.deprecated,
     )
 
 
@@ -127,13 +131,18 @@ def models_page(result: Models) -> Page:
         body.append(_model_table(result.models, result.price_date))
     if any(row.tokenizer is None for row in result.models):
         body.append(Text("A blank tokenizer is not public or not known here, and is not guessed."))
+    for remark, names in (
+        ("The tokenizer is assumed for", [row.model for row in result.models if row.estimate]),
+        ("Deprecated:", [row.model for row in result.models if row.deprecated]),
+    ):
+        body += [Text(f"{remark} {listed(names)}.")] if names else []
     body += [
         Text(f"The price of {row.model} is that of {row.whose_price}.")
         for row in result.models
         if row.whose_price != hosts()[row.model.partition("/")[0]].name and row.tokenizer
     ]
     if not result.word:
-        others = ", ".join(row.name for row in result.tokenizers if not row.production)
+        others = listed([row.name for row in result.tokenizers if not row.production])
         known = counted(sum(map(bool, listed_models().values())), "hosted model")
         body.append(
             Text(
@@ -153,7 +162,7 @@ def _tokenizer_table(tokenizers: Sequence[ListedTokenizer]) -> Table:
             "-t": lambda row: row.name,
             WordColumn("maker"): lambda row: row.maker,
             "size": lambda row: format_count(row.vocab_size),
-            "MB": lambda row: decimal(row.download_bytes / 1e6, 1),
+            "MB": lambda row: decimal(row.download_bytes and row.download_bytes / 1e6, 1),
             WordColumn("licence"): lambda row: row.licence,
             WordColumn("cached"): lambda row: "yes" if row.cached else "no",
         },

@@ -5,11 +5,14 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import cast
 
+from harness.base import progress
 from harness.base.files import as_path
-from harness.catalog.kinds import adapter, parse_spec, trainer_of
+from harness.catalog.kinds import adapter, trainer_of
+from harness.catalog.specs import parse_spec
 from harness.errors import InputError
 from harness.protocol import BaseTokenizer
 from harness.study.tokenizers import stopped_short
+from harness.workers.handle import Handle
 
 _DEFAULT_SIZE = 8000
 
@@ -20,14 +23,17 @@ def load(spec: str | os.PathLike[str]) -> BaseTokenizer:
         harness.load("tiktoken:o200k_base").encode("hello world")  # [24912, 2375]
 
     Args:
-        spec: `KIND:SOURCE[,option=value]`, or the path of a tokenizer's file or folder.
+        spec: `KIND:SOURCE[,option=value]`, the path of a tokenizer's file or folder, or a name
+            such as `llama-3` or `gpt-5`. Claude's give a `TokenCounter`, which has no ids.
 
     Raises:
         InputError: The spec is malformed, or names a trainer.
         UnavailableError: The tokenizer cannot be had.
     """
-    parsed = parse_spec(as_path(spec, "spec"))
-    if parsed.trained:
+    handle = Handle.of(as_path(spec, "spec"))
+    for note in handle.spec.notes:
+        progress.announce(note)
+    if (parsed := handle.fetched().spec).trained:
         raise InputError(
             f"{parsed.text} has no source to load. Give {parsed.kind}:SOURCE, or make one "
             f"with `harness train -t {parsed.kind} --out DIR`."

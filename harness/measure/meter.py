@@ -14,12 +14,13 @@ from harness.errors import HarnessError, RunError
 from harness.measure.batch import Batch, Spellings, Texts
 from harness.measure.bulk import BulkEncoder, Encoded, EngineDiffers
 from harness.measure.conversations import ConversationLengths
+from harness.measure.counts import CountEncoder
 from harness.measure.loss import LossFinder
 from harness.measure.stored_shard import batches_of
 from harness.measure.tally import Tally
 from harness.measure.token_facts import TokenFacts
 from harness.measure.words import count_words
-from harness.protocol import BaseTokenizer
+from harness.protocol import BaseTokenizer, TokenCounter
 
 
 class Meter(threading.local):
@@ -32,7 +33,11 @@ class Meter(threading.local):
         self, tokenizer: BaseTokenizer, allow_special: bool = False, bulk: bool = False
     ) -> None:
         self.tokenizer = tokenizer
-        self.encoder = BulkEncoder(tokenizer, allow_special, bulk)
+        self.encoder = (
+            CountEncoder(tokenizer)
+            if isinstance(tokenizer, TokenCounter)
+            else BulkEncoder(tokenizer, allow_special, bulk)
+        )
         self._special = Spellings(tokenizer.special_tokens)
         self._allow_special = allow_special
         self._facts = TokenFacts(tokenizer)
@@ -72,16 +77,29 @@ class Meter(threading.local):
     def _measure_batch(
         self, batch: Batch, tally: Tally, conversations: ConversationLengths, words: bool
     ) -> None:
-        ids, lengths, changed = encoded = self._encode(batch, decode=True)
+        _, lengths, _ = encoded = self._encode(batch, decode=True)
+        tally.sums.update(
+            chars=int(batch.chars.sum()),
+            bytes=len(batch.joined) - len(lengths) + 1,
+            tokens=int(lengths.sum()),
+        )
+        np.add.at(tally.bucket_tokens, batch.buckets, lengths)
+        np.add.at(tally.bucket_chars, batch.buckets, batch.chars)
+        _count_documents(batch, encoded, tally, conversations)
+        if isinstance(self.tokenizer, TokenCounter):
+            tally.has_ids = False
+            tally.sums.update(words=batch.words.words, unspaced=batch.words.unspaced)
+        else:
+            self._measure_ids(batch, encoded, tally, words)
+
+    def _measure_ids(self, batch: Batch, encoded: Encoded, tally: Tally, words: bool) -> None:
+        ids, lengths, changed = encoded
         # Narrow integers sort twice as fast.
         narrow, counts = np.unique(ids.astype(np.uint32), return_counts=True)
         self._facts.learn(seen := narrow.astype(np.int64))
         tally.count_ids(seen, counts)
         unk_id = self.tokenizer.unk_id
         tally.sums.update(
-            chars=int(batch.chars.sum()),
-            bytes=len(batch.joined) - len(lengths) + 1,
-            tokens=len(ids),
             unk=0 if unk_id is None else int(counts[seen == unk_id].sum()),
             fragments=int(counts @ self._facts.fragment[seen]),
             cuts=batch.cuts,
@@ -95,13 +113,10 @@ class Meter(threading.local):
             # A tokenizer's offsets are those of plain text, and cannot place special tokens.
             offsets = not (special and self._allow_special)
             tally.sums.update(count_words(self._facts, batch, encoded, offsets))
-        np.add.at(tally.bucket_tokens, batch.buckets, lengths)
-        np.add.at(tally.bucket_chars, batch.buckets, batch.chars)
         ends = np.cumsum(lengths)
         for at, decoded in changed.items():
             has_unk = unk_id is not None and unk_id in ids[ends[at] - lengths[at] : ends[at]]
             tally.loss.add(self._losses.find(batch.document(at), decoded, has_unk))
-        _count_documents(batch, encoded, tally, conversations)
 
     def _encode(self, batch: Batch, decode: bool) -> Encoded:
         """Encode a batch. If that fails, halve it until the error can name the document."""

@@ -6,7 +6,7 @@ the JSON, the CSV, the tables of details and their glossary. Every ratio is a ra
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -64,10 +64,16 @@ class Metric:
     label: str = ""
     show: Callable[[Any], str] = format_count
     help: str = ""
+    needs_ids: bool = False
+    """If so, it is None for a tokenizer that only counts."""
 
 
 def metric(compute: Callable[[MetricInputs], float | None], *shown: Any) -> Any:
     return field(metadata={"metric": Metric(compute, *shown)})
+
+
+def id_metric(compute: Callable[[MetricInputs], float | None], *shown: Any) -> Any:
+    return field(metadata={"metric": replace(Metric(compute, *shown), needs_ids=True)})
 
 
 _two_places = partial(decimal, places=2)
@@ -93,27 +99,27 @@ class Metrics:
     bytes_per_token: float | None = metric(
         lambda e: e.share("bytes", "tokens"), "bytes/token", _two_places, "UTF-8 bytes over tokens."
     )
-    unk_tokens: int = metric(lambda e: e.tally.sums["unk"])
-    unk_rate: float = metric(
+    unk_tokens: int | None = id_metric(lambda e: e.tally.sums["unk"])
+    unk_rate: float | None = id_metric(
         lambda e: e.share("unk", "tokens") or 0.0,
         "unk rate",
         percent,
         "The share of tokens that are the unknown token. One can swallow a sentence.",
     )
-    roundtrip_rate: float = metric(
+    roundtrip_rate: float | None = id_metric(
         lambda e: e.share("intact", "documents"),
         "roundtrip",
         percent,
         "The share of documents that decode to exactly their text. Below 100%, a tokenizer is "
         "lossy and never wins, however few its tokens.",
     )
-    lost_chars: int = metric(
+    lost_chars: int | None = id_metric(
         lambda e: e.tally.loss.characters.total(),
         "lost chars",
         format_count,
         "Characters of the text that did not come back.",
     )
-    fragment_rate: float = metric(
+    fragment_rate: float | None = id_metric(
         lambda e: e.share("fragments", "tokens") or 0.0,
         "fragment rate",
         percent,
@@ -125,32 +131,32 @@ class Metrics:
         _two_places,
         "Tokens over whitespace words. It is blank for text written without spaces.",
     )
-    whole_word_rate: float | None = metric(
+    whole_word_rate: float | None = id_metric(
         lambda e: e.word_share("whole_words", "placed_words"),
         "whole words",
         percent,
         "The share of those words that are one token where they stand.",
     )
-    prompt_break_rate: float | None = metric(
+    prompt_break_rate: float | None = id_metric(
         lambda e: e.share("spanned_cuts", "cuts"),
         "prompt breaks",
         percent,
         "The share of cuts between words, before a space, at which a prompt's ids are not a prefix "
         "of the whole text's. A model has rarely seen such a prompt's ending in training.",
     )
-    vocabulary_use: float = metric(
+    vocabulary_use: float | None = id_metric(
         lambda e: len(e.tally.ids) / e.vocab_size,
         "vocabulary use",
         percent,
         "The share of the vocabulary that appears. It grows with the text.",
     )
-    renyi_efficiency: float | None = metric(
+    renyi_efficiency: float | None = id_metric(
         lambda e: renyi_efficiency(e.tally.id_counts, e.vocab_size),
         "Rényi efficiency",
         decimal,
         "How evenly the tokens are used, from 0 to 1 (order 2.5), out of the whole vocabulary.",
     )
-    renyi_efficiency_seen: float | None = metric(
+    renyi_efficiency_seen: float | None = id_metric(
         lambda e: renyi_efficiency(e.tally.id_counts, len(e.tally.ids)),
         "Rényi, ids seen",
         decimal,
@@ -158,8 +164,8 @@ class Metrics:
     )
 
     @property
-    def lossless(self) -> bool:
-        return self.roundtrip_rate == 1
+    def lossless(self) -> bool | None:
+        return None if self.roundtrip_rate is None else self.roundtrip_rate == 1
 
     def shown(self, *names: str) -> list[str]:
         """Format these metrics as the cells of a table."""
@@ -175,7 +181,10 @@ def labels(*names: str) -> list[str]:
     return [METRICS[name].label for name in names]
 
 
-def metrics_of(tally: Tally, vocab_size: int, seed: int) -> Metrics:
-    inputs = MetricInputs(tally, vocab_size, seed)
-    values: dict[str, Any] = {name: declared.compute(inputs) for name, declared in METRICS.items()}
+def metrics_of(tally: Tally, vocab_size: int | None, seed: int) -> Metrics:
+    inputs = MetricInputs(tally, vocab_size or 0, seed)
+    values: dict[str, Any] = {
+        name: declared.compute(inputs) if tally.has_ids or not declared.needs_ids else None
+        for name, declared in METRICS.items()
+    }
     return Metrics(**values)

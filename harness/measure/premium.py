@@ -17,8 +17,13 @@ class Premium:
     ratio: float | None
     low: float | None
     high: float | None
-    lossless: bool
-    """False if this language or the reference was damaged, which makes the ratio meaningless."""
+    lossless: bool | None
+    """False if this language or the reference was damaged, which makes the ratio meaningless.
+    None for a tokenizer that only counts."""
+
+    @property
+    def lossy(self) -> bool:
+        return self.lossless is False
 
 
 def gini(values: Sequence[float]) -> float:
@@ -35,5 +40,5 @@ def premium_of(tally: Tally, reference: Tally, seed: int) -> Premium:
         ratio=ratio(tally.sums["tokens"], reference.sums["tokens"]),
         low=low,
         high=high,
-        lossless=all(side.sums["intact"] == side.sums["documents"] for side in (tally, reference)),
+        lossless=tally.lossless and reference.lossless,
     )

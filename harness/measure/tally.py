@@ -40,8 +40,16 @@ class Tally:
     section_tokens: Counter[tuple[str, int]] = field(default_factory=Counter)
     damaged_long_texts: set[tuple[str, int]] = field(default_factory=set)
     """Large texts, whose sections count as one document once all have come."""
+    has_ids: bool = True
+    """False for a tokenizer that only counts."""
+
+    @property
+    def lossless(self) -> bool | None:
+        """Whether every document came back as it was. Without ids, that is not known."""
+        return self.sums["intact"] == self.sums["documents"] if self.has_ids else None
 
     def add(self, other: "Tally") -> None:
+        self.has_ids &= other.has_ids
         self.sums.update(other.sums)
         self.lengths.update(other.lengths)
         self.tokens_by_length.update(other.tokens_by_length)

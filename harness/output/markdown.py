@@ -63,7 +63,7 @@ def tokens_table(block: Tokens) -> Table:
     rows = [
         [
             name,
-            str(sum(len(piece.ids) for piece in pieces)),
+            str(sum(len(piece.tokens) for piece in pieces)),
             " · ".join(map(counted_piece, pieces)),
             " · ".join(" ".join(map(str, piece.ids)) for piece in pieces),
         ][: len(columns)]

@@ -55,7 +55,7 @@ class Terminal:
             case Tokens():
                 lines = self._wrapped(block.title, "1")
                 for name, pieces in block.rows:
-                    count = counted(sum(len(piece.ids) for piece in pieces), "token")
+                    count = counted(sum(len(piece.tokens) for piece in pieces), "token")
                     lines += self._wrapped(f"{name}: {count}", "1" if block.ids else "")
                     lines += self._pieces(pieces, block.ids)
                 return lines
@@ -86,14 +86,14 @@ class Terminal:
 
     def _pieces(self, pieces: "Sequence[Piece]", ids: bool) -> list[str]:
         """Each piece is a column: its text, the tokens that it was cut into, and their ids."""
-        any_cut = any(len(piece.ids) > 1 for piece in pieces)
+        any_cut = any(len(piece.tokens) > 1 for piece in pieces)
         separator = " " if self._colour else "|"
         bands: list[list[list[str]]] = [[]]
         used = 0
         for number, piece in enumerate(pieces):
             cells = [piece_text(piece) if ids else counted_piece(piece)]
             if ids:
-                parts = " ".join(map(token_text, piece.tokens)) if len(piece.ids) > 1 else ""
+                parts = " ".join(map(token_text, piece.tokens)) if len(piece.tokens) > 1 else ""
                 cells += [parts] * any_cut + [" ".join(map(str, piece.ids))]
             width = max(map(width_of, cells))
             if bands[-1] and used + width + 2 > self._width:

@@ -22,8 +22,8 @@ def piece_text(piece: "Piece") -> str:
     """A lone token keeps its library's marks, such as `##`; shared characters are shown once."""
     if piece.unk:
         return f"{token_text(piece.text)}→unk"
-    return token_text(piece.tokens[0] if len(piece.ids) == 1 else piece.text)
+    return token_text(piece.tokens[0] if len(piece.tokens) == 1 else piece.text)
 
 
 def counted_piece(piece: "Piece") -> str:
-    return piece_text(piece) + (f"×{len(piece.ids)}" if len(piece.ids) > 1 else "")
+    return piece_text(piece) + (f"×{len(piece.tokens)}" if len(piece.tokens) > 1 else "")

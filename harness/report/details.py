@@ -83,6 +83,8 @@ def detail_blocks(report: Report, rows: Sequence[Row]) -> list[Block]:
 
 
 def _audit(rows: Sequence[Row]) -> list[Block]:
+    if not (rows := [row for row in rows if row.audit]):
+        return []
     audits = {row.label: row.audit for row in rows if row.audit}
     hangul = f"Hangul syllables (of {HANGUL_SYLLABLES:,})"
     characters = Table.of(
@@ -105,14 +107,19 @@ def _audit(rows: Sequence[Row]) -> list[Block]:
 
 def example_blocks(rows: Sequence[Row]) -> list[Block]:
     """Show one short text under every tokenizer: the user's own, or else one of the sample."""
-    if not rows:
+    cuts = {
+        f"{row.label} (one possible cut)" if row.only_counts else row.label: pieces
+        for row in rows
+        if any((pieces := row.excerpt or row.example).values())
+    }
+    if not cuts:
         return []
     source = "The start of your text" if rows[0].excerpt else "From the model-written sample"
-    cuts = {row.label: row.excerpt or row.example for row in rows}
+    tags = rows[0].excerpt or rows[0].example
     return [
         Heading("One text, cut by each tokenizer"),
         Text(f"{source}. ×3 marks characters that take three tokens."),
-        *(Tokens(tag, [(name, cuts[name][tag]) for name in cuts]) for tag in cuts[rows[0].label]),
+        *(Tokens(tag, [(name, cuts[name][tag]) for name in cuts]) for tag in tags),
     ]
 
 

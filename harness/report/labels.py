@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from harness.catalog.kinds import split_options
+from harness.catalog.specs import split_options
 from harness.errors import InputError
 
 R = TypeVar("R")

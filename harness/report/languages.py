@@ -15,7 +15,7 @@ MOST_AS_COLUMNS = 4
 
 
 def _cell(premium: Premium) -> str:
-    return ("" if premium.lossless else "!") + with_margin(premium.ratio, premium.low, premium.high)
+    return ("!" if premium.lossy else "") + with_margin(premium.ratio, premium.low, premium.high)
 
 
 def _name(tag: str) -> str:
@@ -38,8 +38,7 @@ def premium_blocks(report: Report, origin: str, rows: Sequence[Row]) -> list[Blo
             ["language", *(row.label for row in rows)],
             [[_name(tag), *(_cell(row.premium[tag]) for row in rows)] for tag in tags],
             heat=[
-                [p.ratio if (p := row.premium[tag]).lossless else None for row in rows]
-                for tag in tags
+                [None if (p := row.premium[tag]).lossy else p.ratio for row in rows] for tag in tags
             ],
         )
     else:
@@ -88,7 +87,7 @@ def premium_spread(rows: Sequence[Row]) -> list[Block]:
 
 def _mark(tag: str, premium: Premium) -> Mark:
     label = language_names().get(tag, tag)
-    return Mark(label, premium.ratio or 0, premium.low, premium.high, not premium.lossless)
+    return Mark(label, premium.ratio or 0, premium.low, premium.high, premium.lossy)
 
 
 def premium_notes(report: Report, rows: Sequence[Row]) -> list[str]:
@@ -100,7 +99,7 @@ def premium_notes(report: Report, rows: Sequence[Row]) -> list[str]:
         notes = [
             "The premiums have no interval: the aligned text has too few documents or articles."
         ]
-    if not all(premium.lossless for premium in premiums):
+    if any(premium.lossy for premium in premiums):
         notes.append(
             "! marks a premium measured while the tokenizer lost text: it is no real price."
         )

@@ -18,7 +18,7 @@ _CHARACTERS_SHOWN = 6
 def loss_blocks(rows: Sequence["Row"]) -> list[Block]:
     blocks: list[Block] = []
     for row in rows:
-        if row.loss and (total := row.total):
+        if row.loss and (total := row.total) and total.roundtrip_rate is not None:
             damaged = round(total.documents * (1 - total.roundtrip_rate))
             summary = f"{damaged:,} of {counted(total.documents, 'document')}"
             places = (
@@ -44,6 +44,20 @@ def loss_notes(losses: Mapping[str, LossReport | None]) -> Iterator[str]:
             f"With {listed(reformed)}, the only change is to an equivalent Unicode form, such as "
             "NFC. Nothing is missing, so its price stands, but it is not called lossless."
         )
+
+
+def count_only_note(labels: Sequence[str]) -> Iterator[str]:
+    """Say why some rows have blanks."""
+    if labels:
+        yield (
+            f"Only counts are known for {listed(labels)}: no ids, and so no unk rate, roundtrip or "
+            "vocabulary. Such a row is never called lossless."
+        )
+
+
+def cheaper_but_estimated(label: str, amount: str) -> str:
+    """Say why an estimate that costs less than the winner does not win."""
+    return f"{label} would be cheaper, at {amount}, but is an estimate."
 
 
 def cheaper_but_changed(label: str, loss: LossReport) -> str:

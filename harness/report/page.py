@@ -41,9 +41,10 @@ def report_page(report: Report) -> Page:
 def _for_display(report: Report) -> Report:
     """Put the rows in order of merit, and shorten the long paths in names."""
 
-    def standing(row: Row) -> tuple[bool, bool, bool, int]:
+    def standing(row: Row) -> tuple[int, ...]:
         tokens = row.total.tokens if row.total else 0
-        return row.origin != "trained", not row.total, not row.can_win, tokens
+        is_sound = row.only_counts and not row.estimate
+        return row.origin != "trained", not row.total, not row.can_win, not is_sound, tokens
 
     names = short_names(row.label for row in report.tokenizers)
     rows = (replace(row, label=names[row.label]) for row in sorted(report.tokenizers, key=standing))

@@ -5,7 +5,8 @@ from typing import Protocol
 
 from harness.base.figures import percent
 from harness.bpe.methods.method import Method
-from harness.catalog.kinds import parse_spec, recipe_of
+from harness.catalog.kinds import recipe_of
+from harness.catalog.specs import parse_spec
 from harness.errors import HarnessError
 from harness.measure.metrics import Metrics
 from harness.protocol import Spec

@@ -15,7 +15,7 @@ from harness.report.pricing import priced_row
 from harness.report.ranking import Ranking, rank
 from harness.report.rows import Row, row_of
 from harness.study.aligned import ParallelSummary
-from harness.study.priced import PricedTokenizer
+from harness.study.priced import PricedTokenizer, window_notes
 from harness.study.runner import Measurement, Runner
 from harness.study.study import CorpusResult
 from harness.study.tokenizers import stopped_short
@@ -90,15 +90,20 @@ def report_of(
     runner: Runner,
     measured: Mapping[str, Measurement | HarnessError],
     wanted: Sequence[PricedTokenizer],
-    named: bool,
     **resolved: Any,
 ) -> Report:
     """Assemble the report, with one row for each of `wanted`.
 
-    A failed row makes it incomplete only if the user `named` the rows. `resolved` holds the
+    A failed row makes it incomplete only if the user named the rows. `resolved` holds the
     settings whose default was worked out in the run.
     """
     study, size, is_cost = runner.study, runner.vocab_size, runner.study.options.command == "cost"
+    settings = study.options.settings()
+    named = bool(settings["tokenizers"] or settings.get("models"))
+    if any(priced.model for priced in wanted):
+        resolved["price_date"] = wanted[0].pricing.day.isoformat()
+    elif is_cost:
+        resolved["price_date"] = None
     # Models that share a tokenizer share its figures.
     figures = {h.name: row_of(h.spec, measured[h.name], runner.seed, size) for h in study.handles}
     rows = [
@@ -107,7 +112,7 @@ def report_of(
     ]
     totals = {name: m.total for name, m in measured.items() if isinstance(m, Measurement)}
     rankings = rank(rows, totals, runner.seed)
-    notes = [note for priced in wanted for note in priced.notes]
+    notes = [note for priced in wanted for note in priced.notes] + window_notes(wanted)
     notes += [
         stopped_short(row.spec, size, row.vocab_size)
         for row in rows
@@ -115,7 +120,7 @@ def report_of(
     ]
     parallel = study.aligned.summary
     inputs = [parallel and parallel.hash, [row.fingerprint for row in rows]]
-    notes += _special_notes(rows, study.options.settings())
+    notes += _special_notes(rows, settings)
     if not named:
         notes.append("These are the default rows; -t production compares those of today's models.")
     trained = any(row.origin == "trained" for row in rows)

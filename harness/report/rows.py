@@ -66,6 +66,7 @@ class Row:
     requested_size: int | None = None
     fingerprint: str | None = None
     lossless: bool | None = None
+    """None if it did not run, or if it only counts."""
     total: Metrics | None = None
     languages: Mapping[str, Metrics] = field(default_factory=dict)
     train: TrainFigures | None = None
@@ -86,13 +87,17 @@ class Row:
     label: str = ""
     """The name to show: the one given with `label=`, or else the model's, or else the spec."""
     estimate: bool = False
-    """Whether the tokenizer is not the model's own. Such a row never wins."""
+    """Whether the tokenizer is not known to be the model's own. Such a row never wins."""
     factor: float | None = None
     """What the counts of tokens of an estimate were multiplied by."""
 
     @property
     def can_win(self) -> bool:
         return bool(self.lossless) and not self.estimate
+
+    @property
+    def only_counts(self) -> bool:
+        return self.total is not None and self.lossless is None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "label", self.label or self.model or self.spec)
@@ -110,7 +115,7 @@ def row_of(spec: Spec, found: Measurement | HarnessError, seed: int, requested_s
         return replace(row, status=status_of(found), error=str(found))
     size, total = found.description.vocab_size, found.total
     figures = metrics_of(total, size, seed)
-    ratios = [p.ratio for p in found.premium.values() if p.ratio and p.lossless]
+    ratios = [p.ratio for p in found.premium.values() if p.ratio and not p.lossy]
     return replace(
         row,
         vocab_size=size,
@@ -121,7 +126,7 @@ def row_of(spec: Spec, found: Measurement | HarnessError, seed: int, requested_s
         train=found.train,
         premium=found.premium,
         gini=gini(ratios) if len(ratios) == len(found.premium) > 1 else None,
-        loss=None if figures.lossless else loss_report(total.loss),
+        loss=loss_report(total.loss) if figures.lossless is False else None,
         audit=found.audit,
         example=found.description.example,
         excerpt=found.description.excerpt,

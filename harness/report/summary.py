@@ -9,7 +9,7 @@ from harness.measure.loss import loses_text
 from harness.measure.metrics import labels
 from harness.output.blocks import BarChart, Block, Mark, Table, WordColumn
 from harness.report.labels import short_corpus
-from harness.report.losses import loss_notes
+from harness.report.losses import count_only_note, loss_notes
 from harness.report.recipes import recipe_cell
 from harness.report.result import Report
 from harness.report.rows import Row
@@ -68,7 +68,8 @@ def _premiums(row: Row, tags: Sequence[str]) -> list[str]:
     # A change of Unicode form leaves a real price. Lost text does not.
     is_sound = bool(row.loss and row.loss.equivalent)
     return [
-        decimal(premium.ratio if premium.lossless or is_sound else None, 2) for premium in premiums
+        decimal(None if premium.lossy and not is_sound else premium.ratio, 2)
+        for premium in premiums
     ]
 
 
@@ -84,6 +85,7 @@ def summary_notes(report: Report, rows: Sequence[Row]) -> Iterator[str]:
             note += f" Training on little {reference} makes these low."
         yield note
     yield from loss_notes({row.label: row.loss for row in rows})
+    yield from count_only_note([row.label for row in rows if row.only_counts])
     if overflowing := [
         (document, row) for row in rows if row.context for document in row.context.overflowing
     ]:

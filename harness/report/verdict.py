@@ -7,7 +7,7 @@ from harness.base.text import counted
 from harness.corpus.entries import language_names
 from harness.measure.loss import loses_text
 from harness.output.blocks import Block, Code, Text
-from harness.report.losses import cheaper_but_changed
+from harness.report.losses import cheaper_but_changed, cheaper_but_estimated
 from harness.report.recipes import confounded, differences, name_with_recipe, winner_caution
 from harness.report.result import Report
 from harness.report.rows import Row
@@ -62,17 +62,17 @@ def _in_dollars(report: Report, rows: Sequence[Row]) -> Iterator[str]:
     lead = f", the same as {others[0][1].label}" if others else ""
     if others and others[0][0] > price:
         lead = f", {percent(1 - price / others[0][0])} less than {others[0][1].label}"
-    which = "model" if best.model else "row"
-    yield (
-        f"The cheapest {which} that loses nothing on {report.corpus.name} is {best.label}: "
-        f"{amount}{lead}."
-    )
+    which = ("model" if best.model else "row") + ("" if best.only_counts else " that loses nothing")
+    yield f"The cheapest {which} on {report.corpus.name} is {best.label}: {amount}{lead}."
     rivals = [row for _, row in others]
     rates_in = [r.price.per_million_chars for r in [best, *rivals] if r.price]
     yield from _where_it_loses(report, rivals, rates_in, "costs {} less")
     yield from _cheaper_but_changed(
         [row for row in rows if row.price and row.price.total < price and loses_text(row.loss)]
     )
+    for row in rows:
+        if row.estimate and row.price and row.price.total < price:
+            yield cheaper_but_estimated(row.label, dollars(row.price.total))
     yield from winner_caution(best.recipe, best.total)
     if unpriced := [row.label for row in rows if not row.price]:
         yield f"That leaves out {listed(unpriced)}, with no price."
@@ -84,14 +84,17 @@ def _in_tokens(report: Report, origin: str, rows: Sequence[Row], first: bool) ->
     which = f"{origin} tokenizer" if len(report.rankings) > 1 else "tokenizer"
     place = f" on {report.corpus.name}" if first else ""
     best, ranking = rows[0], report.rankings[origin]
-    if not (best.can_win and best.total):
-        estimates = " or is an estimate" if any(row.estimate for row in rows) else ""
-        yield f"Every {which} loses text{place}{estimates}, so none wins."
+    if best.estimate or best.loss or not best.total:
+        yield from _without_winner(which, place, rows)
         return
     amount = f"{decimal(best.total.tokens_per_char)} tokens a character"
     if report.kind == "cost":
         amount = f"{counted(_tokens(best), 'token')} for {counted(best.total.chars, 'character')}"
     amount += f" ({dollars(best.price.total)})" if best.price else ""
+    if best.only_counts:
+        fewest = "the fewest, " if any(row.only_counts for row in rows[1:]) else ""
+        yield f"No {which} is known to lose nothing{place}. {best.label} takes {fewest}{amount}."
+        return
     rivals = [row for row in rows if row.can_win and row.spec != best.spec]
     if behind := [row for row in rivals if _tokens(row) > _tokens(best)]:
         saved = percent(1 - _tokens(best) / _tokens(behind[0]))
@@ -107,7 +110,19 @@ def _in_tokens(report: Report, origin: str, rows: Sequence[Row], first: bool) ->
     # Losing text always saves tokens, which is no news. A change of Unicode form loses none.
     reformed = [row for row in rows if row.loss and row.loss.equivalent]
     yield from _cheaper_but_changed([row for row in reformed if _tokens(row) < _tokens(best)])
+    if fewer := [row.label for row in rows if row.only_counts and _tokens(row) < _tokens(best)]:
+        yield f"{listed(fewer)} would be cheaper, with a loss that cannot be known."
     yield from winner_caution(best.recipe, best.total)
+
+
+def _without_winner(which: str, place: str, rows: Sequence[Row]) -> Iterator[str]:
+    """Where only estimates have a price, the cheapest is still the answer that was asked for."""
+    faults = ["loses text"] * any(row.loss for row in rows)
+    faults += ["is an estimate"] * any(row.estimate for row in rows)
+    yield f"Every {which}{place} {' or '.join(faults)}, so none wins."
+    if priced := [(row.price.total, row.label) for row in rows if row.estimate and row.price]:
+        price, label = min(priced)
+        yield f"{label} costs about {dollars(price)}."
 
 
 def _cheaper_but_changed(rows: Sequence[Row]) -> Iterator[str]:

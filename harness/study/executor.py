@@ -14,6 +14,7 @@ from harness.base.progress import Advance
 from harness.base.threads import core_count, in_background
 from harness.base.work_cache import Cache, Files
 from harness.corpus.document import Shard
+from harness.corpus.slices import slices
 from harness.measure.bulk import EngineDiffers
 from harness.study.options import Options
 from harness.study.tokenizers import versions
@@ -30,18 +31,22 @@ _MOST_DEFAULT_JOBS = 8
 # Less text than this is done before a worker could start, and too soon to need Ctrl-C.
 _SHORT_JOB_BYTES = 500_000
 _BYTES_A_WORKER = 2_000_000
+_SLOW_ENCODER_WEIGHT = 20
 
 
 class Executor:
     """Runs tasks on tokenizers. It owns the run's workers, scratch folder and cache."""
 
-    def __init__(self, options: Options, closing: ExitStack, fast_engine: bool) -> None:
+    def __init__(
+        self, options: Options, handles: Sequence[Handle], closing: ExitStack, fast_engine: bool
+    ) -> None:
         self.scratch = closing.enter_context(scratch_folder())
         self.cache = Cache(options.cache)
         self.fast_engine = fast_engine
         self.engines_used: dict[str, tuple[str, bool]] = {}
         """By row: the faster engine's name, and whether it agreed with the library."""
         self._closing, self._jobs = closing, options.jobs
+        self._weight = _SLOW_ENCODER_WEIGHT if any(handle.is_slow for handle in handles) else 1
         self._advance: Advance = lambda amount: None
         self._threads: list[Future[Any]] = []
         self._files: dict[str, Files] = {}
@@ -58,7 +63,7 @@ class Executor:
     ) -> Iterator["Executor"]:
         """Start an executor for these tokenizers. All that it owns is gone when the block ends."""
         with ExitStack() as closing:
-            executor = Executor(options, closing, fast_engine)
+            executor = Executor(options, handles, closing, fast_engine)
             if options.scheduler:
                 from harness.workers.cluster import Cluster
 
@@ -80,6 +85,8 @@ class Executor:
         if here or any(handle.is_object for handle in handles):
             runner = self.in_process
         prepare = self._for_cluster if runner is self.cluster else self._for_here
+        if any(handle.is_slow for handle in handles):
+            shards = [part for shard in shards for part in slices(shard)]
         row = handles[0].name if handles else ""
         futures = runner.map(partial(task, *map(prepare, handles)), shards, row)
         sizes = (shard.size for shard in shards)
@@ -122,6 +129,7 @@ class Executor:
 
     def start_workers(self, text_bytes: int, rows: int) -> None:
         """Start worker processes, if there is enough work to pay for them."""
+        text_bytes *= self._weight
         if text_bytes > _SHORT_JOB_BYTES and self.local is self.in_process:
             wanted = max(rows, text_bytes // _BYTES_A_WORKER, 1)
             allowed = self._jobs or min(core_count(), _MOST_DEFAULT_JOBS)

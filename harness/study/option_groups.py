@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date
 from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from harness.base.option import READING, RUNNING, Bounds, amount, as_list, byte_count, option
 from harness.base.out_folder import require_free
 from harness.base.shell import shell_command
-from harness.catalog.prices import MILLION, Pricing
+from harness.catalog.prices import MILLION, Pricing, today
 from harness.corpus.mix import mix_terms
 from harness.corpus.training_text import checked_special
 from harness.errors import InputError
@@ -111,7 +111,7 @@ class SavingOptions(Options):
     out: str = option("", "The folder to write to. Required.", "DIR", recorded=False)
     tokenizer: str | Handle = option(
         "local",
-        "KIND[:SOURCE][,option=value], or a path.",
+        "KIND[:SOURCE][,option=value], a path, or a name such as qwen3.",
         "SPEC",
         flags=("--tokenizer", "-t"),
         many=True,
@@ -205,7 +205,3 @@ class PricedOptions(Options):
                 f"--price-date cannot be {self.price_date!r}. Write it as 2026-01-31."
             ) from None
         return Pricing(day, input_price=self.price, window=self.context)
-
-
-def today() -> date:
-    return datetime.now(UTC).date()

@@ -81,7 +81,7 @@ class Options:
     )
     tokenizers: list[str | Handle] = option(
         None,
-        "KIND[:SOURCE][,option=value], or a path.",
+        "KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.",
         "SPEC",
         flags=("--tokenizer", "-t"),
         many=True,

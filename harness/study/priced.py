@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from harness.base.figures import listed
 from harness.base.threads import in_background
-from harness.catalog.kinds import adapter, names_files, split_options
+from harness.catalog.kinds import adapter
 from harness.catalog.models import HostedModel, find_model, near_names
 from harness.catalog.prices import Pricing
 from harness.catalog.production import entry_of
 from harness.catalog.row_options import read_row_options
+from harness.catalog.specs import names_files, split_options
 from harness.errors import HarnessError, InputError, UnavailableError
 from harness.protocol import RowOptions, Spec
 from harness.study.option_groups import PricedOptions
@@ -27,30 +29,32 @@ class PricedTokenizer:
     model: HostedModel | None = None
     factor: float = 1
     estimate: bool = False
-    """Whether the tokenizer is not the model's own. Such a row never wins."""
+    """Whether the tokenizer is not known to be the model's own. Such a row never wins."""
     notes: tuple[str, ...] = ()
 
 
 def priced_tokenizers(
-    options: PricedOptions, defaults: Sequence[str] = ()
+    options: PricedOptions, defaults: Sequence[str] = (), own_windows: bool = True
 ) -> list[PricedTokenizer]:
     """Resolve the options' models and specs, or else `defaults`, and start their downloads.
 
-    A model that is unknown is a row whose handle says why. If all are, that is an InputError.
+    With `own_windows`, a row that has no window takes the one in its model's config. A model that
+    is unknown is a row whose handle says why. If all are, that is an InputError.
     """
     common = options.common_pricing()
     if not (options.models or options.tokenizers):
-        return [with_row_options(Handle.of(spec), common) for spec in defaults]
+        return [_of_spec(Handle.of(spec), common) for spec in defaults]
     shared: dict[str | Handle, Handle] = {}
     found = [_of_model(typed, common, shared) for typed in dict.fromkeys(options.models)]
     unknown = [priced.handle for priced in found if not priced.handle.spec.kind]
     if len(unknown) == len(found) and not options.tokenizers:
         raise InputError(" ".join(str(handle.download_error()) for handle in unknown))
     for given in expanded(options.tokenizers):
-        found.append(with_row_options(shared.get(given) or Handle.of(given), common))
-    reading = [
-        in_background(partial(_with_window, priced)) for priced in with_distinct_labels(found)
-    ]
+        found.append(_of_spec(shared.get(given) or Handle.of(given, common.day), common))
+    found = _with_distinct_labels(found)
+    if not own_windows:
+        return found
+    reading = [in_background(partial(_with_window, priced)) for priced in found]
     return [future.result() for future in reading]
 
 
@@ -59,7 +63,17 @@ def distinct_handles(wanted: Sequence[PricedTokenizer]) -> list[Handle]:
     return list({priced.handle.name: priced.handle for priced in wanted}.values())
 
 
-def with_distinct_labels(found: Sequence[PricedTokenizer]) -> list[PricedTokenizer]:
+def window_notes(wanted: Sequence[PricedTokenizer]) -> list[str]:
+    """Name the models whose context window is not known."""
+    labels = [p.label for p in wanted if p.model and p.handle.spec.kind and not p.pricing.limit]
+    note = (
+        f"No context window is known for {listed(labels)}, so what fits was not checked. "
+        "To give a model one, add ,context=TOKENS to it."
+    )
+    return [note] if labels else []
+
+
+def _with_distinct_labels(found: Sequence[PricedTokenizer]) -> list[PricedTokenizer]:
     """Add the tokenizer to a label that an earlier row has."""
     named: dict[str, PricedTokenizer] = {}
     for priced in found:
@@ -70,10 +84,10 @@ def with_distinct_labels(found: Sequence[PricedTokenizer]) -> list[PricedTokeniz
     return list(named.values())
 
 
-def with_row_options(handle: Handle, common: Pricing) -> PricedTokenizer:
-    """Apply a spec's row options, `model=` included."""
+def _of_spec(handle: Handle, common: Pricing) -> PricedTokenizer:
+    """Apply a spec's row options, and the model that `model=` or the spec itself names."""
     spec, row = handle.spec, handle.spec.row
-    model = find_model(row.model) if row.model else None
+    model = find_model(named, common.day) if (named := row.model or spec.model) else None
     if row.model and not model:
         handle = Handle.unavailable(spec.text, _unknown(row.model))
         return PricedTokenizer(handle, common, row.label or row.model, HostedModel(row.model))
@@ -104,13 +118,13 @@ def _priced(
     if listing := model.listing:
         if not pricing.window:
             pricing = replace(pricing, window=listing.window, input_limit=model.input_limit)
-        # A free tier, or a model that is charged by the minute, has no price for tokens.
-        if listing.quote(common.day, 1000).input_price:
+        if listing.has_price(common.day):
             pricing = replace(pricing, listing=listing)
-    notes = [f"{model.name} {model.remark}"] if model.remark else []
+    notes = list(model.notes)
     if pricing.input_price is None and not pricing.listing:
         notes.append(model.why_no_price)
-    return PricedTokenizer(handle, pricing, row.label or model.name, model, notes=tuple(notes))
+    label = row.label or model.name
+    return PricedTokenizer(handle, pricing, label, model, estimate=model.assumed, notes=(*notes,))
 
 
 def _of_model(typed: str, common: Pricing, shared: dict[str | Handle, Handle]) -> PricedTokenizer:
@@ -121,12 +135,12 @@ def _of_model(typed: str, common: Pricing, shared: dict[str | Handle, Handle]) -
             f"--model {typed}: a model has no option {refused[0]}. It takes label, price, "
             "output_price and context. For an estimate, give a spec: -t SPEC,model=NAME,factor=1.2."
         )
-    row, model = read_row_options(typed, written), find_model(name)
+    row, model = read_row_options(typed, written), find_model(name, common.day)
     if model and model.spec:
         if model.spec not in shared:
             shared[model.spec] = Handle.of(model.spec)
         return _priced(shared[model.spec], common, row, model)
-    error = _not_public(name) if model else _unknown(name)
+    error = model.not_public() if model else _unknown(name)
     if names_files(name) and not (model and model.listing and model.listing.name != name.lower()):
         handle = Handle.of(name)
         if not (failure := handle.download_error()):
@@ -143,14 +157,6 @@ def _unknown(name: str) -> UnavailableError:
     return UnavailableError(
         f"The model {name} is unknown.{hint} `harness models` lists the known ones. For any "
         "other, pass -t SPEC with --price DOLLARS_A_MILLION_TOKENS and --context TOKENS."
-    )
-
-
-def _not_public(name: str) -> UnavailableError:
-    return UnavailableError(
-        f"The tokenizer of {name} is not public, or is not known here, and none is guessed. If "
-        "you have it, pass -t SPEC with --price and --context. For an estimate, measure a factor "
-        f"on your own text against another tokenizer: -t tiktoken:o200k_base,model={name},factor=F."
     )
 
 

@@ -41,7 +41,7 @@ class Measurement:
     description: Description
     languages: Mapping[str, Tally]
     total: Tally
-    audit: Audit
+    audit: Audit | None
     train: TrainFigures | None
     premium: Mapping[str, Premium]
 
@@ -111,7 +111,7 @@ class Runner:
             describing.result(),
             languages,
             total,
-            Audit(**audit.result()),
+            Audit(**audit.result()) if total.has_ids else None,
             TrainFigures(**train.result()) if train else None,
             premium,
         )
@@ -126,7 +126,7 @@ class Runner:
         """Start `work`, unless the cache has its result for these inputs and this tokenizer."""
 
         def as_json() -> bytes:
-            return json.dumps(work(handle), default=asdict).encode()
+            return json.dumps(work(handle) or {}, default=asdict).encode()
 
         def figures() -> dict[str, Any]:
             description, cache = describing.result(), self.executor.cache

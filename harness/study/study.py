@@ -124,7 +124,7 @@ class Study:
         kind, summary = self.options.command, self.dataset.summary
         settings = self.options.settings() | resolved
         libraries = versions(self.handles) | dict(summary.extractors)
-        if settings.get("models") or any(handle.spec.row.model for handle in self.handles):
+        if settings.get("models") or any(h.spec.row.model or h.spec.model for h in self.handles):
             libraries["genai-prices"] = version_of("genai-prices")
         signed = {
             "corpus": summary.hash,

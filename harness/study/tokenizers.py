@@ -6,8 +6,9 @@ from pkgutil import resolve_name
 from typing import Any, Protocol
 
 from harness.base.version import VERSION
-from harness.catalog.kinds import adapter, expand_group, library_versions
+from harness.catalog.kinds import adapter, library_versions
 from harness.catalog.production import entry_of
+from harness.catalog.specs import expand_group
 from harness.errors import HarnessError, InputError, StorageError, UnavailableError
 from harness.workers.handle import Handle
 
@@ -94,11 +95,12 @@ def versions(handles: Sequence[Handle]) -> dict[str, str]:
 
 
 def remarks(handles: Sequence[Handle]) -> list[str]:
-    """Give the notes that adapters have on these specs."""
-    known = (handle.spec for handle in handles if handle.spec.kind)
-    return [
-        f"{spec.text} {remark}" for spec in known if (remark := adapter(spec.kind).remark(spec))
-    ]
+    """Give the notes on the models that these specs name, and those that their adapters have."""
+    notes = []
+    for spec in (handle.spec for handle in handles if handle.spec.kind):
+        remark = adapter(spec.kind).remark(spec)
+        notes += [*spec.notes, remark and f"{spec.text} {remark}", adapter(spec.kind).notice]
+    return [note for note in dict.fromkeys(notes) if note]
 
 
 def status_of(error: HarnessError) -> str:

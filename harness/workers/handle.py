@@ -3,8 +3,10 @@
 import os
 import threading
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -12,7 +14,8 @@ from typing import TYPE_CHECKING, Self
 from harness.base.files import scratch_folder
 from harness.base.threads import in_background
 from harness.catalog.foreign import unwrapped, wrapped
-from harness.catalog.kinds import adapter, load_spec, parse_spec
+from harness.catalog.kinds import adapter, load_spec
+from harness.catalog.specs import model_behind, parse_model, parse_spec
 from harness.corpus.document import Shard
 from harness.errors import UnavailableError
 from harness.protocol import BaseTokenizer, Spec
@@ -46,14 +49,29 @@ class Handle:
     identity: str = field(default_factory=lambda: os.urandom(8).hex())
 
     @classmethod
-    def of(cls, given: "str | Handle") -> "Handle":
-        """Parse a spec, and start its download. Downloads run side by side."""
+    def of(cls, given: "str | Handle", day: date | None = None) -> "Handle":
+        """Parse a spec, and start its download. Downloads run side by side.
+
+        A name such as `openai/gpt-5` is a hosted model's only if the hub does not give it.
+        """
         if isinstance(given, Handle):
             return given
+        handle = cls._started(given, partial(parse_spec, given, day))
+        if (hosted := model_behind(handle.spec, day)) and handle.download_error():
+            return cls._started(given, lambda: hosted)
+        return handle
+
+    @classmethod
+    def of_model(cls, typed: str) -> "Handle":
+        """Do as `of` does, for what follows `--model`."""
+        return cls._started(typed, partial(parse_model, typed))
+
+    @classmethod
+    def _started(cls, name: str, parse: Callable[[], Spec]) -> "Handle":
         try:
-            spec = parse_spec(given)
+            spec = parse()
         except UnavailableError as error:
-            return cls.unavailable(given, error)
+            return cls.unavailable(name, error)
         if spec.trained:
             return cls(spec)
         return cls(spec, download=in_background(partial(adapter(spec.kind).fetch, spec)))
@@ -77,6 +95,10 @@ class Handle:
     @property
     def is_object(self) -> bool:
         return self.tokenizer is not None
+
+    @property
+    def is_slow(self) -> bool:
+        return bool(self.spec.kind) and adapter(self.spec.kind).slow_encoder
 
     def download_error(self) -> BaseException | None:
         """Wait for the download, and return the error if it failed."""

@@ -13,7 +13,7 @@ import numpy as np
 from harness.abilities import CountsMerges
 from harness.base.arrays import Counts
 from harness.base.hashing import digest_of
-from harness.catalog.foreign import wrapped
+from harness.catalog.foreign import with_ids, wrapped
 from harness.catalog.kinds import adapter, trainer_of
 from harness.corpus.document import ReadLog, Shard
 from harness.corpus.named import named_documents
@@ -21,7 +21,7 @@ from harness.corpus.survey import batches
 from harness.errors import InputError
 from harness.measure.audit import Audit, audit
 from harness.measure.pieces import Piece, pieces_of
-from harness.protocol import BaseTokenizer, Limits, Spec
+from harness.protocol import BaseTokenizer, Limits, Spec, TokenCounter
 from harness.workers.cache import Files
 from harness.workers.handle import Handle, files_of
 
@@ -30,7 +30,8 @@ from harness.workers.handle import Handle, files_of
 class Description:
     """A tokenizer's size, the hash of its files, and how it cuts the example sentences."""
 
-    vocab_size: int
+    vocab_size: int | None
+    """None for a tokenizer that only counts."""
     fingerprint: str
     has_files: bool
     """If not, the fingerprint hashes a sample's ids, which prove too little to cache by."""
@@ -71,6 +72,8 @@ def describe(
 
 def _behaviour(tokenizer: BaseTokenizer) -> bytes:
     texts = [document.text for document in named_documents("sample")]
+    if isinstance(tokenizer, TokenCounter):
+        return repr([tokenizer.count(text) for text in texts]).encode()
     return repr((tokenizer.vocab_size, tokenizer.encode_batch(texts))).encode()
 
 
@@ -81,13 +84,13 @@ def engine_name(handle: Handle) -> str | None:
 
 
 def size_of(handle: Handle) -> int:
-    """Return the tokenizer's vocabulary size."""
-    return handle.open().vocab_size
+    """Return the tokenizer's vocabulary size. One that only counts raises InputError."""
+    return with_ids(handle.open()).vocab_size
 
 
-def audit_of(handle: Handle) -> Audit:
-    """Audit the tokenizer's vocabulary."""
-    return audit(handle.open())
+def audit_of(handle: Handle) -> Audit | None:
+    """Audit the tokenizer's vocabulary, if it has one."""
+    return None if isinstance(tokenizer := handle.open(), TokenCounter) else audit(tokenizer)
 
 
 def lengths(handle: Handle, shard: Shard) -> Counts:
@@ -121,6 +124,9 @@ def training_seconds(spec: Spec, texts: Sequence[str], size: int, special: Seque
 def encoding_seconds(handle: Handle, texts: Sequence[str]) -> float:
     """Time the encoding of `texts`."""
     tokenizer = handle.open()
+    if isinstance(tokenizer, TokenCounter):
+        tokenizer.count("a short text to warm up on")
+        return _seconds(lambda: list(map(tokenizer.count, texts)))
     tokenizer.encode_batch(["a short text to warm up on"])
     return _seconds(lambda: tokenizer.encode_batch(texts))
 

@@ -7,7 +7,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import harness
-from harness.catalog.kinds import adapter, parse_spec
+from harness.catalog.kinds import adapter
+from harness.catalog.specs import parse_spec
 from harness.errors import InputError, SizeError
 from harness.testing import check_tokenizer
 from tests.helpers import sample

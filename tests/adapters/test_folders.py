@@ -7,7 +7,8 @@ import pytest
 import tokenizers
 
 import harness
-from harness.catalog.kinds import adapter, parse_spec
+from harness.catalog.kinds import adapter
+from harness.catalog.specs import parse_spec
 from harness.errors import InputError
 from tests.helpers import sample, write_records
 from tests.outside import encoding, hub_path, pretrained, shared

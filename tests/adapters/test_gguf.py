@@ -6,7 +6,8 @@ import pytest
 import sentencepiece
 
 import harness
-from harness.catalog.kinds import adapter, parse_spec
+from harness.catalog.kinds import adapter
+from harness.catalog.specs import parse_spec
 from harness.errors import InputError
 from tests.helpers import sample
 from tests.outside import shared
@@ -172,3 +173,13 @@ def test_a_field_of_the_wrong_type_is_named(tmp_path, key, value):
     for read in (adapter("gguf").load, adapter("gguf").model_config):
         with pytest.raises(InputError, match=f"a.gguf.*{key} holds"):
             read(spec)
+
+
+@pytest.mark.parametrize(("name", "tokens"), [("pixtral", 4), ("glm5", 2)])
+def test_pixtral_cuts_digits_as_tekken_and_glm5_as_glm4(tmp_path, name, tokens):
+    """Both look a pre-token up whole: no merge makes `123` or `ba`."""
+    vocabulary = {"tokens": [*"123ab", "ab", "123", "ba"], "token_type": [1] * 8}
+    assert (
+        len(harness.load(small(tmp_path / "a.gguf", pre=name, **vocabulary)).encode("123ba"))
+        == tokens
+    )

@@ -6,7 +6,8 @@ import pytest
 import transformers
 
 import harness
-from harness.catalog.kinds import adapter, parse_spec
+from harness.catalog.kinds import adapter
+from harness.catalog.specs import parse_spec
 from harness.errors import InputError
 from tests.helpers import sample
 

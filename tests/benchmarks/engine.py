@@ -96,7 +96,8 @@ NEAR_LINEAR = 25
 
 MOST_TIMES_HF = {"multiword": 1, "fewest": 3}
 METHOD_SETUP = """
-from harness.catalog.kinds import adapter, parse_spec
+from harness.catalog.kinds import adapter
+from harness.catalog.specs import parse_spec
 from harness.corpus.named import named_documents
 from harness.corpus.training_text import training_texts
 local, spec = adapter("local"), parse_spec("local,method={method}")

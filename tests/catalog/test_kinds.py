@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import harness
-from harness.catalog.kinds import parse_spec
+from harness.catalog.specs import parse_spec
 from harness.errors import InputError, UnavailableError
 from tests.helpers import sample
 

@@ -12,8 +12,9 @@ import sentencepiece
 import tiktoken  # noqa: F401  (The makers' modules are imported with sys.modules patched.)
 
 import harness
-from harness.catalog.kinds import adapter, expand_group, parse_spec
+from harness.catalog.kinds import adapter
 from harness.catalog.production import production_tokenizers
+from harness.catalog.specs import expand_group, parse_spec
 from harness.errors import InputError, UnavailableError
 from tests.catalog import makers
 from tests.helpers import nothing_cached, one_line, respond, run, server
@@ -64,7 +65,7 @@ def test_ntrex_to_the_token(name):
     assert counts == NTREX_TOKENS[name]
 
 
-@pytest.mark.parametrize("name", production_tokenizers())
+@pytest.mark.parametrize("name", [e.name for e in production_tokenizers().values() if e.tested])
 def test_the_listed_size_is_the_real_one(name):
     assert tokenizer(name).vocab_size == production_tokenizers()[name].vocab_size
 

@@ -10,11 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import harness
-from harness.catalog.kinds import parse_spec
-from harness.chat.formats import ChatFormat, chat_format_of
+from harness.catalog.specs import parse_spec
+from harness.chat.formats import ChatFormat, chat_format_of, own_formats
 from harness.chat.prompt_encoder import PromptEncoder
 from harness.chat.prompts import Prompts, Templates
 from harness.chat.replay import Replay, Replayer
+from tests.catalog import makers
 from tests.outside import pretrained, shared
 
 DAY = date(2026, 12, 25)
@@ -216,3 +217,13 @@ def test_a_long_conversation_is_encoded_a_bounded_number_of_times(minimind):
     replayer = Replayer(minimind, ChatFormat("", CHATML), DAY, Replay(), encode_batch)
     assert len(list(replayer.requests(conversation))) == 200
     assert sum(map(len, encoded)) < 3 * sum(len(m["content"]) for m in conversation["messages"])
+
+
+@pytest.mark.parametrize("roles", ["u", "suau", "ssuuaau", "au"])
+def test_deepseek_v4_1_is_rendered_as_by_its_makers_code(roles):
+    recipe, messages = makers.module("deepseek_recipe"), chat(roles)["messages"]
+    body = {"model": "DeepSeek-V4.1-Flash", "messages": messages, "thinking": {"type": "disabled"}}
+    converted = recipe.ChatCompletionRequest(body).convert(recipe.ConversionOptions())
+    expected = recipe.DeepseekV41Encoding().render_conversation(converted.conversation).prompt
+    prompts = Prompts(Templates(own_formats()["deepseek-v4.1"], DAY), messages, [])
+    assert prompts.render(len(messages), True) == (expected, [])

@@ -210,7 +210,7 @@ def test_the_page_fits_a_screen_and_every_format_has_the_figures(support, tmp_pa
 def test_overflow_is_named_by_file_and_line_and_a_failed_row_leaves_the_rest(support):
     encoding("o200k_base")
     path, chats = support
-    flags = ["--model", "gpt-4o", "--model", "claude-sonnet-4-5", "--context", "300"]
+    flags = ["--model", "gpt-4o", "--model", "grok-4.3", "--context", "300"]
     first, failed = run_json("bill", path, *flags, expect=3)["tokenizers"]
     longest = first["overflowing"][0]
     sent = chats[longest["line"] - 1][: longest["messages"]]

@@ -117,7 +117,7 @@ def test_documents_are_priced_one_by_one(tmp_path):
     [
         ("gpt-5-nonsense", "is unknown"),
         ("gpt4o", "Did you mean gpt-4o"),
-        ("claude-sonnet-4-5", "not public"),
+        ("grok-4.3", "not public"),
     ],
 )
 def test_nothing_is_guessed_about_a_model(model, message):

@@ -8,7 +8,7 @@ import pytest
 
 import harness
 from harness.errors import InputError
-from tests.helpers import one_line, run, run_json, sample, write_records
+from tests.helpers import one_line, respond, run, run_json, sample, server, write_records
 from tests.outside import encoding, hub_path, pretrained
 
 O200K = "tiktoken:o200k_base"
@@ -30,7 +30,7 @@ def cost(corpus, *specs, **options):
 
 def test_models_of_several_makers_with_whose_price_and_credits(corpus):
     pretrained("gemma-3"), pretrained("llama-3")
-    names = ["OpenAI/gpt-5", "gemini-2.5-flash", "groq/llama-3.3-70b-versatile", "llama-3"]
+    names = ["OpenAI/gpt-5", "gemini-2.5-flash-lite", "groq/llama-3.3-70b-versatile", "llama-3"]
     report = cost(corpus, models=names)
     rows, page = report.tokenizers, one_line(report.render("markdown"))
     assert [row.model for row in rows] == names
@@ -44,7 +44,7 @@ def test_models_of_several_makers_with_whose_price_and_credits(corpus):
 
 def test_an_unknown_model_is_a_row_and_the_others_finish(corpus, tokens):
     arguments = ("cost", "--corpus", corpus, "--parallel", "none", "--model", "gpt4o")
-    report = run_json(*arguments, "--model", "claude-sonnet-4-5", "--model", "gpt-4o", expect=3)
+    report = run_json(*arguments, "--model", "grok-4.3", "--model", "gpt-4o", expect=3)
     typo, secret, known = report["tokenizers"]
     assert (typo["model"], typo["status"]) == ("gpt4o", "unavailable")
     assert "Did you mean gpt-4o" in typo["error"]
@@ -146,7 +146,7 @@ def test_the_default_rows_point_to_production(corpus):
 def test_the_listing_downloads_nothing_and_says_what_is_cached(tmp_path):
     empty = dict.fromkeys(("HARNESS_CACHE", "HARNESS_MIRROR", "TIKTOKEN_CACHE_DIR"), str(tmp_path))
     listing = run_json("models", env=empty)
-    assert [one["cached"] for one in listing["tokenizers"]] == [False] * 9
+    assert [one["cached"] for one in listing["tokenizers"]] == [False] * 11 + [True] * 2
     assert not list(tmp_path.iterdir())
     gpt5 = listing["models"][0]
     assert (gpt5["input_price"], gpt5["output_price"], gpt5["input_limit"]) == (1.25, 10, 272_000)
@@ -155,7 +155,7 @@ def test_the_listing_downloads_nothing_and_says_what_is_cached(tmp_path):
     assert [(one.name, one.maker, one.cached) for one in found.tokenizers] == [
         ("llama-4", "Meta", True)
     ]
-    assert {one.tokenizer for one in harness.models("claude").models} == {None}
+    assert {one.tokenizer for one in harness.models("grok").models} == {None}
     with pytest.raises(InputError, match="Did you mean qwen3"):
         harness.models("qwem3")
 
@@ -190,3 +190,81 @@ def test_a_folder_gives_its_window_less_the_tokens_that_it_adds(tmp_path, embedd
         (tmp_path / "sentence_bert_config.json").write_text(json.dumps(embedding))
     (row,) = harness.cost(texts=["a"], tokenizers=tmp_path, parallel="none").tokenizers
     assert (row.context.window, row.context.input_limit) == limits
+
+
+def test_a_models_id_serves_wherever_a_spec_does(corpus, tokens):
+    ids = encoding("o200k_base").encode("hello world")
+    assert harness.load("gpt-5-mini").encode("hello world") == ids
+    assert run("encode", "-t", "gpt-5", "hello world").stdout.split() == list(map(str, ids))
+    explained = run_json("explain", "hello world", "--model", "openai/gpt-5", "-t", "gpt-4o")
+    assert [(row["spec"], row["ids"]) for row in explained["tokenizers"]] == [
+        ("openai/gpt-5", ids),
+        ("gpt-4o", ids),
+    ]
+    plain, own = cost(corpus, "gpt-5", "gpt-5,label=ours,price=2").tokenizers
+    assert (plain.model, plain.context.input_limit, plain.estimate) == ("gpt-5", 272_000, False)
+    assert (own.label, own.price.total) == ("ours", pytest.approx(tokens * 2e-6))
+    assert plain.price.total == pytest.approx(tokens * 1.25e-6)
+    assert harness.diff("gpt-5", O200K).only_a == 0
+    assert harness.bpb(corpus, "gpt-5", losses=[2]).tokenizers[0].tokens == tokens
+
+
+def test_a_model_that_only_shares_a_vocabulary_says_so_where_ids_matter():
+    pretrained("deepseek-v4")
+    assert "special tokens may differ" in run("encode", "-t", "deepseek-r1", "tea").stderr
+
+
+def test_a_path_and_then_the_hub_come_before_a_models_id(tmp_path, monkeypatch):
+    encoding("o200k_base")
+    monkeypatch.chdir(tmp_path)
+    harness.train("hf", ["abab"], 257).save("gpt-5")
+    assert harness.load("gpt-5").vocab_size == 257
+    assert harness.explain("tea", models="gpt-5").tokenizers[0].tokens == 1
+    asked = []
+    with server(lambda handler, done: (asked.append(handler.path), respond(handler, 404))) as hub:
+        env = {"HF_ENDPOINT": hub, "HF_HUB_CACHE": str(tmp_path / "hub")}
+        specs = ("-t", "openai/gpt-5", "-t", "Qwen/Qwen2.5-7B-Instruct")
+        result = run_json("explain", "tea", *specs, env=env, expect=3)
+    assert any("openai/gpt-5" in path for path in asked)
+    assert [row["tokens"] for row in result["tokenizers"]] == [1, None]
+    assert "taken as a hosted model" in result["notes"][0]
+
+
+def test_compare_takes_models_and_its_baseline_keeps_their_tokenizers(tmp_path):
+    encoding("o200k_base")
+    arguments = (
+        "compare",
+        "-t",
+        "hf",
+        "--vocab-size",
+        300,
+        "--model",
+        "gpt-5",
+        "--model",
+        "gpt-4o",
+    )
+    report = run_json(*arguments, "--out", tmp_path)
+    first, second, trained = report["tokenizers"]
+    assert (first["label"], second["label"], trained["origin"]) == ("gpt-5", "gpt-4o", "trained")
+    assert second["price"]["total"] == pytest.approx(first["total"]["tokens"] * 2.5e-6)
+    assert f"--model gpt-4o --price-date {report['settings']['price_date']}" in report["command"]
+    assert harness.check_baseline(tmp_path / "report.json").passed
+
+
+def test_the_day_decides_which_model_a_spec_is_routed_to(corpus):
+    pretrained("gemma-3"), pretrained("gemma-4")
+    for day, name in (("2026-11-30", "gemma-3"), ("2026-12-01", "gemma-4")):
+        report = harness.cost(corpus, "gemini-2.5-flash", parallel="none", price_date=day)
+        assert report.tokenizer_credits[0].startswith(name)
+        assert sum("has routed it" in note for note in report.notes) == (name == "gemma-4")
+
+
+def test_a_model_with_no_window_is_said_to_have_none(corpus):
+    encoding("o200k_base"), pretrained("mistral-nemo")
+    models = ["gpt-5", "mistral/mistral-nemo"]
+    assert "No context window is known for mistral/mistral-nemo," in one_line(
+        str(cost(corpus, models=models))
+    )
+    page = one_line(str(harness.bill(corpus, models=models)))
+    assert "Every request fits gpt-5. No window is known for mistral/mistral-nemo." in page
+    assert "No context window" not in str(cost(corpus, models=models, context=1000).notes)

@@ -10,7 +10,7 @@ import harness
 from harness.bpe import store
 from harness.bpe.model import Model
 from harness.bpe.settings import Settings
-from harness.catalog.kinds import parse_spec
+from harness.catalog.specs import parse_spec
 from harness.commands.train.exports import checked_export
 from harness.corpus.document import Document
 from harness.errors import InputError, RunError

@@ -22,10 +22,10 @@ from harness.commands.bill.totals import (
 from harness.corpus.document import Document
 from harness.errors import HarnessError
 from harness.measure.bootstrap import FEWEST_GROUPS, ratio_interval
-from harness.measure.loss import LossReport, loss_report
-from harness.measure.tally import total_of
+from harness.measure.loss import loss_report
+from harness.measure.tally import Tally, total_of
 from harness.study.options import job
-from harness.study.priced import PricedTokenizer, distinct_handles, priced_tokenizers
+from harness.study.priced import PricedTokenizer, distinct_handles, priced_tokenizers, window_notes
 from harness.study.runner import tally_by_language
 from harness.study.study import Study
 from harness.study.tokenizers import require_loaded, status_of
@@ -68,7 +68,7 @@ def bill(options: BillOptions) -> Bill:
     # Models that have one tokenizer and one format are counted once.
     groups: dict[object, list[PricedTokenizer]] = {}
     for priced in wanted:
-        quirks = priced.model and (priced.model.vocabulary_only, bool(priced.model.remark))
+        quirks = priced.model and (priced.model.vocabulary_only, priced.model.borrowed)
         groups.setdefault((priced.handle.name, quirks), []).append(priced)
     system, system_notes = options.system_prompt()
     with Study.open(options, handles, engine=options.engine) as study:
@@ -81,7 +81,7 @@ def bill(options: BillOptions) -> Bill:
     rows = tuple(entry.row for entry in billed)
     totals = next((entry.totals for entry in billed if entry.totals), None)
     notes += system_notes
-    notes += [note for entry in billed for note in entry.notes]
+    notes += [note for entry in billed for note in entry.notes] + window_notes(wanted)
     notes += _notes(options, totals, rows) if totals else []
     inputs = [[row.fingerprint for row in rows], system]
     return Bill(
@@ -100,7 +100,8 @@ def _bill_or_failure(
     except HarnessError as error:
         status, cause = status_of(error), str(error)
         return [
-            _Billed(priced, replace(_named(priced), status=status, error=cause)) for priced in alike
+            _Billed(priced, replace(_named(priced), status=status, error=cause), priced.notes)
+            for priced in alike
         ]
 
 
@@ -125,19 +126,23 @@ def _bill(
     describing = executor.submit(partial(executor.call, tasks.describe, handle))
     also_sent = [Document(system, "und", str(options.system))] if system else []
 
-    def count_all(counting: Handle) -> tuple[BillTotals, LossReport | None]:
+    def count_all(counting: Handle) -> tuple[BillTotals, Tally | None]:
         totals = task.empty_totals()
         for more in executor.map(task.count, shards, counting):
             totals.add(more)
-        return totals, _loss(study, counting, also_sent)
+        has_ids = describing.result().vocab_size is not None
+        return totals, _roundtrip(study, counting, also_sent) if has_ids else None
 
-    totals, loss = executor.with_engine(count_all, handle, study.dataset.size("all"))
+    totals, tally = executor.with_engine(count_all, handle, study.dataset.size("all"))
     task.join_sections(totals)
     fingerprint = digest_of(describing.result().fingerprint, astuple(format))
+    loss = loss_report(tally.loss) if tally and not tally.lossless else None
     billed = []
     for priced, row_totals in zip(alike, totals.rows, strict=True):
         row = _row(options, priced, format, totals, row_totals)
-        row = replace(row, fingerprint=fingerprint, lossless=not loss, loss=loss)
+        row = replace(
+            row, fingerprint=fingerprint, lossless=tally.lossless if tally else None, loss=loss
+        )
         notes = [
             *priced.notes,
             *(f"{priced.label}: {remark}." for remark in totals.remarks.notes()),
@@ -152,12 +157,11 @@ def _bill(
     return billed
 
 
-def _loss(study: Study, handle: Handle, also_sent: Sequence[Document]) -> LossReport | None:
+def _roundtrip(study: Study, handle: Handle, also_sent: Sequence[Document]) -> Tally:
     """Roundtrip each text once. A tokenizer that turns text into unks would look cheap."""
     first, *others = study.dataset.parts["all"]
     shards = [SentTexts(first, also_sent), *map(SentTexts, others)]
-    total = total_of(tally_by_language(study.executor, shards, handle).values())
-    return loss_report(total.loss) if total.sums["intact"] < total.sums["documents"] else None
+    return total_of(tally_by_language(study.executor, shards, handle).values())
 
 
 def _row(
@@ -170,7 +174,7 @@ def _row(
     sums, pricing = row_totals.sums, priced.pricing
     reasons = [format.estimate] if format.estimate else []
     if priced.estimate:
-        reasons.insert(0, "Another tokenizer stands in for its own")
+        reasons.insert(0, "The tokenizer is not known to be its own")
     reasons += totals.estimates.notes()
     reasons += ["Some parts of the log are left out"] if totals.left_out else []
     parts = {name: sums[name] for name in INPUT_PARTS}
@@ -215,7 +219,7 @@ def _notes(options: BillOptions, totals: BillTotals, rows: Sequence[BillRow]) ->
     notes = [f"{note}." for note in totals.notes.notes()]
     if unanswered := totals.sums["unanswered"]:
         notes.append(
-            f"The log has no reply to {counted(unanswered, 'options')}. Each is billed for "
+            f"The log has no reply to {counted(unanswered, 'request')}. Each is billed for "
             f"{counted(options.output_tokens, 'token')} of output; --output-tokens sets that."
         )
     if options.prompt_cache:

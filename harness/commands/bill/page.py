@@ -22,7 +22,7 @@ from harness.output.blocks import (
 from harness.output.result import page_of
 from harness.report import ending
 from harness.report.labels import short_corpus, short_names
-from harness.report.losses import cheaper_but_changed, loss_notes
+from harness.report.losses import cheaper_but_changed, cheaper_but_estimated, loss_notes
 
 _PART_NAMES = ("system prompt", "tools", "history sent again", "new text", "framing", "output")
 _PLACES_SHOWN = 2
@@ -86,8 +86,12 @@ def _cheapest(result: Bill, rows: Sequence[BillRow]) -> Iterator[str]:
     lead = "is cheapest, at" if priced[1:] and best is first and best.can_win else "costs"
     yield f"{best.label} {lead} {'' if best.exact else 'about '}{amount}."
     for row in priced:
-        if row.loss and loses_text(row.loss) and (row.dollars or 0) < (best.dollars or 0):
+        if (row.dollars or 0) >= (best.dollars or 0):
+            continue
+        if row.loss and loses_text(row.loss):
             yield cheaper_but_changed(row.label, row.loss)
+        else:
+            yield cheaper_but_estimated(row.label, dollars((row.month or row).dollars))
 
 
 def _count_kind(row: BillRow) -> str:
@@ -157,10 +161,13 @@ def _too_long(rows: Sequence[BillRow]) -> list[Block]:
             f"Too long for {row.label}: {counted(row.overflow or 0, 'request')}, priced all the "
             f"same, at {', '.join(places[:_PLACES_SHOWN])}{more}."
         )
-    if not items and (known := [row.label for row in rows if row.overflow == 0]):
-        where = "every model's window" if len(known) == len(rows) > 1 else listed(known)
-        return [Text(f"Every request fits {where}.")]
-    return [Bullets(items)] if items else []
+    if items or not (known := [row.label for row in rows if row.overflow == 0]):
+        return [Bullets(items)] if items else []
+    if unknown := [row.label for row in rows if row.overflow is None]:
+        unchecked = f"No window is known for {listed(unknown)}."
+        return [Text(f"Every request fits {listed(known)}. {unchecked}")]
+    where = "every model's window" if known[1:] else known[0]
+    return [Text(f"Every request fits {where}.")]
 
 
 def _usage(rows: Sequence[BillRow]) -> list[Block]:

@@ -67,12 +67,12 @@ class BillRow:
     overflowing: tuple[LongRequest, ...] = ()
     usage: LoggedUsage | None = None
     lossless: bool | None = None
-    """Whether every text in the log comes back as it was."""
+    """Whether every text in the log comes back as it was. None for one that only counts."""
     loss: LossReport | None = None
 
     @property
     def can_win(self) -> bool:
-        """A row that loses text never wins, nor does one that the user's own factor scales."""
+        """A row that loses text never wins, nor does one whose tokenizer may not be its own."""
         return self.factor is None and not loses_text(self.loss)
 
 

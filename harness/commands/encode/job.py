@@ -91,7 +91,7 @@ def encode_to(options: EncodeOptions) -> EncodedCorpus:
     folder = Path(options.out)
     handle = replace(Handle.of(options.tokenizer), allow_special=options.allow_special)
     require_loaded([handle], "encode")
-    special, largest_id = _special_and_largest_id(handle.load())
+    special, vocab_size, largest_id = _special_and_sizes(handle.load())
     split = Split(options.seed, held_out=options.split != "none")
     eos = _end_token(options.eos, handle.spec, special)
     dtype = np.dtype("<u2" if largest_id < 1 << 16 else "<u4")
@@ -110,7 +110,7 @@ def encode_to(options: EncodeOptions) -> EncodedCorpus:
             complete=True,
             spec=handle.name,
             fingerprint=found.fingerprint,
-            vocab_size=found.vocab_size,
+            vocab_size=vocab_size,
             dtype=dtype.name,
             eos=eos,
             eos_id=layout.eos_id,
@@ -121,8 +121,8 @@ def encode_to(options: EncodeOptions) -> EncodedCorpus:
     return replace(result, folder=options.out, command=options.with_out(result.command))
 
 
-def _special_and_largest_id(tokenizer: BaseTokenizer) -> tuple[Mapping[str, int], int]:
-    return tokenizer.special_tokens, max(tokenizer.token_ids())
+def _special_and_sizes(tokenizer: BaseTokenizer) -> tuple[Mapping[str, int], int, int]:
+    return tokenizer.special_tokens, tokenizer.vocab_size, max(tokenizer.token_ids())
 
 
 def _end_token(given: str | None, spec: Spec, special: Mapping[str, int]) -> str | None:

@@ -58,9 +58,8 @@ class SweepRunner:
         try:
             if spec.trained:
                 return self._trained(series, spec, sizes)
-            found = self.executor.call(tasks.describe, handle)
-            self.fingerprints.append(found.fingerprint)
-            size = found.vocab_size
+            size = self.executor.call(tasks.size_of, handle)
+            self.fingerprints.append(self.executor.call(tasks.describe, handle).fingerprint)
             return replace(series, points=(self._point(size, size, handle),))
         except HarnessError as error:
             return replace(series, status=status_of(error), error=str(error))
@@ -132,7 +131,7 @@ class SweepRunner:
                 for tag in sorted({tag for found in tallies.values() for tag in found})
             },
             gap=held_out.tokens_per_char / train.tokens_per_char - 1 if train.tokens else None,
-            unseen_share=1 - held_out.vocabulary_use,
+            unseen_share=1 - (held_out.vocabulary_use or 0),
         )
         return self.budget.applied(point, self.parts[-1])
 
