@@ -32,11 +32,11 @@ harness.train_to(Path("out"), "local", "wiki", mix={"ko": 2}, export="tiktoken,h
 harness.bpb("val.txt", tok, losses=2.3)
 harness.diff(tok, "other/").shared + 1
 harness.testing.check_tokenizer(tok, kind="tiktoken")
-harness.explain("tea", [tok, "qwen3"])
+harness.explain("tea", [tok, "qwen3"], models="claude-opus-5")
 harness.compare(vocab_sise="big")  # call-arg
 harness.compare(vocab_size="big")  # arg-type
 harness.compare(on="train")  # arg-type
-harness.compare(models="gpt-5")  # call-arg
+harness.compare(models="gpt-5", price=2)  # call-arg
 harness.cost(tokenizers=3)  # arg-type
 harness.extend("out", "qwen3", special=["<s>"])  # call-arg
 harness.probe().winner  # attr-defined

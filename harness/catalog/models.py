@@ -180,6 +180,16 @@ def listed_models() -> dict[str, str | None]:
     }
 
 
+def unknown_model(name: str) -> UnavailableError:
+    """Make the error for a name that `find_model` does not know."""
+    near = near_names(name)
+    hint = f" Did you mean {' or '.join(near)}?" if near else ""
+    return UnavailableError(
+        f"The model {name} is unknown.{hint} `harness models` lists the known ones. For any "
+        "other, pass -t SPEC with --price DOLLARS_A_MILLION_TOKENS and --context TOKENS."
+    )
+
+
 def near_names(typed: str) -> list[str]:
     """Suggest up to three models that resemble this name, and have a tokenizer and a price."""
     word, families = typed.strip().lower(), production_tokenizers()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness.catalog.agreement import require_agreement
 from harness.catalog.kinds import adapter, kinds, working_adapters
-from harness.catalog.models import HostedModel, find_model, near_names
+from harness.catalog.models import HostedModel, find_model, near_names, unknown_model
 from harness.catalog.prices import hosts
 from harness.catalog.production import GROUP, ProductionTokenizer, production_tokenizers
 from harness.catalog.row_options import ROW_OPTIONS, read_row_options
@@ -51,15 +51,19 @@ def parse_spec(text: str | os.PathLike[str], day: date | None = None) -> Spec:
     return _checked(Spec(text, kind, os.path.expanduser(source) or None, options))
 
 
-def parse_model(text: str, day: date | None = None) -> Spec:
+def parse_model(text: str) -> Spec:
     """Parse what follows `--model`. Here a model's id comes before a path or a hub name."""
-    model = find_model(split_options(text)[0], day)
-    return _of_model(text, model) if model and model.spec else parse_spec(text, day)
+    model = find_model(name := split_options(text)[0])
+    if model and model.spec:
+        return _of_model(text, model)
+    if not (model or names_files(name)):
+        raise unknown_model(name)
+    return parse_spec(text)
 
 
 def model_behind(spec: Spec, day: date | None = None) -> Spec | None:
     """Read a hub name such as `openai/gpt-5` as a model's `HOST/ID`, if it is also that."""
-    head = split_options(spec.text)[0] if spec.kind == _HUB_KIND else ""
+    head = split_options(spec.text)[0] if spec.kind == _HUB_KIND and not spec.options else ""
     if os.path.exists(head) or not _HUB_NAME.fullmatch(head):
         return None
     model = find_model(head, day)

@@ -81,7 +81,7 @@ def premium_spread(rows: Sequence[Row]) -> list[Block]:
             figures = (statistics.median(ratios.values()), ratios[dearest], row.gini)
             lines.append([row.label, *map(decimal, figures), _name(dearest)])
     columns = ["tokenizer", "median", "highest", "Gini", WordColumn("dearest")]
-    table = Table("How unequal the premiums are, where nothing was lost", columns, lines)
+    table = Table("How unequal the premiums are, where no loss was found", columns, lines)
     return [table] if lines else []
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from harness.base.figures import listed
 from harness.base.threads import in_background
 from harness.catalog.kinds import adapter
-from harness.catalog.models import HostedModel, find_model, near_names
+from harness.catalog.models import HostedModel, find_model, unknown_model
 from harness.catalog.prices import Pricing
 from harness.catalog.production import entry_of
 from harness.catalog.row_options import read_row_options
@@ -89,7 +89,7 @@ def _of_spec(handle: Handle, common: Pricing) -> PricedTokenizer:
     spec, row = handle.spec, handle.spec.row
     model = find_model(named, common.day) if (named := row.model or spec.model) else None
     if row.model and not model:
-        handle = Handle.unavailable(spec.text, _unknown(row.model))
+        handle = Handle.unavailable(spec.text, unknown_model(row.model))
         return PricedTokenizer(handle, common, row.label or row.model, HostedModel(row.model))
     priced = _priced(handle, common, row, model)
     if row.factor is None and (not model or _is_own_tokenizer(spec, model)):
@@ -140,7 +140,7 @@ def _of_model(typed: str, common: Pricing, shared: dict[str | Handle, Handle]) -
         if model.spec not in shared:
             shared[model.spec] = Handle.of(model.spec)
         return _priced(shared[model.spec], common, row, model)
-    error = model.not_public() if model else _unknown(name)
+    error = model.not_public() if model else unknown_model(name)
     if names_files(name) and not (model and model.listing and model.listing.name != name.lower()):
         handle = Handle.of(name)
         if not (failure := handle.download_error()):
@@ -148,15 +148,6 @@ def _of_model(typed: str, common: Pricing, shared: dict[str | Handle, Handle]) -
         error = UnavailableError(f"{error} Tried as a folder or a hub name: {failure}")
     return PricedTokenizer(
         Handle.unavailable(name, error), common, row.label or name, HostedModel(name)
-    )
-
-
-def _unknown(name: str) -> UnavailableError:
-    near = near_names(name)
-    hint = f" Did you mean {' or '.join(near)}?" if near else ""
-    return UnavailableError(
-        f"The model {name} is unknown.{hint} `harness models` lists the known ones. For any "
-        "other, pass -t SPEC with --price DOLLARS_A_MILLION_TOKENS and --context TOKENS."
     )
 
 

@@ -223,10 +223,10 @@ def test_a_path_and_then_the_hub_come_before_a_models_id(tmp_path, monkeypatch):
     asked = []
     with server(lambda handler, done: (asked.append(handler.path), respond(handler, 404))) as hub:
         env = {"HF_ENDPOINT": hub, "HF_HUB_CACHE": str(tmp_path / "hub")}
-        specs = ("-t", "openai/gpt-5", "-t", "Qwen/Qwen2.5-7B-Instruct")
+        specs = ("-t", "openai/gpt-5", "-t", "Qwen/Qwen3-32B", "-t", "openai/gpt-5,revision=v1")
         result = run_json("explain", "tea", *specs, env=env, expect=3)
     assert any("openai/gpt-5" in path for path in asked)
-    assert [row["tokens"] for row in result["tokenizers"]] == [1, None]
+    assert [row["tokens"] for row in result["tokenizers"]] == [1, None, None]
     assert "taken as a hosted model" in result["notes"][0]
 
 
@@ -268,3 +268,9 @@ def test_a_model_with_no_window_is_said_to_have_none(corpus):
     page = one_line(str(harness.bill(corpus, models=models)))
     assert "Every request fits gpt-5. No window is known for mistral/mistral-nemo." in page
     assert "No context window" not in str(cost(corpus, models=models, context=1000).notes)
+
+
+@pytest.mark.parametrize(("command", "code"), [("cost", 2), ("compare", 2), ("explain tea", 3)])
+def test_after_a_familys_word_come_ids_that_have_a_price(command, code):
+    done = run(*command.split(), "--model", "qwen", expect=code)
+    assert "Did you mean groq/qwen/qwen3-32b" in one_line(done.stdout + done.stderr)
