@@ -268,3 +268,9 @@ def test_a_baseline_guards_the_template_and_the_log(plain, tmp_path):
 def test_a_bad_request_names_its_cause(plain, options, cause):
     with pytest.raises(InputError, match=cause):
         harness.bill(plain, **options)
+
+
+def test_a_log_with_no_replies_says_how_many_requests_lack_one():
+    name = pretrained("tiktoken:o200k_base").name
+    notes = harness.bill(texts=["Tea?", "Coffee?"], tokenizers=name).notes
+    assert any(note.startswith("The log has no reply to 2 requests.") for note in notes)
