@@ -30,7 +30,7 @@ class HostedModel:
     borrowed: bool = False
     """Whether its maker counts it with another model's tokenizer, and adds no chat framing."""
     assumed: bool = False
-    """Whether it is only assumed to have the tokenizer of earlier models. It is then an estimate."""
+    """Whether it is only assumed to have the tokenizer of earlier models, and so an estimate."""
     notes: tuple[str, ...] = ()
     listing: Listing | None = None
     """Its price and window, if the name settles who hosts it."""
