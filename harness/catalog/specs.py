@@ -6,15 +6,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from harness.catalog.agreement import require_agreement
 from harness.catalog.kinds import adapter, kinds, working_adapters
-from harness.catalog.models import HostedModel, find_model, near_names, unknown_model
-from harness.catalog.prices import hosts
 from harness.catalog.production import GROUP, ProductionTokenizer, production_tokenizers
 from harness.catalog.row_options import ROW_OPTIONS, read_row_options
 from harness.errors import InputError, UnavailableError, did_you_mean
 from harness.protocol import Spec, Trains
+
+if TYPE_CHECKING:  # Most specs name no model, so models and prices are imported only on need.
+    from harness.catalog.models import HostedModel
 
 _HUB_KIND = "hf"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
@@ -41,8 +43,11 @@ def parse_spec(text: str | os.PathLike[str], day: date | None = None) -> Spec:
         entry = _catalogued(source)
     elif kind not in kinds():
         entry = None if os.path.exists(head) else production_tokenizers().get(head.lower())
-        if not (entry or names_files(head)) and (model := find_model(head, day)):
-            return _of_model(text, model)
+        if not (entry or names_files(head)):
+            from harness.catalog.models import find_model
+
+            if model := find_model(head, day):
+                return _of_model(text, model)
         kind, source = entry.kind if entry else _infer_kind(head), head
     elif colon and not source:
         raise InputError(f"{text}: nothing follows the colon. Give a source, or {kind} to train.")
@@ -53,6 +58,8 @@ def parse_spec(text: str | os.PathLike[str], day: date | None = None) -> Spec:
 
 def parse_model(text: str) -> Spec:
     """Parse what follows `--model`. Here a model's id comes before a path or a hub name."""
+    from harness.catalog.models import find_model, unknown_model
+
     model = find_model(name := split_options(text)[0])
     if model and model.spec:
         return _of_model(text, model)
@@ -66,6 +73,9 @@ def model_behind(spec: Spec, day: date | None = None) -> Spec | None:
     head = split_options(spec.text)[0] if spec.kind == _HUB_KIND and not spec.options else ""
     if os.path.exists(head) or not _HUB_NAME.fullmatch(head):
         return None
+    from harness.catalog.models import find_model
+    from harness.catalog.prices import hosts
+
     model = find_model(head, day)
     if not (model and model.spec and head.lower().partition("/")[0] in hosts()):
         return None
@@ -74,7 +84,7 @@ def model_behind(spec: Spec, day: date | None = None) -> Spec | None:
     return replace(hosted, notes=(note, *hosted.notes))
 
 
-def _of_model(text: str, model: HostedModel) -> Spec:
+def _of_model(text: str, model: "HostedModel") -> Spec:
     if not model.spec:
         raise model.not_public()
     notes = model.notes
@@ -164,6 +174,8 @@ def _infer_kind(name: str) -> str:
             return _HUB_KIND
         if "/" in name or "\\" in name:
             raise missing_path(name)
+    from harness.catalog.models import near_names
+
     sources = {
         source: f"{kind}:{source}"
         for kind, candidate in reversed(working_adapters().items())
