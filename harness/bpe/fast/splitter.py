@@ -15,8 +15,8 @@ from harness.bpe.fast.arrays import Bytes, Int8s, Int32s
 from harness.bpe.fast.jit import Kernel, inlined
 from harness.bpe.settings import Settings
 
-GPT2, CL100K, O200K, ENTIRE_FILE, AT_WHITESPACE = range(5)
-_RULES = {"gpt2": GPT2, "cl100k": CL100K, "o200k": O200K, "none": ENTIRE_FILE}
+GPT2, CL100K, O200K, NO_SPLIT, AT_WHITESPACE = range(5)
+_RULES = {"gpt2": GPT2, "cl100k": CL100K, "o200k": O200K, "none": NO_SPLIT}
 
 _SYMBOL = MARK | OTHER  # [^\s\p{L}\p{N}]
 _EITHER_CASE = CASELESS | MARK
@@ -47,9 +47,7 @@ class SplitState(NamedTuple):
 
 def rule_of(settings: Settings) -> int:
     """Give the number by which the kernel knows the settings' way of splitting."""
-    return (
-        AT_WHITESPACE if settings.alphabet == "chars" else _RULES.get(settings.pattern, ENTIRE_FILE)
-    )
+    return AT_WHITESPACE if settings.alphabet == "chars" else _RULES.get(settings.pattern, NO_SPLIT)
 
 
 @cache
@@ -72,7 +70,7 @@ def split(state: SplitState, documents: int, _: int) -> int:
                 at = _end_of_digits(text, at, end, state.digits)
             elif state.rule == GPT2:
                 at = _end_of_gpt2(text, at, end, state.digits)
-            elif state.rule == ENTIRE_FILE:
+            elif state.rule == NO_SPLIT:
                 at = _end_of_run(text, at, end, ~NUMBER) if state.digits else end
             elif state.rule == AT_WHITESPACE:
                 at = _end_of_run(text, at, end, SPACE if _peek(text, at)[0] == SPACE else ~SPACE)
