@@ -29,9 +29,7 @@ class ForeignTokenizer(BaseTokenizer):
         self.unk_id = getattr(given, "unk_id", None)
         if isinstance(special := getattr(given, "special_tokens", None), Mapping):
             self.special_tokens = special
-        for name in _OPTIONAL_METHODS:
-            if callable(method := getattr(given, name, None)):
-                setattr(self, name, method)
+        _take_methods(self, given, _OPTIONAL_METHODS)
 
     def encode(self, text: str, allow_special: bool = False) -> list[int]:
         if allow_special and self.special_tokens:
@@ -52,12 +50,17 @@ class ForeignCounter(TokenCounter):
 
     def __init__(self, given: Any) -> None:
         self.given, self.name = given, given.name
-        for name in ("possible_cut", "save"):
-            if callable(method := getattr(given, name, None)):
-                setattr(self, name, method)
+        _take_methods(self, given, ("possible_cut", "save"))
 
     def count(self, text: str) -> int:
         return int(self.given.count(text))
+
+
+def _take_methods(wrapper: BaseTokenizer, given: object, names: Sequence[str]) -> None:
+    """Put the methods that `given` has in place of the wrapper's defaults."""
+    for name in names:
+        if callable(method := getattr(given, name, None)):
+            setattr(wrapper, name, method)
 
 
 def missing_members(given: object) -> list[str]:

@@ -153,14 +153,23 @@ def _with_tokenizer(typed: str, name: str, is_listed: bool) -> HostedModel:
             return HostedModel(typed, entry.spec, vocabulary_only=True)
         if own in entry.counted:
             note = f"{typed} is counted with {entry.name}'s tokenizer, as by {entry.counted_by}."
-            return HostedModel(typed, entry.spec, True, borrowed=True, notes=(note,))
+            return HostedModel(
+                typed, entry.spec, vocabulary_only=True, borrowed=True, notes=(note,)
+            )
         if matches(entry.assumed):
             note = (
                 f"{own} is newer than the models known to {entry.counted_by}. It is assumed to "
                 f"count as {entry.name} does, so {typed} is an estimate and never wins."
             )
             borrowed = bool(entry.counted)
-            return HostedModel(typed, entry.spec, borrowed, borrowed, assumed=True, notes=(note,))
+            return HostedModel(
+                typed,
+                entry.spec,
+                vocabulary_only=borrowed,
+                borrowed=borrowed,
+                assumed=True,
+                notes=(note,),
+            )
     for kind, adapter in working_adapters().items():
         if found := adapter.source_for_model(own):
             source, exact = found
