@@ -1,6 +1,8 @@
 """Outside data for tests. What cannot be had skips the test, or fails it in CI."""
 
 import functools
+import gzip
+import json
 import os
 from pathlib import Path
 
@@ -62,3 +64,10 @@ def encoding(name):
         return tiktoken.get_encoding(name)
     except OSError as error:
         missing(f"{name}: {error}")
+
+
+def recorded_calls(project="*"):
+    """Real API calls with what was billed, of one project or of all."""
+    for path in sorted(shared("recorded").glob(f"{project}.jsonl.gz")):
+        with gzip.open(path) as lines:
+            yield from map(json.loads, lines)

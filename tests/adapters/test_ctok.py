@@ -1,7 +1,5 @@
 """Claude's counts are ctok's, without the frame of a message."""
 
-import gzip
-import json
 import sys
 
 import ctok
@@ -11,7 +9,7 @@ import harness
 from harness.errors import InputError, UnavailableError
 from harness.testing import check_tokenizer
 from tests.helpers import one_line, run, sample
-from tests.outside import corpus_texts, shared
+from tests.outside import corpus_texts, recorded_calls
 
 FRAMES = {"claude-3": ("3.0", 7), "claude-4.7": ("4.7", 11)}
 
@@ -39,8 +37,7 @@ def test_ntrex_to_the_token():
 
 def test_a_single_message_costs_what_anthropic_billed():
     """The frame of one message is 7 tokens. A few recordings are stale."""
-    with gzip.open(shared("recorded", "pydantic-ai.jsonl.gz")) as lines:
-        calls = [call for call in map(json.loads, lines) if call["model"] == "claude-sonnet-4-5"]
+    calls = [call for call in recorded_calls("pydantic-ai") if call["model"] == "claude-sonnet-4-5"]
     counter, errors = harness.load("claude-sonnet-4-5"), []
     for call in calls:
         first, *others = call["request"]["messages"]

@@ -1,5 +1,3 @@
-import gzip
-import json
 from collections import Counter
 from datetime import date, timedelta
 
@@ -8,7 +6,7 @@ import pytest
 from harness.catalog.models import find_model, listed_models, near_names
 from harness.catalog.prices import Pricing
 from harness.catalog.production import production_tokenizers
-from tests.outside import pretrained, shared
+from tests.outside import pretrained, recorded_calls
 
 O200K = "tiktoken:o200k_base"
 DAY = date(2026, 12, 1)
@@ -107,12 +105,6 @@ def test_every_name_that_is_listed_can_be_given():
     for entry in production_tokenizers().values():
         assert find_model(entry.example).spec == entry.name
         assert input_price(find_model(entry.example)) > 0
-
-
-def recorded_calls():
-    for path in shared("recorded").glob("*.jsonl.gz"):
-        with gzip.open(path) as lines:
-            yield from map(json.loads, lines)
 
 
 def test_every_recorded_claude_and_gpt_oss_has_its_tokenizer():
