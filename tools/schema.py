@@ -23,6 +23,7 @@ KINDS = {
 }
 # A stored report may lack these, since the first release of its version did not write them.
 ADDED_LATER = {
+    "Bill": "logged single_calls earlier_turns",
     "BillRow": "lossless loss",
     "BitsPerByte": "tokenizer_credits",
     "Context": "input_limit",

@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from harness.base import limits
@@ -103,6 +104,23 @@ def parse_record(source: str) -> Any:
         raise BadRecordError("this is not valid JSON Lines (more follows the record on its line)")
     if is_long:
         check_depth(source)
+    return value
+
+
+def as_json(value: Any) -> str:
+    """Write a value as JSON. One that JSON cannot hold makes the record bad."""
+
+    def refuse(odd: Any) -> None:
+        raise BadRecordError(f"a tool or a call has a value that is {kind_of(odd)}")
+
+    return json.dumps(value, ensure_ascii=False, default=refuse)
+
+
+def parsed_if_json(value: Any) -> Any:
+    """Parse a string that holds a JSON list or object. Any other value stays as it is."""
+    if isinstance(value, str) and value.lstrip(SPACE).startswith(("[", "{")):
+        with suppress(BadRecordError):
+            return parse_record(value)
     return value
 
 

@@ -70,7 +70,7 @@ def find_model(typed: str, day: date | None = None) -> HostedModel | None:
 
     A model that its host sends to another on `day`, or else today, is that other one.
     """
-    model = _look_up(typed, typed.strip().lower())
+    model = model_as_named(typed)
     if not (model and (listing := model.listing)):
         return model
     route = catalogue_data()["routes"].get(listing.full_id)
@@ -84,6 +84,11 @@ def find_model(typed: str, day: date | None = None) -> HostedModel | None:
         note = f"genai-prices marks {listing.full_id} as deprecated, so it may no longer be served."
         return replace(model, notes=(*model.notes, note))
     return model
+
+
+def model_as_named(typed: str) -> HostedModel | None:
+    """Look a name up as `find_model` does, wherever its host may send it by now."""
+    return _look_up(typed, typed.strip().lower())
 
 
 def _look_up(typed: str, name: str) -> HostedModel | None:
@@ -219,7 +224,7 @@ def near_names(typed: str) -> list[str]:
 
 def _on_offer(name: str) -> Listing | None:
     """Return a model's listing, if it has a price and is neither deprecated nor routed."""
-    listing = model.listing if (model := _look_up(name, name.lower())) else None
+    listing = model.listing if (model := model_as_named(name)) else None
     if not listing or listing.deprecated or listing.full_id in catalogue_data()["routes"]:
         return None
     return listing if listing.has_price(today()) else None

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from functools import cache, lru_cache
 from math import ceil
@@ -20,6 +21,12 @@ _REGION = re.compile(r"^[a-z-]+\.(?=[a-z]+\.)")
 
 def today() -> date:
     return datetime.now(UTC).date()
+
+
+def moment_of(time: str) -> datetime:
+    """Read an ISO time. A day alone stands for its noon in UTC."""
+    moment = datetime.fromisoformat(time if "T" in time else f"{time}T12")
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
 
 
 @dataclass(frozen=True)
@@ -50,13 +57,31 @@ class Listing:
         """Price one request at noon UTC on that day."""
         return _quote(self.host, self.name, day, input, output, cached)
 
+    def charge(self, usage: Mapping[str, int], moment: datetime, tier: str = "") -> Decimal | None:
+        """Price a call's own usage. The result is None if the entry has no price for tokens."""
+        from genai_prices import Usage
+
+        provider, model = _entry(self.host, self.name)
+        terms = {"processing": tier} if tier == "batch" else {"service_tier": tier}
+        # genai-prices refuses counts that overlap in a way that the usage does not say.
+        sent, cached = usage.get("input_tokens", 0), usage.get("cache_read_tokens", 0)
+        main = {"input_tokens": sent + cached * (cached > sent), "cache_read_tokens": cached}
+        for counts in (usage, main | {"output_tokens": usage.get("output_tokens", 0)}):
+            with suppress(ValueError):
+                quote = model.calc_price(
+                    Usage(**counts), provider, genai_request_timestamp=moment, price_context=terms
+                )
+                is_free = self.id.endswith(":free")
+                return Decimal(quote.total_price) if quote.total_price or is_free else None
+        return None
+
 
 @lru_cache(maxsize=1 << 16)
 def _quote(host: str, name: str, day: date, input: int, output: int, cached: int) -> Any:
     from genai_prices import Usage
 
     usage = Usage(input_tokens=input, output_tokens=output, cache_read_tokens=cached)
-    noon = datetime.combine(day, time(12), UTC)
+    noon = moment_of(day.isoformat())
     provider, model = _entry(host, name)
     return model.calc_price(usage, provider, genai_request_timestamp=noon)
 

@@ -1,5 +1,5 @@
 """Conversations: reading them from records, and replaying them as the requests that made them.
 
-`conversation.py` brings a record to one form. `replay.py` counts its requests, which `prompts.py`
-renders in a model's chat format.
+`log/` finds the calls in a record, `wire/` reads their messages, and `conversation.py` brings them
+to one form. `replay.py` counts its requests, which `prompts.py` renders in a model's chat format.
 """

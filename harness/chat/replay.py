@@ -83,14 +83,24 @@ class Replayer:
 
     def requests(self, chat: Conversation) -> Iterator[ChatRequest]:
         """Count each request of a conversation, in order."""
-        replay, encoder, given = self._replay, self._encoder, chat["messages"]
+        replay, encoder = self._replay, self._encoder
+        given = [_as_sent(message) for message in chat["messages"]]
         messages = encoder.escaped(given)
         remarks = [_SPECIAL_AS_TEXT] if messages != given else []
         passages, outputs = self._measured(messages)
         tools = encoder.escaped(chat.get("tools", []))
         sent = [self._for_template(*pair) for pair in zip(given, messages, strict=True)]
         prompts, tool_tokens = Prompts(self._templates, sent, tools), self._tool_tokens(tools)
-        replies = [at for at, message in enumerate(messages) if message["role"] == "assistant"]
+        replies = [
+            at
+            for at, message in enumerate(chat["messages"])
+            if message["role"] == "assistant" and "prefill" not in message
+        ]
+        if chat.get("reply_only") and not replay.once:
+            yield ChatRequest(
+                0, dict.fromkeys(INPUT_PARTS, 0), self._scaled(outputs[0]), 0, True, []
+            )
+            return
         ends = replies if len(messages) - 1 in replies else [*replies, len(messages)]
         ends = [len(messages)] if replay.once else ends[-1:] if replay.last_only else ends
         previous: Runs = []
@@ -179,6 +189,12 @@ class Replayer:
             parts[name] = min(self._scaled(found[name]), left)
             left -= parts[name]
         return parts | {"framing": left}
+
+
+def _as_sent(message: Json) -> Json:
+    kept = ("role", "content", "name", "tool_call_id", "tool_calls", "reasoning_content")
+    sent = {key: message[key] for key in kept if key in message}
+    return sent | {"content": "".join(message["content"])}
 
 
 def _found_in(

@@ -147,6 +147,7 @@ def _read_conversations(
     maker = DocumentMaker(_reading(options, log), fields)
     for position, record in enumerate(records, first):
         yield from maker.documents(json.loads(record), position)
+    yield from maker.remaining()
 
 
 def conversation_sources(records: Sequence[str], options: ReadOptions) -> CorpusSources:

@@ -1,3 +1,4 @@
+import json
 from dataclasses import dataclass
 
 import pytest
@@ -5,8 +6,8 @@ import pytest
 from harness.base import limits
 from harness.corpus.document import ReadLog
 from harness.corpus.io.find import find_files
-from harness.corpus.io.read_options import CorpusPath, ReadOptions
-from harness.corpus.plan import Plan
+from harness.corpus.io.read_options import ConversationOptions, CorpusPath, ReadOptions
+from harness.corpus.plan import Plan, plan_shards
 from harness.corpus.sources import CorpusSources
 from harness.errors import InputError
 
@@ -78,3 +79,20 @@ def small_sizes(monkeypatch):
     sizes = {"CHUNK": 256, "SAMPLE": 1024, "SECTION": 512, "SHARD": 2048, "LONG_TEXT": 4096}
     for name, size in (sizes | {"LINE": 32768, "IN_MEMORY": 65536}).items():
         monkeypatch.setattr(limits, f"{name}_BYTES", size)
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Read one record, or a file's text, as the conversations that `bill` replays."""
+
+    def chats(content, name="log.jsonl", **options):
+        if content is not None:
+            text = content if isinstance(content, str) else json.dumps(content) + "\n"
+            (tmp_path / name).write_text(text, encoding="utf-8")
+        found = find_files([CorpusPath(str(tmp_path / name))], tmp_path)
+        plan = plan_shards(found, ConversationOptions(**options))
+        documents = [d for shard in plan.shards for d in shard.documents(plan.log)]
+        chats.notes = plan.log.notes()
+        return [json.loads(document.text) for document in documents]
+
+    return chats

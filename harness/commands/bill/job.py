@@ -89,6 +89,9 @@ def bill(options: BillOptions) -> Bill:
         complete=not any(row.error for row in rows),
         tokenizers=rows,
         left_out=dict(sorted(totals.left_out.items())) if totals else {},
+        logged=totals.paid.result() if totals else None,
+        single_calls=totals.sums["single_calls"] if totals else 0,
+        earlier_turns=totals.sums["earlier_turns"] if totals else 0,
     )
 
 

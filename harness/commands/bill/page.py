@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 
 from harness.base.figures import BLANK, dollars, format_count, listed, percent
 from harness.base.text import counted
+from harness.commands.bill.paid import Paid
 from harness.commands.bill.result import Bill, BillRow, Month
 from harness.measure.loss import loses_text
 from harness.output.blocks import (
@@ -25,6 +26,7 @@ from harness.report.labels import short_corpus, short_names
 from harness.report.losses import cheaper_but_changed, cheaper_but_estimated, loss_notes
 
 _PART_NAMES = ("system prompt", "tools", "history sent again", "new text", "framing", "output")
+_MODELS_SHOWN = 8
 _PLACES_SHOWN = 2
 _PLACES_IN_DETAILS = 20
 
@@ -39,7 +41,13 @@ def bill_page(result: Bill) -> Page:
     body: list[Block] = [Text(_verdict(result, rows), strong=True)]
     details: list[Block] = []
     if rows:
-        body += [_money(rows), *_whose_prices(result, rows), *_chart(rows), _parts(rows)]
+        body += [
+            *_paid(result.logged),
+            _money(result, rows),
+            *_whose_prices(result, rows),
+            *_chart(rows),
+            _parts(rows),
+        ]
         body += [*_too_long(rows), *_usage(rows)]
         details = _details(rows)
     body += failures(replace(row, spec=row.label) for row in result.tokenizers)
@@ -57,13 +65,62 @@ def bill_page(result: Bill) -> Page:
 def _verdict(result: Bill, rows: Sequence[BillRow]) -> str:
     if not rows:
         return "No model could be counted."
-    sentences = [*_cheapest(result, rows)]
+    sentences = [*_what_was_paid(result.logged), *_cheapest(result, rows), *_single_calls(result)]
     if too_long := [row for row in rows if row.overflow]:
         sentences.append(f"Some requests do not fit {listed([row.label for row in too_long])}.")
     left_out = [counted(count, kind) for kind, count in result.left_out.items()]
     left_out += [counted(n, "file")] if (n := len(result.corpus.skipped)) else []
     left_out += [counted(n, "bad record")] if (n := result.corpus.bad_records) else []
     return " ".join([*sentences, *([f"Left out: {listed(left_out)}."] if left_out else [])])
+
+
+def _what_was_paid(paid: Paid | None) -> Iterator[str]:
+    if not paid:
+        return
+    priced = paid.requests - paid.unpriced_requests
+    if priced:
+        yield f"By the log's own usage, {counted(priced, 'call')} cost {dollars(paid.dollars)}."
+    apart = {"no known price": paid.unpriced_requests, "no usage": paid.requests_without_usage}
+    if lacking := [f"{counted(n, 'call')} with {what}" for what, n in apart.items() if n]:
+        yield f"{'That leaves out' if priced else 'The log has'} {listed(lacking)}."
+    yield "Replayed,"
+
+
+def _single_calls(result: Bill) -> Iterator[str]:
+    if result.earlier_turns:
+        yield (
+            f"That is too high if each call has its own record: it counts "
+            f"{counted(result.earlier_turns, 'earlier turn')} again. Add --last-only."
+        )
+    elif result.single_calls and not (
+        result.settings.get("last_only") or result.settings.get("once")
+    ):
+        yield "Each record is one call, so give --last-only, though none has earlier turns."
+
+
+def _paid(paid: Paid | None) -> list[Block]:
+    if not paid:
+        return []
+    shown = paid.models[:_MODELS_SHOWN]
+    title = "What was paid"
+    if shown != paid.models:
+        title += f": the dearest {len(shown)} of {len(paid.models):,} models"
+    table = Table.of(
+        title,
+        shown,
+        {
+            "model": lambda usage: usage.model,
+            "dollars": lambda usage: dollars(usage.dollars),
+            "calls": lambda usage: format_count(usage.requests),
+            "input": lambda usage: format_count(usage.input_tokens),
+            "cached": lambda usage: format_count(usage.cached_tokens or None),
+            "written": lambda usage: format_count(usage.cache_write_tokens or None),
+            "output": lambda usage: format_count(usage.output_tokens),
+            "reasoning": lambda usage: format_count(usage.reasoning_tokens or None),
+        },
+    )
+    spare = ("written", "cached", "reasoning")
+    return [replace(table.without_blank_columns(), spare=spare, break_names=True)]
 
 
 def _cheapest(result: Bill, rows: Sequence[BillRow]) -> Iterator[str]:
@@ -98,14 +155,14 @@ def _count_kind(row: BillRow) -> str:
     return "lossy" if loses_text(row.loss) else "exact" if row.exact else "estimate"
 
 
-def _money(rows: Sequence[BillRow]) -> Table:
+def _money(result: Bill, rows: Sequence[BillRow]) -> Table:
     def interval(month: Month | None) -> str:
         if not month or month.low is None:
             return BLANK
         return f"{dollars(month.low)}-{dollars(month.high)[1:]}"
 
     table = Table.of(
-        "",
+        "What if" if result.logged else "",
         rows,
         {
             "model": lambda row: row.label,

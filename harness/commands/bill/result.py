@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from harness.commands.bill.paid import Paid
 from harness.commands.bill.totals import LongRequest
 from harness.measure.loss import LossReport, loses_text
 from harness.study.study import CorpusResult
@@ -83,3 +84,9 @@ class Bill(CorpusResult):
     tokenizers: tuple[BillRow, ...]
     left_out: Mapping[str, int]
     """How many parts of each kind, such as `image`, are in the log but not in the bill."""
+    logged: Paid | None = None
+    """What was paid, where the log has the provider's usage. The rows are then what-ifs."""
+    single_calls: int = 0
+    """How many records are one call each, with a reply or usage of their own."""
+    earlier_turns: int = 0
+    """How many replies in the history of those calls were counted as requests too."""

@@ -1,9 +1,11 @@
 """The workers' part: one shard of a log, replayed under one tokenizer and chat format."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import Any
 
 from harness.base.hashing import keys_of
 from harness.chat.conversation import Conversation
@@ -21,10 +23,6 @@ _OWN_SYSTEM = "--system was not added to conversations that have a system prompt
 _ROLES_GUESSED = (
     "Messages with no role were taken to be the user's and the assistant's in turn; give each a "
     '"role" if they are not'
-)
-_LOGGED_ONE_BY_ONE = (
-    "Earlier assistant messages count as requests too, in records that look like single API "
-    "calls; if each call has its own record, add --last-only"
 )
 
 
@@ -63,20 +61,44 @@ class BillTask:
         chat: Conversation = {"messages": [{"role": "user", "content": text}]}
         chat = json.loads(text) if document.conversation else chat
         place = f"{document.path}:{document.line}"
-        if self.system is not None and chat["messages"][0]["role"] == "system":
+        as_logged = True
+        if chat.get("reply_only"):
+            totals.left_out["missing request"] += 1
+            as_logged = False
+        elif self.system is not None and chat["messages"][0]["role"] == "system":
             totals.notes.note(_OWN_SYSTEM, place)
         elif self.system is not None:
             chat["messages"].insert(0, {"role": "system", "content": self.system})
-            # The provider counted another request than this one.
-            chat["usage"] = {}
+            as_logged = False
         requests = list(replayer.requests(chat))
         if document.section is None:
             self._enter(totals, requests, document.path, document.line, text)
-            _compare_with_log(totals, chat, requests, place)
+            _note_the_log(totals, chat, requests, place)
+            self._enter_paid(totals, chat, requests, as_logged)
         else:
             tokens = len(meter.encode_flat([document.text])[0])
             totals.long_texts[document.path, document.start_line] += tokens
             totals.around_long_text = requests[0]
+
+    def _enter_paid(
+        self, totals: BillTotals, chat: Conversation, requests: list[ChatRequest], as_logged: bool
+    ) -> None:
+        """Enter the log's own usage and, if the requests are `as_logged`, our counts beside it."""
+        holders: list[Any] = [*chat["messages"], chat]
+        for holder in (holder for holder in holders if "logged" in holder):
+            totals.paid.enter(holder["logged"], holder.get("time", chat.get("time")), self.day)
+        for request in requests[-1:] if chat.get("one_request") else requests:
+            at = len(holders) - 2 if self.replay.once and "logged" not in chat else request.position
+            totals.paid.without_usage += "logged" not in holders[at]
+        for request in requests if as_logged and not self.replay.once else ():
+            if logged := holders[request.position].get("logged"):
+                totals.sums.update(
+                    requests=1,
+                    input_tokens=request.input,
+                    output_tokens=request.output,
+                    logged_input_tokens=logged["usage"].get("input_tokens", 0),
+                    logged_output_tokens=logged["usage"].get("output_tokens", 0),
+                )
 
     def join_sections(self, totals: BillTotals) -> None:
         """Enter each text that came in sections as one request, once all shards are in."""
@@ -101,20 +123,20 @@ class BillTask:
             totals.remarks.note(remark, f"{path}:{line}")
 
 
-def _compare_with_log(
+def _note_the_log(
     totals: BillTotals, chat: Conversation, requests: list[ChatRequest], place: str
 ) -> None:
     totals.left_out.update(chat.get("left_out", {}))
+    totals.left_out += Counter(
+        {
+            "image": sum(len(message.get("pictures", ())) for message in chat["messages"]),
+            "response schema": int("schema" in chat.get("settings", {})),
+        }
+    )
     if chat.get("roles_guessed"):
         totals.notes.note(_ROLES_GUESSED, place)
-    if chat.get("one_request") and len(requests) > 1:
-        totals.notes.note(_LOGGED_ONE_BY_ONE, place)
-    for request in requests:
-        if logged := chat.get("usage", {}).get(str(request.position)):
-            totals.sums.update(
-                requests=1, input_tokens=request.input, logged_input_tokens=logged[0]
-            )
-            totals.sums.update(output_tokens=request.output, logged_output_tokens=logged[1])
+    if chat.get("one_request") and not chat.get("reply_only"):
+        totals.sums.update(single_calls=1, earlier_turns=len(requests) - 1)
 
 
 @dataclass(frozen=True)
@@ -141,6 +163,6 @@ class SentTexts:
 def _texts_in(chat: Conversation) -> Iterator[str]:
     yield from map(json_line, chat.get("tools", ()))
     for message in chat["messages"]:
-        yield from (message.get("reasoning_content", ""), message["content"])
+        yield from (message.get("reasoning_content", ""), "".join(message["content"]))
         for call in message.get("tool_calls", ()):
             yield from call["function"].values()

@@ -10,6 +10,7 @@ import numpy as np
 from harness.base.arrays import Counts
 from harness.catalog.prices import Rates, request_price
 from harness.chat.replay import ChatRequest
+from harness.commands.bill.paid import PaidTotals
 from harness.corpus.document import ReadLog
 from harness.measure.tally import BUCKETS, LONGEST_KEPT
 
@@ -99,10 +100,11 @@ class BillTotals:
     """What is true of the log under any tokenizer."""
     left_out: Counter[str] = field(default_factory=Counter)
     sums: Counter[str] = field(default_factory=Counter)
-    """Requests with no reply, and the sums of the requests whose usage is in the log."""
+    """Requests with no reply, single calls, and the requests whose usage is in the log."""
     long_texts: Counter[tuple[str, int]] = field(default_factory=Counter)
     """The tokens of each text that came in sections, which may be in several shards."""
     around_long_text: ChatRequest | None = None
+    paid: PaidTotals = field(default_factory=PaidTotals)
 
     def add(self, other: "BillTotals") -> None:
         for row_totals, more in zip(self.rows, other.rows, strict=True):
@@ -112,5 +114,6 @@ class BillTotals:
         self.notes.add(other.notes)
         self.left_out.update(other.left_out)
         self.sums.update(other.sums)
+        self.paid.add(other.paid)
         self.long_texts.update(other.long_texts)
         self.around_long_text = self.around_long_text or other.around_long_text

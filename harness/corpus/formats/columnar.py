@@ -1,5 +1,6 @@
 """What Parquet and Arrow share: one record in each row. A document's line is its row, from 1."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from harness.base import limits
 from harness.base.text import is_valid_utf8
 from harness.corpus.document import Document
 from harness.corpus.formats.fields import TEXT_FIELDS, choose_fields
-from harness.corpus.formats.records import LANGUAGE_FIELDS, DocumentMaker, TextField, fields_beside
+from harness.corpus.formats.records import LANGUAGE_FIELDS, DocumentMaker, TextField, is_read_beside
 from harness.corpus.io.reading import Reading
 from harness.corpus.io.shards import FilePart
 from harness.errors import InputError
@@ -45,10 +46,11 @@ class ColumnarReader:
 
     def documents(self, reading: Reading) -> Iterator[Document]:
         """Yield the documents of each row."""
-        extract = DocumentMaker(reading, self.fields).documents
+        maker = DocumentMaker(reading, self.fields)
         with _opened(reading, self.kind) as table:
             for row, record in _records(reading, table, self.columns):
-                yield from extract(record, row)
+                yield from maker.documents(record, row)
+        yield from maker.remaining()
 
 
 def plan_columns(reading: Reading, kind: type[ColumnarFile]) -> list[FilePart]:
@@ -74,9 +76,16 @@ def plan_columns(reading: Reading, kind: type[ColumnarFile]) -> list[FilePart]:
         if not records:
             return []
         fields = choose_fields(reading, records, reading.options.field)
-        roots = textual if fields[0].shape else [field.path[0] for field in fields]
-        needed = {*map(str.lower, roots), *LANGUAGE_FIELDS, *fields_beside(reading)}
-        columns = tuple(n for n in names if n.strip().lower() in needed or "*" in needed)
+        roots = [field.path[0] for field in fields] if fields[0].path else [*textual]
+        if fields[0].log:
+            # Counts and times may have columns of their own.
+            roots += [c.name for c in table.schema if not re.search("list|binary", str(c.type))]
+        needed = {*map(str.lower, roots), *LANGUAGE_FIELDS}
+        columns = tuple(
+            name
+            for name in names
+            if name.strip().lower() in needed or "*" in needed or is_read_beside(reading, name)
+        )
         size = table.size(columns)
     return [FilePart(reading.file, ColumnarReader(kind, fields, columns), size)]
 

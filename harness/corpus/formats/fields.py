@@ -9,10 +9,11 @@ from typing import Any
 
 from harness.base.json_values import Repeated
 from harness.base.shell import shell_command
-from harness.chat.responses_api import RESPONSES_CALL, is_responses_call
-from harness.chat.shapes import RecordShape, shape_of
-from harness.chat.texts import CHAT_FIELDS, is_conversation
-from harness.corpus.formats.records import TextField, fields_beside, values_if_any
+from harness.chat.log.log import layout_of
+from harness.chat.log.packing import unpacked
+from harness.chat.log.shapes import RecordShape, shape_of
+from harness.chat.wire.roles import CHAT_FIELDS, is_conversation
+from harness.corpus.formats.records import TextField, is_read_beside, values_if_any
 from harness.corpus.io.reading import NoRecordsError, NoTextFoundError, Reading
 from harness.errors import did_you_mean
 
@@ -107,11 +108,11 @@ def choose_fields(
     chats = [f for f in prose if f.kind == "chat"]
     roots = ({f.path[0].lower() for f in some if f.path and f.kinds} for some in (fields, prose))
     shape = shape_of(*roots)
-    if not shape and reading.options.as_conversations and any(map(is_responses_call, records)):
-        shape = RESPONSES_CALL
     if shape and shape.covers(f.name for f in named) and any(map(shape.fits, records)):
         note_shape(reading, shape, [f.path[0] for f in prose if f.path])
         return (TextField((), is_chat=True, shape=shape),)
+    if log := _as_log(reading, records, prose, named):
+        return (log,)
     bare = [f for f in fields if not f.path and f.kinds]
     # A batch request or a logged call has its messages deeper down, beside other prose.
     messages = [f for f in chats if f.path and f.path[-1].lower() in CHAT_FIELDS]
@@ -128,7 +129,7 @@ def choose_fields(
     filled = [f for f in fields if f.kinds and not f.is_label]
     rivals = prose if named or chats or len(prose) > 1 else filled
     if reading.options.as_conversations and chosen.kind == "chat":
-        rivals = [f for f in rivals if fields_beside(reading).isdisjoint(map(str.lower, f.path))]
+        rivals = [f for f in rivals if not any(is_read_beside(reading, n) for n in f.path)]
         named = [chosen]
     elif reading.options.as_conversations and any(
         f.name.lower() in ("role", "from") for f in fields
@@ -142,6 +143,33 @@ def choose_fields(
     others = [f.name for f in rivals if f is not chosen and f.path]
     note_choice(reading, chosen.name, others, is_expected=bool(named or bare))
     return (TextField(chosen.path, chosen.kind == "chat"),)
+
+
+def log_field(reading: Reading, records: list[Any]) -> TextField | None:
+    """Return the field that reads these records as conversations or calls, if they are such."""
+    fields = _fields_in(records)
+    prose = [f for f in fields if f.has_prose and not f.is_label]
+    return _as_log(reading, records, prose, [f for f in fields if f.is_named_as_text and f.kinds])
+
+
+def _as_log(
+    reading: Reading, records: list[Any], prose: list[_SeenField], named: list[_SeenField]
+) -> TextField | None:
+    def is_plain(field: _SeenField) -> bool:
+        values = (value for record in records for value, _ in values_if_any(record, field.path))
+        return field.kind != "chat" and all(unpacked(value) is value for value in values)
+
+    # A count of text needs no conversations, if one field has all the text or is named for it.
+    is_bill = reading.options.as_conversations
+    has_own_text = any(map(is_plain, named))
+    if not is_bill and (has_own_text or (len(prose) == 1 and is_plain(prose[0]))):
+        return None
+    layout = layout_of(records)
+    if not layout or (has_own_text and not layout.has_replies):
+        return None
+    if layout.is_transcript:
+        reading.note("Read as a transcript, with one message in each record; see --field")
+    return TextField((), is_chat=True, log=layout)
 
 
 def note_choice(reading: Reading, name: str, others: list[str], is_expected: bool) -> None:

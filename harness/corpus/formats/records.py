@@ -1,19 +1,33 @@
 """From one record, of any file format, to its documents."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from harness.base.json_values import BadRecordError, Repeated, kind_of
-from harness.chat.conversation import REQUEST_FIELDS, conversation_json
-from harness.chat.shapes import RecordShape
-from harness.chat.texts import NOT_TEXT_NOTE, message_texts, messages_in, role_of
+from harness.chat.conversation import conversation_json
+from harness.chat.log.log import Log, LogLayout, read_messages
+from harness.chat.log.search import BESIDE_MESSAGES
+from harness.chat.log.shapes import RecordShape
+from harness.chat.message import Chat
+from harness.chat.wire.dialects import MEDIA_BESIDE
+from harness.chat.wire.fields import snake_case
+from harness.chat.wire.roles import messages_in
 from harness.corpus.document import Document
 from harness.corpus.io.language import stated_language
 from harness.corpus.io.reading import EMPTY_NOTE, Reading
 
 LANGUAGE_FIELDS = ("lang", "language")
+NOT_TEXT_NOTE = (
+    "Only the text of chat messages is counted, not their tools, tool calls, images, reasoning or "
+    "other parts"
+)
+_MAY_BE_TEXT = ("other field", "further")
+_NO_CALL_NOTE = "Records with no message, request or reply of their own are not counted"
+_CALL_FIELDS = frozenset(
+    {*BESIDE_MESSAGES, *MEDIA_BESIDE, "response", "choices", "candidates", "usage", "model"}
+) - {"text"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +39,8 @@ class TextField:
     is_chat: bool = False
     shape: RecordShape | None = None
     """For a conversation that is spread over several fields of the record."""
+    log: LogLayout | None = None
+    """For conversations and calls that are found by their shape, wherever a record has them."""
 
 
 def values_at(record: Any, path: tuple[str, ...]) -> list[tuple[Any, Any]]:
@@ -89,6 +105,7 @@ class DocumentMaker:
         self._reading, self._fields, self._spans_lines = reading, fields, spans_lines
         self._name = reading.file.name
         self._conversations = 0
+        self._log = Log(fields[0].log) if fields[0].log else None
         is_flat = len(fields) == len(fields[0].path) == 1 and not fields[0].is_chat
         self._flat_key = fields[0].path[0] if is_flat else None
 
@@ -98,10 +115,26 @@ class DocumentMaker:
             # Nearly every record is of this kind, and there may be a billion.
             if type(record) is dict and type(text := record.get(self._flat_key)) is str and text:
                 return (self._document(text, _language_in(record), line),)
+            if self._log:
+                return self._logged_documents(self._log, record, line)
             return self._any_documents(record, line)
         except BadRecordError as error:
             self._reading.bad_record(line, error)
             return ()
+
+    def remaining(self) -> Iterator[Document]:
+        """Yield the documents of the conversations that the file's end completes."""
+        for chat in self._log.remaining() if self._log else ():
+            try:
+                yield from self._chat_documents(chat, None)
+            except BadRecordError as error:
+                self._reading.bad_record(chat.line, error)
+
+    def _logged_documents(self, log: Log, record: Any, line: int) -> list[Document]:
+        if (chats := log.read(record, line)) is None:
+            self._reading.note_at(_NO_CALL_NOTE, line)
+        stated = _language_in(record)
+        return [document for chat in chats or () for document in self._chat_documents(chat, stated)]
 
     def _document(self, text: str, stated: str | None, line: int) -> Document:
         text = self._reading.check_and_normalize(text)
@@ -116,15 +149,10 @@ class DocumentMaker:
             for value, holder in reached:
                 stated = _language_in(holder) or _language_in(record)
                 if field.is_chat:
+                    beside = self._fields_beside(field, record, holder)
                     for messages in self._conversations_in(value, field.shape):
-                        if messages and self._reading.options.as_conversations:
-                            text = conversation_json(
-                                messages, holder, record, self._reading.check_and_normalize
-                            )
-                            key = (self._name, line, len(documents))
-                            documents += [Document(text, "und", self._name, line, conversation=key)]
-                        else:
-                            documents += self._conversation(messages, stated, line, notes)
+                        chat = read_messages(messages, beside if messages else {}, line)
+                        documents += self._chat_documents(chat, stated)
                     continue
                 texts = self._strings(value, field)
                 documents += [self._document(text, stated, line) for text in texts if text]
@@ -132,6 +160,15 @@ class DocumentMaker:
         for note in notes:
             self._reading.note_at(note, line)
         return _grouped(documents) if len(self._fields) > 1 else documents
+
+    def _fields_beside(self, field: TextField, *holders: Any) -> dict[str, Any]:
+        return {
+            key: value
+            for holder in holders
+            for key, value in (holder.items() if isinstance(holder, dict) else ())
+            if is_read_beside(self._reading, key)
+            and not (field.shape.covers([key]) if field.shape else key in field.path)
+        }
 
     def _conversations_in(self, value: Any, shape: RecordShape | None) -> list[list[Any]]:
         """A bill sends the prompt with each of two replies. A count of text has it once."""
@@ -160,24 +197,36 @@ class DocumentMaker:
             self._reading.note("Where the text is a list, each of its strings is one document")
         return texts
 
-    def _conversation(
-        self, messages: list[Any], stated: str | None, line: int, notes: list[str]
-    ) -> list[Document]:
-        texts, passed_over = message_texts(messages)
-        if passed_over:
-            notes.append(NOT_TEXT_NOTE)
-        notes += [EMPTY_NOTE for text, _ in texts if text == ""] if texts else [EMPTY_NOTE]
+    def _chat_documents(self, chat: Chat, stated: str | None) -> list[Document]:
+        """Return a conversation as one document for a bill, or else as one for each message."""
         self._conversations += 1
-        key = (self._name, line, self._conversations)
-        return _grouped(
-            [
-                self._document(text, _language_in(message) or stated, line)._replace(
-                    role=role_of(message), conversation=key
-                )
-                for text, message in texts
-                if text
-            ]
-        )
+        reading, line, key = self._reading, chat.line, (self._name, chat.line, self._conversations)
+        if chat.messages and reading.options.as_conversations:
+            text = conversation_json(chat, reading.check_and_normalize)
+            self._note_left_out(chat.left_out)
+            return [Document(text, "und", self._name, line, conversation=key)]
+        documents = [
+            self._document(text, _language_in(message.source) or stated, line)._replace(
+                role=message.role, conversation=key
+            )
+            for message in chat.messages
+            if (text := message.text)
+        ]
+        unknown = [(kind, place) for kind, place in chat.left_out if kind.startswith(_MAY_BE_TEXT)]
+        self._note_left_out(unknown)
+        has_more = chat.tools or any(message.has_more_than_text for message in chat.messages)
+        if has_more or len(unknown) < len(chat.left_out):
+            reading.note_at(NOT_TEXT_NOTE, line)
+        else:
+            for _ in range(len(chat.messages or [None]) - len(documents)):
+                reading.note_at(EMPTY_NOTE, line)
+        return _grouped(documents)
+
+    def _note_left_out(self, left_out: list[tuple[str, str]]) -> None:
+        for kind, place in left_out:
+            # The place has the file's own keys, which may hold anything.
+            place = place.encode(errors="replace").decode()
+            self._reading.log.note(f"Not counted: {kind}", f"{self._name}:{place}")
 
 
 def _grouped(documents: list[Document]) -> list[Document]:
@@ -194,6 +243,6 @@ def record_group(texts: list[str]) -> str:
     return digest.hexdigest()
 
 
-def fields_beside(reading: Reading) -> frozenset[str]:
-    """Name the fields that this pass reads beside a conversation's messages, in lower case."""
-    return REQUEST_FIELDS if reading.options.as_conversations else frozenset()
+def is_read_beside(reading: Reading, name: str) -> bool:
+    """Whether this pass reads a field of this name beside messages that it was pointed to."""
+    return reading.options.as_conversations and snake_case(name) in _CALL_FIELDS

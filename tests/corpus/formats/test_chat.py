@@ -4,7 +4,7 @@ import pytest
 
 from harness.corpus.document import Document, MemoryShard
 from harness.corpus.survey import survey_shard
-from tests.corpus.samples import EN, KO, json_lines
+from tests.corpus.samples import EN, JA, KO, json_lines
 
 OPENAI = [{"role": "user", "content": KO}, {"role": "assistant", "content": EN}]
 PARTS = [{"type": "text", "text": KO[:5]}, {"type": "text", "text": KO[5:]}]
@@ -66,15 +66,21 @@ def test_what_is_not_text_gets_a_note(files, message, texts):
     assert "tool calls, images" in result.notes
 
 
-def test_a_system_prompt_outside_the_messages_gets_a_note(files):
-    assert (
-        "not 'system'" in files.of("a.jsonl", json_lines({"system": EN, "messages": OPENAI})).notes
-    )
+def test_a_system_prompt_and_a_reply_beside_the_messages_are_texts(files):
+    reply = {"choices": [{"message": OPENAI[1]}]}
+    content = json_lines({"system": JA, "messages": OPENAI[:1], "response": reply})
+    assert files.of("a.jsonl", content).texts == [JA, KO, EN]
+    assert files.read("a.jsonl", field="messages").texts == [KO]
 
 
-@pytest.mark.parametrize(
-    "message", [{"content": None}, {"role": "user"}, {"content": 3}, {"text": "a", "value": "b"}, 3]
-)
+def test_a_second_text_of_a_message_is_named_with_its_place(files):
+    result = files.of("a.jsonl", json_lines({"messages": [{"Value": "a", "Text": "b"}]}))
+    assert result.texts == ["a"]
+    assert "other field (" in result.notes
+    assert "a.jsonl:1 messages[0].Text)" in result.notes
+
+
+@pytest.mark.parametrize("message", [{"content": None}, {"role": "user"}, {"content": 3}, 3])
 def test_one_bad_message_spoils_its_whole_conversation(files, message):
     content = json_lines({"messages": OPENAI}, {"messages": [OPENAI[0], message]})
     assert "line 2: message 2 " in files.refusal("a.jsonl", content)

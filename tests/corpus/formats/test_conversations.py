@@ -9,10 +9,8 @@ import pyarrow.parquet
 import pytest
 
 from harness.corpus.document import ReadLog
-from harness.corpus.io.find import find_files
-from harness.corpus.io.read_options import ConversationOptions, CorpusPath
+from harness.corpus.io.read_options import ConversationOptions
 from harness.corpus.memory import checked_conversations, conversation_sources
-from harness.corpus.plan import plan_shards
 from harness.errors import InputError
 from tests.corpus.samples import chatgpt_node
 
@@ -56,6 +54,7 @@ ANSWER = {
     "role": "assistant",
     "content": [{"type": "output_text", "text": REPLY}],
 }
+AS_RESPONSES = {"settings": {"api": "responses"}}
 RESPONSES = {
     "model": "gpt-5",
     "instructions": SYSTEM,
@@ -66,21 +65,6 @@ RESPONSES = {
         {"type": "function_call_output", "call_id": "c1", "output": RESULT},
     ],
 }
-
-
-@pytest.fixture
-def read(tmp_path):
-    def chats(content, name="log.jsonl", **options):
-        if content is not None:
-            text = content if isinstance(content, str) else json.dumps(content) + "\n"
-            (tmp_path / name).write_text(text, encoding="utf-8")
-        found = find_files([CorpusPath(str(tmp_path / name))], tmp_path)
-        plan = plan_shards(found, ConversationOptions(**options))
-        documents = [d for shard in plan.shards for d in shard.documents(plan.log)]
-        chats.notes = plan.log.notes()
-        return [json.loads(document.text) for document in documents]
-
-    return chats
 
 
 @pytest.mark.parametrize(
@@ -113,14 +97,16 @@ def test_openai_anthropic_and_batch_records(read, record, name):
 )
 @pytest.mark.parametrize("name", ["log.jsonl", "one.json"])
 def test_calls_to_the_responses_api(read, record, name):
-    assert read(record, name) == [OPENAI]
-    assert len(read.notes) == 1
-    assert "Read as Responses API records, each a conversation;" in read.notes[0]
+    (chat,) = read(record, name)
+    assert (chat["messages"], chat["tools"], read.notes) == (MESSAGES, TOOLS, [])
+    assert chat["settings"] == AS_RESPONSES["settings"]
 
 
 @pytest.mark.parametrize("name", ["log.jsonl", "one.json"])
 def test_a_responses_call_with_a_bare_text_as_its_input(read, name):
-    assert read(RESPONSES | {"input": ASK}, name) == [{"messages": MESSAGES[:2], "tools": TOOLS}]
+    assert read(RESPONSES | {"input": ASK}, name) == [
+        {"messages": MESSAGES[:2], "tools": TOOLS, **AS_RESPONSES}
+    ]
 
 
 def test_the_items_of_one_response_are_one_reply(read):
@@ -131,7 +117,9 @@ def test_the_items_of_one_response_are_one_reply(read):
     (chat,) = read({"model": "gpt-5", "input": ASK, "output": output, "usage": usage})
     calls = MESSAGES[2]["tool_calls"] * 2
     reply = MESSAGES[-1] | {"tool_calls": calls, "reasoning_content": "Hmm."}
-    assert (chat["messages"], chat["usage"]) == ([MESSAGES[1], reply], {"1": [30, 7]})
+    logged = chat["messages"][1].pop("logged")
+    assert chat["messages"] == [MESSAGES[1], reply]
+    assert logged["usage"] == {"input_tokens": 30, "output_tokens": 7, "cache_read_tokens": 9}
 
 
 @pytest.mark.parametrize(
@@ -140,13 +128,14 @@ def test_the_items_of_one_response_are_one_reply(read):
         ({"previous_response_id": "resp_1"}, {"stored conversation": 1}),
         ({"conversation": {"id": "conv_1"}}, {"stored conversation": 1}),
         ({"prompt": {"id": "pmpt_1"}}, {"stored prompt": 1}),
-        ({"text": {"format": {"type": "json_schema", "schema": SCHEMA}}}, {"response schema": 1}),
-        ({"output": [{"type": "reasoning"}, {"type": "web_search_call"}]}, {"other part": 2}),
+        ({"tools": [{"type": "web_search"}]}, {"server-side tool": 1}),
+        ({"output": [{"type": "reasoning", "encrypted_content": "x"}]}, {"encrypted thought": 1}),
+        ({"output": [{"type": "web_search_call"}]}, {"other part": 1}),
     ],
 )
 def test_what_a_responses_call_has_no_text_of_is_counted_as_left_out(read, more, left_out):
-    chats = read({"model": "gpt-5", "input": [MESSAGES[1]], **more})
-    assert chats == [{"messages": [MESSAGES[1]], "left_out": left_out}]
+    (chat,) = read({"model": "gpt-5", "input": [MESSAGES[1]], **more})
+    assert (chat["messages"][0], chat["left_out"]) == (MESSAGES[1], left_out)
 
 
 def test_a_data_set_with_a_model_and_an_input_is_no_responses_call(read):
@@ -159,7 +148,6 @@ def test_a_data_set_with_a_model_and_an_input_is_no_responses_call(read):
     [
         (MESSAGES[:-1], [REPLY, "Done.", "It is done."], 2),
         (MESSAGES, [REPLY + "\n"], None),
-        (MESSAGES, [" And a continuation."], 1),
     ],
 )
 def test_a_logged_reply_that_is_not_billed_is_counted_as_left_out(read, said, logged, further):
@@ -169,12 +157,18 @@ def test_a_logged_reply_that_is_not_billed_is_counted_as_left_out(read, said, lo
     assert chat.get("left_out", {}).get("further response") == further
 
 
-def test_a_second_system_prompt_is_billed_or_counted_as_left_out(read):
+def test_the_assistants_words_before_a_logged_reply_are_a_prefill(read):
+    reply = {"role": "assistant", "content": " And more."}
+    (chat,) = read({"messages": MESSAGES, "response": {"choices": [{"message": reply}]}})
+    assert chat["messages"] == [*MESSAGES[:-1], MESSAGES[-1] | {"prefill": True}, reply]
+
+
+def test_a_second_system_prompt_is_billed_unless_it_repeats_the_first(read):
     other = {"role": "system", "content": "Answer in Korean."}
     (chat,) = read({"model": "gpt-5", "instructions": SYSTEM, "input": [other, MESSAGES[1]]})
-    assert chat == {"messages": [MESSAGES[0], other, MESSAGES[1]]}
+    assert chat == {"messages": [MESSAGES[0], other, MESSAGES[1]], **AS_RESPONSES}
     (chat,) = read({"system": SYSTEM, "messages": [other, MESSAGES[1]]})
-    assert chat == {"messages": [other, MESSAGES[1]], "left_out": {"further system prompt": 1}}
+    assert chat == {"messages": [MESSAGES[0], other, MESSAGES[1]]}
     assert read(OPENAI | {"system": SYSTEM}) == [OPENAI]
 
 
@@ -244,7 +238,8 @@ def test_media_beside_the_text_is_counted_as_left_out(read):
     asked = MESSAGES[1] | {"images": ["a.png", "b.png"], "attachments": [{"name": "c.pdf"}]}
     schema = {"format": {"type": "json_schema", "schema": SCHEMA}}
     (chat,) = read({"messages": [asked], "video": "d.mp4", "audio": None, "output_config": schema})
-    assert chat["left_out"] == {"image": 2, "attachment": 1, "video": 1, "response schema": 1}
+    assert chat["left_out"] == {"image": 2, "attachment": 1, "video": 1}
+    assert chat["settings"] == {"schema": {"schema": SCHEMA}}
 
 
 def test_an_empty_field_does_not_hide_a_filled_one(read):
@@ -267,7 +262,10 @@ def test_usage_belongs_to_a_reply_or_to_the_last_request(read):
     cached = {"input_tokens": 5, "cache_read_input_tokens": 90, "output_tokens": 7}
     said = [MESSAGES[1], MESSAGES[-1] | {"usage": cached}, MESSAGES[1]]
     (chat,) = read({"messages": said, "usage": {"prompt_tokens": 120, "completion_tokens": 9}})
-    assert chat["usage"] == {"1": [95, 7], "3": [120, 9]}
+    assert chat["logged"]["usage"] == {"input_tokens": 120, "output_tokens": 9}
+    (chat,) = read({"messages": said})
+    usage = {"input_tokens": 95, "output_tokens": 7, "cache_read_tokens": 90}
+    assert [m.get("logged", {}).get("usage") for m in chat["messages"]] == [None, usage, None]
 
 
 def test_normalising_cannot_break_the_record(read):
@@ -281,7 +279,7 @@ def test_normalising_cannot_break_the_record(read):
         ({"role": "narrator", "content": "Hi"}, "message 2 has the role 'narrator'"),
         ({"role": "user", "content": 7}, "message 2 has a text that is a number"),
         ({"role": "user", "content": "\ud800"}, "lone surrogate"),
-        ({"type": "function_call_output", "output": "Hi"}, "message 2 has no text"),
+        ({"role": "user", "output": "Hi"}, "message 2 has no text"),
         ({"role": "assistant", "tool_calls": [{"id": "1"}]}, "tool call with no name"),
     ],
 )
@@ -292,9 +290,9 @@ def test_a_bad_message_is_named_or_skipped(read, message, cause):
     assert read(lines, skip_bad=True) == [OPENAI]
 
 
-def test_loose_messages_and_endless_conversations_are_refused(read):
+def test_loose_messages_of_unknown_speakers_and_endless_conversations_are_refused(read):
     with pytest.raises(InputError, match="each record is one message"):
-        read(MESSAGES, "messages.json")
+        read([{"from": "Mina", "text": ASK}, {"from": "Joon", "text": REPLY}], "messages.json")
     with pytest.raises(InputError, match="more than 10,000 messages"):
         read({"messages": [MESSAGES[1]] * 10_001})
 

@@ -32,7 +32,7 @@ RECORDS = {
     "response": {"prompt": KO, "response": EN},
     "ChatGPT": EXPORT,
     "OpenAI batch": {"custom_id": "1", "url": "/v1/chat", "body": {"messages": MESSAGES}},
-    "Anthropic batch": {"custom_id": "1", "params": {"system": JA, "messages": MESSAGES}},
+    "Anthropic batch": {"custom_id": "1", "params": {"max_tokens": 9, "messages": MESSAGES}},
 }
 
 

@@ -1,7 +1,7 @@
 """Which columns of a table hold the text, and whether its first row is a header."""
 
-from harness.chat.shapes import RecordShape, shape_of
-from harness.chat.texts import is_conversation
+from harness.chat.log.shapes import RecordShape, shape_of
+from harness.chat.wire.roles import is_conversation
 from harness.corpus.formats.csv.header import POSITION, TableStart
 from harness.corpus.formats.fields import (
     LIKELY_TEXT_FIELDS,
@@ -13,7 +13,7 @@ from harness.corpus.formats.fields import (
     note_choice,
     note_shape,
 )
-from harness.corpus.formats.records import fields_beside
+from harness.corpus.formats.records import is_read_beside
 from harness.corpus.io.reading import NoTextFoundError, Reading
 from harness.errors import did_you_mean
 
@@ -60,7 +60,7 @@ def text_columns(
     shown = table.names if headed else [f"column{n + 1}" for n in filled]
     others = [shown[n] for n in prose if n not in columns]
     if named and is_chat(table, named[0]):
-        others = [name for name in others if name.lower() not in fields_beside(reading)]
+        others = [name for name in others if not is_read_beside(reading, name)]
     note_choice(reading, shown[columns[0]], others, is_expected=bool(named))
     return columns, None
 

@@ -6,8 +6,8 @@ import statistics
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from harness.chat.shapes import shape_of
-from harness.chat.texts import CHAT_FIELDS
+from harness.chat.log.shapes import shape_of
+from harness.chat.wire.roles import CHAT_FIELDS
 from harness.corpus.formats.csv.rows import NUMBER, Dialect, TableRow, read_rows
 from harness.corpus.formats.fields import LIKELY_TEXT_FIELDS, TEXT_FIELDS, is_label, is_prose
 from harness.corpus.io.read_options import DELIMITER_NAMES, NO_DELIMITER, ReadOptions
@@ -67,7 +67,9 @@ class TableStart:
         if any(len(name) > _LONGEST_NAME or NUMBER.fullmatch(name) for name in self.names):
             return False
         return shape_of({name.lower() for name in self.names}) is not None or any(
-            self.heads_numbers(n) or (is_label(name) and not any(map(is_label, self.column(n))))
+            self.heads_numbers(n)
+            or self.heads_json(n)
+            or (is_label(name) and not any(map(is_label, self.column(n))))
             for n, name in enumerate(self.names)
         )
 
@@ -77,6 +79,12 @@ class TableStart:
         # pandas and R leave their index, which counts from 0 or 1, without a name.
         is_titled = not NUMBER.fullmatch(name) if name else cells[:1] in (["0"], ["1"])
         return is_titled and bool(cells) and all(map(NUMBER.fullmatch, cells))
+
+    def heads_json(self, index: int) -> bool:
+        """Whether a column is all JSON objects, as a log's requests are, under one word."""
+        cells = self.column(index)
+        is_json = bool(cells) and all(cell.startswith(('{"', '[{"')) for cell in cells)
+        return is_json and self.names[index].isidentifier()
 
     def is_doubtful(self, by_position: bool) -> bool:
         """Whether a word such as "body" or "no" is all that makes the first row a header."""

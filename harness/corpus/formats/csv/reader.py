@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from harness.base import limits
 from harness.base.text import counted
+from harness.chat.log.shapes import shape_of
 from harness.corpus.document import Document
 from harness.corpus.formats.csv.columns import has_header, is_chat, text_columns
 from harness.corpus.formats.csv.header import TableStart, delimiter_name, find_table
@@ -15,8 +16,8 @@ from harness.corpus.formats.csv.rows import (
     quotes_are_literal,
     read_rows,
 )
-from harness.corpus.formats.fields import is_prose
-from harness.corpus.formats.records import LANGUAGE_FIELDS, DocumentMaker, TextField, fields_beside
+from harness.corpus.formats.fields import is_prose, log_field
+from harness.corpus.formats.records import LANGUAGE_FIELDS, DocumentMaker, TextField, is_read_beside
 from harness.corpus.io.encoding import FileEncoding
 from harness.corpus.io.head import FileHead
 from harness.corpus.io.read_options import NO_DELIMITER
@@ -48,15 +49,16 @@ class TableReader:
         """Yield the documents of each row below the header."""
         stream = reading.stream(self.encoding, of_records=True)
         is_text = not any(field.is_chat for field in self.fields)
-        extract = DocumentMaker(reading, self.fields, spans_lines=is_text).documents
+        maker = DocumentMaker(reading, self.fields, spans_lines=is_text)
         try:
             for row in read_rows(stream.blocks(), self.dialect):
                 if row.line >= self.first_line and self._is_record(reading, row):
                     cells = row.cells
                     record = {name: cells[n] for name, n in self.columns if n < len(cells)}
-                    yield from extract(record, row.line)
+                    yield from maker.documents(record, row.line)
         except RowTooLargeError as error:
             raise reading.refusal(*error.args) from None
+        yield from maker.remaining()
         if stream.changed_newlines:
             reading.note(NEWLINES_NOTE)
 
@@ -126,7 +128,8 @@ def _table_reader(reading: Reading, encoding: FileEncoding, kind: str) -> TableR
     if table is None:
         return None
     headed = has_header(reading, table)
-    texts, shape = text_columns(reading, table, headed)
+    log = _as_log(reading, table) if headed and not reading.options.field else None
+    texts, shape = ([table.longest_column], None) if log else text_columns(reading, table, headed)
     if headed and len(table.rows) == 1 and reading.file.size < limits.CHUNK_BYTES:
         return None
     _note_layout(reading, table, headed, texts)
@@ -134,7 +137,9 @@ def _table_reader(reading: Reading, encoding: FileEncoding, kind: str) -> TableR
     columns = {names[n] if shape else f"column{n + 1}": n for n in texts}
     fields = tuple(TextField((name,), headed and is_chat(table, n)) for name, n in columns.items())
     languages = [n for n, name in enumerate(names) if name in LANGUAGE_FIELDS and n not in texts]
-    columns |= {name: n for n, name in enumerate(names) if name in fields_beside(reading)}
+    columns |= {name: n for n, name in enumerate(names) if is_read_beside(reading, name)}
+    if log:
+        columns, fields, languages = {name: n for n, name in enumerate(table.names)}, (log,), []
     return TableReader(
         encoding,
         _with_quoting_decided(reading, encoding, table, kind),
@@ -145,6 +150,14 @@ def _table_reader(reading: Reading, encoding: FileEncoding, kind: str) -> TableR
         last_text_column=max(texts),
         fields=(TextField((), is_chat=True, shape=shape),) if shape else fields,
     )
+
+
+def _as_log(reading: Reading, table: TableStart) -> TextField | None:
+    """A tracer's export has a call's request and reply as JSON, in columns of any name."""
+    records = [dict(zip(table.names, row.cells, strict=False)) for row in table.rows[1:]]
+    shape = shape_of({name.lower() for name in table.names})
+    is_json = any(cell.startswith(("{", "[")) for row in table.rows[1:] for cell in row.cells)
+    return log_field(reading, records) if is_json or not shape else None
 
 
 def _start(reading: Reading, encoding: FileEncoding) -> str:

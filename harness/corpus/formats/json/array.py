@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness.base import limits
-from harness.chat.shapes import shape_of
-from harness.chat.texts import is_conversation
+from harness.chat.log.shapes import shape_of
+from harness.chat.wire.roles import is_conversation
 from harness.corpus.document import Document
 from harness.corpus.formats.fields import TEXT_FIELDS, choose_fields, is_prose, listed
 from harness.corpus.formats.json.cursor import JsonCursor
-from harness.corpus.formats.records import DocumentMaker, TextField, fields_beside
+from harness.corpus.formats.records import DocumentMaker, TextField, is_read_beside
 from harness.corpus.io.encoding import FileEncoding
 from harness.corpus.io.head import LeftOutError
 from harness.corpus.io.reading import NoTextFoundError, Reading
@@ -35,9 +35,10 @@ class JsonReader:
 
     def documents(self, reading: Reading) -> Iterator[Document]:
         """Yield the documents of each record."""
-        extract = DocumentMaker(reading, self.fields).documents
+        maker = DocumentMaker(reading, self.fields)
         for line, record in _records(reading, JsonCursor(reading, self.encoding), self.wrapper):
-            yield from extract(record, line)
+            yield from maker.documents(record, line)
+        yield from maker.remaining()
 
 
 def json_readers(reading: Reading, encoding: FileEncoding) -> list[JsonReader]:
@@ -48,7 +49,7 @@ def json_readers(reading: Reading, encoding: FileEncoding) -> list[JsonReader]:
         wrapper = _find_wrapper(JsonCursor(reading, encoding), wanted) if is_object else None
         if wrapper and wrapper.is_chosen:
             wanted = wanted[len(wrapper.key) + 1 :].removeprefix("*.")
-        elif wrapper and wrapper.key.lower() in fields_beside(reading):
+        elif wrapper and is_read_beside(reading, wrapper.key):
             wrapper = None  # The object is one request, and the array holds its tools.
         fields_in.setdefault(wrapper, []).extend(filter(None, [wanted]))
     readers = (

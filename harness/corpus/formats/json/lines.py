@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from harness.base import limits
 from harness.base.json_values import SPACE, BadRecordError, parse_record
-from harness.chat.shapes import shape_of
-from harness.chat.texts import CHAT_FIELDS
+from harness.chat.log.shapes import shape_of
+from harness.chat.wire.roles import CHAT_FIELDS
 from harness.corpus.document import Document
 from harness.corpus.formats.detect import has_record_lines
 from harness.corpus.formats.fields import TEXT_FIELDS, choose_fields
@@ -32,7 +32,8 @@ class JsonLinesReader:
 
     def documents(self, reading: Reading) -> Iterator[Document]:
         """Yield the documents of each line."""
-        extract = DocumentMaker(reading, self.fields).documents
+        maker = DocumentMaker(reading, self.fields)
+        extract = maker.documents
         for line, source in _filled_lines(reading.stream(self.encoding, of_records=True)):
             try:
                 record = parse_record(source)
@@ -40,12 +41,15 @@ class JsonLinesReader:
                 reading.bad_record(line, error)
             else:
                 yield from extract(record, line)
+        yield from maker.remaining()
 
 
 def plan_json_lines(reading: Reading, head: FileHead, expected: bool = True) -> list[FilePart]:
     """Plan to read JSON Lines, or other JSON if that is what the file turns out to hold."""
     if has_record_lines(head.text(limits.SAMPLE_BYTES), expected):
         lines = _lines_reader(reading, head.encoding)
+        if lines and (log := lines.fields[0].log) and log.spans_records:
+            return [FilePart(reading.file, lines, head.size)]
         return in_parts(reading, head, lines, "line") if lines else []
     return [
         FilePart(reading.file, json_reader, head.size)

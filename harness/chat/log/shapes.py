@@ -1,7 +1,7 @@
 """The table of record shapes: well-known records that spread one exchange over several fields.
 
 Each is read as a conversation. A record that simply holds a list of messages, as OpenAI's,
-Anthropic's and ShareGPT's do, needs no entry: `texts.py` recognises the list wherever it is.
+Anthropic's and ShareGPT's do, needs no entry: `search.py` recognises the list wherever it is.
 """
 
 from collections.abc import Callable, Iterable, Set
@@ -10,7 +10,8 @@ from functools import partial
 from typing import Any
 
 from harness.base.json_values import BadRecordError, members_of
-from harness.chat.texts import CHAT_FIELDS, message_texts, messages_in, role_of
+from harness.chat.log.log import read_messages
+from harness.chat.wire.roles import CHAT_FIELDS, messages_in, role_of
 
 Members = dict[str, Any]
 
@@ -45,7 +46,7 @@ class RecordShape:
     def fits(self, record: Any) -> bool:
         """Whether the record has this shape's fields, with text in them."""
         try:
-            return bool(message_texts(self.messages(record))[0])
+            return bool(read_messages(self.messages(record), {}, 0).messages)
         except BadRecordError:
             return False
 
@@ -99,11 +100,13 @@ def _asked(prompt: Any, record: Members) -> list[Any]:
 def _turn(role: str, value: Any) -> list[Any]:
     given = value if isinstance(value, list) else [value]
     is_messages = given and members_of(given[0]).keys() & {"role", "from"}
+    if isinstance(value, dict) and not is_messages:
+        raise BadRecordError(f"the {role}'s text is an object")
     return list(given) if is_messages else [{"role": role, "content": value}]
 
 
-def _texts(messages: list[Any], role: str) -> set[str | None]:
-    return {text for text, message in message_texts(messages)[0] if role_of(message) == role}
+def _texts(messages: list[Any], role: str) -> set[str]:
+    return {m.text for m in read_messages(messages, {}, 0).messages if m.role == role}
 
 
 def _after(first: list[Any], second: list[Any]) -> list[Any]:
@@ -116,7 +119,7 @@ def _after(first: list[Any], second: list[Any]) -> list[Any]:
 
 def _shown_branch(record: Members) -> list[Any]:
     """A ChatGPT export is a tree of edits and retries. The user saw the way to `current_node`."""
-    nodes, at, messages = record["mapping"], record["current_node"], []
+    nodes, at, messages = record["mapping"], record["current_node"], list[Any]()
     unseen = dict(nodes) if isinstance(nodes, dict) else {}
     while at is not None:
         if not isinstance(at, str) or not isinstance(node := unseen.pop(at, None), dict):
@@ -124,12 +127,13 @@ def _shown_branch(record: Members) -> list[Any]:
         if message := members_of(node.get("message")):
             content = members_of(message.get("content"))
             parts = content.get("parts") or content.get("text")
-            # Content with neither, such as reasoning, stays as a part that is not text.
-            other = [] if "parts" in content else [{"type": str(content.get("content_type"))}]
             role = members_of(message.get("author")).get("role")
             files = _attached_files(message, parts)
-            if parts != [""] or files:
-                messages.append({"role": role, "content": parts or other, "attachments": files})
+            if not parts and "parts" not in content:
+                # Reasoning and the like stand as the assistant's messages, but are no replies.
+                messages.append({"type": f"{content.get('content_type')} aside"})
+            elif parts != [""] or files:
+                messages.append({"role": role, "content": parts or [], "attachments": files})
         at = node.get("parent")
     return messages[::-1]
 

@@ -1,0 +1,1 @@
+"""Finding the requests, the replies and the usage in the records of a log, by their shape."""

@@ -1,0 +1,206 @@
+"""From what was found in one record to its conversation: the request, then the reply."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from harness.base.json_values import BadRecordError
+from harness.chat.log.search import ANYWHERE, Findings, Found, Reply
+from harness.chat.log.usage import logged_in, time_in
+from harness.chat.message import Chat, Message
+from harness.chat.wire import openai_responses
+from harness.chat.wire.dialects import leave_out_media
+from harness.chat.wire.fields import Fields, opened, peek
+from harness.chat.wire.leftovers import Leftovers
+from harness.chat.wire.reader import ChatReader
+from harness.chat.wire.roles import named_role, unwrapped
+
+_BARE_REQUESTS = ("input", "prompt", "contents")
+_BARE_REPLIES = ("response", "output", "completion")
+_HOLDS_A_BARE_REPLY = re.compile(r"(?i)|response|outputs?")
+_ITEM_TYPES = ("message", "function_call", "custom_tool_call", "reasoning")
+
+
+def read_call(findings: Findings, in_transcript: bool = False) -> Chat | None:
+    """Read a record's request and reply. The result is None if it has neither."""
+    reply = findings.replies[0] if findings.replies else None
+    request = _request(findings, in_transcript)
+    reply = reply or (request and _bare_reply(findings, request))
+    if not (request or reply):
+        return None
+    reader = ChatReader()
+    chat = reader.chat
+    if request:
+        _read_request(reader, findings, request)
+        if request.name == "input" and (not reply or reply.format is openai_responses.FORMAT):
+            chat.settings["api"] = "responses"
+    chat.has_request = bool(request)
+    if reply:
+        _read_reply(reader, reply)
+    _read_usage(chat, findings, request, reply)
+    chat.left_out = [*_left_out(chat, findings, request, reply)]
+    return chat
+
+
+def _request(findings: Findings, in_transcript: bool) -> Found | None:
+    """A list of messages, or else a single message, or a text that a model was asked."""
+    if findings.requests:
+        return findings.requests[0]
+    if found := findings.message:
+        return found
+    for found in findings.objects if not in_transcript else ():
+        if findings.replies or "model" in found.holder:
+            for name in _BARE_REQUESTS:
+                if text := _as_typed(found.holder, name):
+                    found.holder[name] = [{"role": "user", "content": text}]
+                    return found.member(name)
+    return None
+
+
+def _bare_reply(findings: Findings, request: Found) -> Reply | None:
+    for holder, place, _ in findings.objects:
+        if holder is request.holder or _HOLDS_A_BARE_REPLY.fullmatch(place):
+            for name in _BARE_REPLIES:
+                if text := _as_typed(holder, name):
+                    del holder[name]
+                    return Reply(None, place, [[text]])
+    return None
+
+
+def _as_typed(holder: Fields, name: str) -> str:
+    """Return a member if the file has it as a string, even one that the search took for JSON."""
+    text = holder.source.get(holder.spelling(name)) if name in holder else None
+    return text if isinstance(text, str) else ""
+
+
+def _read_request(reader: ChatReader, findings: Findings, request: Found) -> None:
+    holder, messages = request.holder, reader.chat.messages
+    bodies = [id(reply.body) for reply in findings.replies]
+    for other, *_ in findings.objects if request is not findings.message else ():
+        # A reply may echo the tools, and Gemini's `config` is read where it is.
+        if other is not holder and id(other) not in bodies and other is not holder.get("config"):
+            for name in filter(other.get, ANYWHERE):
+                if not holder.get(name) or holder[name] == other[name]:
+                    holder[name] = other.pop(name)
+    given = holder.pop(request.name)
+    items = list(given) if isinstance(given, list) else [given]
+    if request is not findings.message:
+        reader.read_settings(holder)
+    beside = len(messages)
+    for at, item in enumerate(items):
+        if type(item) is dict and len(item) == 2:
+            role, text = item.get("role"), item.get("content")
+            # Nearly every message is of this kind.
+            if type(role) is str and type(text) is str:
+                messages.append(Message(named_role(role), [text], item))
+                items[at] = None
+                continue
+        items[at] = None if isinstance(item, str) else opened(item)
+        if message := _read_message(reader, items[at] if isinstance(item, dict) else item, at + 1):
+            add_message(messages, message)
+    holder[request.name] = items if isinstance(given, list) else items[0]
+    # A log may give its system prompt both beside the messages and as the first of them.
+    if beside and messages[beside:] and messages[beside].role in ("system", "developer"):
+        first = messages[beside].text
+        messages[:beside] = [m for m in messages[:beside] if m.text.strip() not in first]
+
+
+def _read_message(reader: ChatReader, item: Any, number: int) -> Message | None:
+    try:
+        message = reader.read_message(item)
+    except BadRecordError as error:
+        raise BadRecordError(f"message {number} {error}") from None
+    if message and message.is_reply and isinstance(item, Fields):
+        objects = _objects_of(item)
+        message.logged, message.time = logged_in(objects), time_in(objects)
+    return message
+
+
+def _objects_of(message: Fields) -> list[Fields]:
+    own = unwrapped(message)
+    return [own, own.child("response_metadata")]
+
+
+def add_message(messages: list[Message], message: Message) -> None:
+    """Add a message, or join it to the reply of which it is one more block or item."""
+    if message.is_reply:
+        last = next((old for old in reversed(messages) if old.role != "tool"), None)
+        if last and last.is_reply:
+            ids, kinds = ([peek(m.source, n) for m in (last, message)] for n in ("id", "type"))
+            is_next_item = last is messages[-1] and not last.logged
+            if (ids[0] and ids[0] == ids[1]) or (
+                is_next_item and any(k in _ITEM_TYPES for k in kinds)
+            ):
+                last.extend(message)
+                return
+    messages.append(message)
+
+
+def _read_reply(reader: ChatReader, reply: Reply) -> None:
+    messages, (items, *further) = reader.chat.messages, reply.choices
+    whole = Message("assistant", source=getattr(items[0], "source", None) if items else None)
+    last = messages[-1] if messages and messages[-1].is_reply else None
+    for item in items:
+        try:
+            whole.extend(reader.read_message(item, "assistant") or Message())
+        except BadRecordError as error:
+            raise BadRecordError(f"the reply {error}") from None
+    for choice in filter(None, further):
+        choice[0].leave_out("further response")
+    # Many programs log their list of messages after they have added the reply to it.
+    if last and (last.text.strip(), last.calls) == (whole.text.strip(), whole.calls):
+        last.reasoning = last.reasoning or whole.reasoning
+        return
+    if last:
+        last.is_prefill = True
+    messages.append(whole)
+
+
+def _read_usage(chat: Chat, findings: Findings, request: Found | None, reply: Reply | None) -> None:
+    """The record's own usage is that of its last request. Those of its history then are not."""
+    objects = [found.holder for found in findings.objects]
+    objects = [request.holder, *objects] if request else objects
+    if reply:
+        messages = [item for item in reply.choices[0] if isinstance(item, Fields)]
+        bodies = [reply.body] if isinstance(reply.body, Fields) else []
+        objects = [*bodies, *objects, *(o for m in messages[:1] for o in _objects_of(m))]
+    objects = [*{id(holder): holder for holder in objects}.values()]
+    logged, chat.time = logged_in(objects), time_in(objects)
+    with_usage = sum(bool(message.logged) for message in chat.messages)
+    for message in chat.messages[:-1] if logged or reply else ():
+        message.logged = None
+    if chat.messages and chat.messages[-1].is_reply:
+        last = chat.messages[-1]
+        last.logged = logged or last.logged
+    else:
+        chat.logged = logged
+    is_batch = any("custom_id" in holder for holder in objects)
+    chat.is_one_call = bool(reply or logged or is_batch or with_usage == 1)
+
+
+def _left_out(
+    chat: Chat, findings: Findings, request: Found | None, reply: Reply | None
+) -> Iterator[tuple[str, str]]:
+    leftovers = Leftovers(chat)
+    # A gateway may log one call in two forms. Only one that says more is left out.
+    for other in findings.requests[1:]:
+        if leftovers.has_more(other.holder.pop(other.name)):
+            yield "further conversation", other.own_place
+    for rival in findings.replies[1:]:
+        if leftovers.has_more(rival.choices):
+            yield "further response", rival.place
+        leftovers.pass_over(rival.body)
+    if reply:
+        yield from leftovers.within(reply.body, reply.place)
+        leftovers.pass_over(reply.body)
+    if request is findings.message and request:
+        # The fields of a transcript's line may stand among the message's own.
+        request.value.is_sent = bool(request.name)
+        yield from leftovers.within(request.value, request.own_place)
+    elif request:
+        inside = [*leftovers.within(request.holder.pop(request.name), request.own_place)]
+        yield from inside
+        # A data set may list again the media that its messages have as parts.
+        kinds = {kind for kind, _ in inside}
+        leave_out_media(request.holder, but=kinds)
+        yield from leftovers.within(request.holder, request.place)

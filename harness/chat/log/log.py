@@ -1,0 +1,221 @@
+"""The conversations in the records of one file. A transcript or a stream takes many records."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from harness.base.json_values import BadRecordError
+from harness.chat.log.call import add_message, read_call
+from harness.chat.log.search import Findings, is_named_request
+from harness.chat.log.usage import logged_in, models_in, time_in
+from harness.chat.message import Chat, Json, Message
+from harness.chat.wire.fields import Fields, peek
+from harness.chat.wire.roles import messages_in
+
+MOST_MESSAGES = 10_000
+_MOST_OPEN = 1000
+_SESSION_FIELDS = (
+    *("session_id", "conversation_id", "thread_id", "chat_id"),
+    *("is_sidechain", "agent_id", "parent_tool_use_id"),
+)
+_FRESH_START = re.compile("compact|session_meta")
+_STEP_KINDS = (
+    *(("run_type",), ("type",)),
+    *(("openinference", "span", "kind"), ("gen_ai", "operation", "name")),
+)
+_STEPS = re.compile(r"(?i)chain|span|agent|tool|retriever|prompt|parser|invoke_agent|execute_tool")
+
+
+@dataclass(frozen=True)
+class LogLayout:
+    """How a file's records make conversations, as its first ones show."""
+
+    has_replies: bool = False
+    """Whether it is a log of calls, which also has records of other things."""
+    is_transcript: bool = False
+    """Whether each record has one message."""
+    has_events: bool = False
+    """Whether each record has one event of a stream."""
+    skips_steps: bool = False
+    """Whether it has a record for each call, beside those of a tracer's chains and agents."""
+
+    @property
+    def spans_records(self) -> bool:
+        return self.is_transcript or self.has_events
+
+
+def layout_of(records: Sequence[Any]) -> LogLayout | None:
+    """Tell whether these first records of a file are conversations or calls, and of what kind."""
+    marks: set[str] = set()
+    for record in records:
+        with suppress(BadRecordError):
+            found = Findings.of(record)
+            marks.update(mark for call in found.calls or [found] for mark in _marks(call))
+    is_transcript = "message" in marks and "request" not in marks
+    # Of two conversations in each record of a data set, only the user knows which to count.
+    if not (is_transcript or "reply" in marks or ("request" in marks and "rivals" not in marks)):
+        return None
+    has_events = "event" in marks and not is_transcript
+    return LogLayout("reply" in marks or is_transcript, is_transcript, has_events, "call" in marks)
+
+
+def _marks(found: Findings) -> Iterator[str]:
+    if any(map(is_named_request, found.requests)) or _is_bare_responses_call(found):
+        yield "request"
+    if found.replies and (found.requests or found.message or found.replies[0].format):
+        yield "reply"
+    if found.message and not found.replies:
+        yield "message"
+    if not found.requests and _stream_id(found):
+        yield "event"
+    if (found.requests or found.replies) and not _is_step(found):
+        yield "call"
+    chat = read_call(found) if found.requests[1:] else None
+    if chat and any(kind == "further conversation" for kind, _ in chat.left_out):
+        yield "rivals"
+
+
+def _is_bare_responses_call(found: Findings) -> bool:
+    """Many data sets have a `model` and an `input` too, so it takes more."""
+    objects = [one.holder for one in found.objects]
+    by_address = any(str(holder.get("url")).endswith("/responses") for holder in objects)
+    return any(
+        {"model", "input"} <= holder.keys()
+        and (by_address or holder.first("instructions", "previous_response_id", "tools"))
+        for holder in objects
+    )
+
+
+def _is_step(found: Findings) -> bool:
+    """Whether a record is a tracer's step around a call, which repeats that call's messages."""
+    top = [one.holder for one in found.objects[:1]]
+    kinds = [peek(holder, *path) for holder in top for path in _STEP_KINDS]
+    kinds += [peek(one.holder, *path) for one in found.objects for path in _STEP_KINDS[2:]]
+    return any(isinstance(kind, str) and _STEPS.fullmatch(kind) for kind in kinds)
+
+
+def _stream_id(found: Findings) -> Any:
+    """Return what marks the stream of a lone event, if the event says."""
+    if (event := found.event) is None:
+        return None
+    paths = (["id"], ["response_id"], ["message", "id"], ["response", "id"])
+    # Bedrock's events have no id, but a stream starts with this one.
+    started = object() if peek(event, "message_start") else None
+    return next(filter(None, (peek(event, *path) for path in paths)), started)
+
+
+class Log:
+    """Reads the records of one file, in order."""
+
+    def __init__(self, layout: LogLayout) -> None:
+        self._layout = layout
+        self._transcripts: dict[str, Chat] = {}
+        self._model: list[str] = []
+        self._events: list[Json] = []
+        self._stream: tuple[Any, int] = (None, 0)
+
+    def read(self, record: Any, line: int) -> list[Chat] | None:
+        """Return the conversations that this record completes, or None if it has part of none."""
+        found, layout = Findings.of(record), self._layout
+        if layout.is_transcript and not (found.requests or found.calls):
+            return self._read_line(found, line)
+        if (
+            layout.has_events
+            and not found.requests
+            and (done := self._read_event(found, line)) is not None
+        ):
+            return done
+        calls = [
+            call
+            for call in found.calls or [found]
+            if not (layout.skips_steps and layout.has_replies and _is_step(call))
+        ]
+        chats = [*filter(None, (read_call(call) or self._usage_alone(call) for call in calls))]
+        if not (chats or layout.has_replies):
+            if (given := found.unreadable_request()) is None:
+                raise BadRecordError("the record has no list of messages, and no request or reply")
+            return [read_messages(messages_in(given), {}, line)]
+        return [_at_line(chat, line) for chat in chats] or None
+
+    def remaining(self) -> list[Chat]:
+        """Return the conversations that are still open when the file ends."""
+        chats = [*self._transcripts.values(), *self._end_stream()]
+        self._transcripts.clear()
+        return chats
+
+    def _usage_alone(self, found: Findings) -> Chat | None:
+        """A gateway may keep a call's usage and none of its text."""
+        objects = [one.holder for one in found.objects]
+        if not (self._layout.has_replies and (logged := logged_in(objects)) and logged["models"]):
+            return None
+        reply = Message("assistant", logged=logged)
+        return Chat([reply], time=time_in(objects), is_one_call=True, has_request=False)
+
+    def _read_event(self, found: Findings, line: int) -> list[Chat] | None:
+        id, done = _stream_id(found), []
+        is_ping = peek(found.objects[0].holder, "type") == "ping" if found.objects else False
+        if id and id != self._stream[0]:
+            done, self._stream = self._end_stream(), (id, line)
+        elif found.event is None or not self._events:
+            return [] if is_ping else None
+        self._events.append(found.event or {})
+        return done
+
+    def _end_stream(self) -> list[Chat]:
+        events, self._events = self._events, []
+        chat = read_call(Findings.of(events)) if events else None
+        return [_at_line(chat, self._stream[1])] if chat else []
+
+    def _read_line(self, found: Findings, line: int) -> list[Chat] | None:
+        objects = [one.holder for one in found.objects]
+        top = objects[0] if objects else Fields({})
+        session = repr([top.get(name) or None for name in _SESSION_FIELDS])
+        self._model = [*models_in(objects)][:1] or self._model
+        # An agent that logs the events of a stream logs the whole message too.
+        said = None if found.event else read_call(found, in_transcript=True)
+        if said is None:
+            return self._read_notice(session, objects)
+        said = _at_line(said, line)
+        chat = self._transcripts.pop(session, None) or Chat(line=line, time=said.time)
+        self._transcripts[session] = chat
+        if len(chat.messages) >= MOST_MESSAGES:
+            raise too_many_messages()
+        for message in said.messages:
+            message.time = said.time
+            add_message(chat.messages, message)
+        chat.tools += said.tools
+        chat.left_out += said.left_out
+        is_full = len(self._transcripts) > _MOST_OPEN
+        return [self._transcripts.pop(next(iter(self._transcripts)))] if is_full else []
+
+    def _read_notice(self, session: str, objects: list[Fields]) -> list[Chat] | None:
+        """A line with no message may give the last reply's usage, or end the conversation."""
+        if not (objects and (chat := self._transcripts.get(session))):
+            return None
+        if any(_FRESH_START.search(str(objects[0].get(name))) for name in ("type", "subtype")):
+            return [self._transcripts.pop(session)]
+        reply = next((message for message in reversed(chat.messages) if message.is_reply), None)
+        if reply and not reply.logged and (logged := logged_in(objects)):
+            reply.logged = logged
+            logged["models"] = logged["models"] or self._model
+            return []
+        return None
+
+
+def read_messages(messages: list[Any], beside: Json, line: int) -> Chat:
+    """Read a list that is known to be messages, with the fields that stand beside it."""
+    found = Findings.around(messages, beside)
+    return _at_line(read_call(found) or Chat(), line)
+
+
+def too_many_messages() -> BadRecordError:
+    """Make the error for a conversation that is past the limit."""
+    return BadRecordError(f"the conversation has more than {MOST_MESSAGES:,} messages")
+
+
+def _at_line(chat: Chat, line: int) -> Chat:
+    chat.line = line
+    chat.left_out = [(kind, f"{line} {place}".strip()) for kind, place in chat.left_out]
+    return chat

@@ -1,0 +1,103 @@
+"""Anthropic's Messages API, whose content is a list of typed blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from harness.chat.message import Json
+from harness.chat.wire.fields import Fields, as_given, peek
+from harness.chat.wire.format import UsageNames, WireFormat, joined
+
+if TYPE_CHECKING:
+    from harness.chat.wire.reader import ChatReader
+
+_EVENTS = ("message_start", "message_delta", "message_stop", "content_block_")
+
+
+def _settings(request: Fields, reader: ChatReader) -> None:
+    reader.system(request, "system")
+    reader.schema(request.child("output_config").child("format"), "schema")
+    reader.schema(request.child("output_format"), "schema")
+    reader.force(peek(request, "tool_choice", "type"))
+    if kind := peek(request, "thinking", "type"):
+        reader.chat.settings["thinking"] = kind != "disabled"
+    request.leave_out("server-side tool", "mcp_servers")
+
+
+def _image(block: Fields, reader: ChatReader) -> None:
+    # LangChain's blocks of this type have their data beside it.
+    reader.picture(
+        block, block.child("source").take("data") or block.take("base64", "data", "image")
+    )
+
+
+def _document(block: Fields, reader: ChatReader) -> None:
+    source = block.child("source")
+    if source.get("type") not in ("text", "content"):
+        block.leave_out("attachment")
+        return
+    reader.content(block, "title")
+    reader.content(block, "context")
+    reader.content(source, "data", "content")
+
+
+def search_result(block: Fields, reader: ChatReader) -> None:
+    """Read a search result that the caller supplies."""
+    for name in ("source", "title", "content"):
+        reader.content(block, name)
+
+
+def _choices(reply: Fields) -> list[list[Fields]]:
+    is_reply = reply.get("role") == "assistant" and not reply.keys().isdisjoint(
+        ("stop_reason", "usage")
+    )
+    return [[reply]] if is_reply and "content" in reply else []
+
+
+def _piece(event: Fields) -> Json:
+    def member(name: str) -> Json:
+        return as_given(event[name]) if isinstance(event.get(name), dict) else {}
+
+    if "index" not in event:
+        return member("message") or member("delta") | {"usage": member("usage")}
+    delta = {key: value for key, value in member("delta").items() if key != "type"}
+    if "citation" in delta:
+        delta["citations"] = [delta.pop("citation")]
+    return {"content": [{"index": event["index"], **member("content_block"), **delta}]}
+
+
+def _join(events: Sequence[Fields]) -> Json:
+    return joined([{"role": "assistant", "content": [], "usage": {}}, *map(_piece, events)])
+
+
+FORMAT = WireFormat(
+    read_settings=_settings,
+    typed={
+        "image": _image,
+        "document": _document,
+        "search_result": search_result,
+        "thinking": lambda block, reader: reader.reasoning(block, "thinking"),
+        "redacted_thinking": lambda block, _: block.leave_out("encrypted thought"),
+        "tool_use": lambda block, reader: reader.call(block),
+        "tool_result": lambda block, reader: reader.result(block, "content", "output", "result"),
+        "tool_reference": lambda block, _: block.leave_out("other part"),
+    },
+    choices_in=_choices,
+    is_event=lambda event: str(event.get("type")).startswith(_EVENTS),
+    join=_join,
+    usage=[
+        UsageNames(
+            {
+                "input_tokens": "input_tokens",
+                "output_tokens": "output_tokens",
+                "cache_read_tokens": "cache_read_input_tokens",
+                "cache_write_tokens": "cache_creation_input_tokens",
+                "cache_write_1h_tokens": "cache_creation.ephemeral_1h_input_tokens",
+                "output_reasoning_tokens": "output_tokens_details.thinking_tokens",
+                "web_searches": "server_tool_use.web_search_requests",
+            },
+            cache_is_apart=True,
+        )
+    ],
+)

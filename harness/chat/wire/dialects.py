@@ -1,0 +1,137 @@
+"""What LangChain, OpenTelemetry, Ollama and the exports of chat apps add to the wire formats."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import TYPE_CHECKING
+
+from harness.chat.wire.fields import Fields, opened
+from harness.chat.wire.format import UsageNames, WireFormat
+
+if TYPE_CHECKING:
+    from harness.chat.wire.reader import ChatReader
+
+MEDIA_BESIDE = {
+    **dict.fromkeys(("image", "images"), "image"),
+    **dict.fromkeys(("audio", "audios"), "audio clip"),
+    **dict.fromkeys(("video", "videos"), "video"),
+}
+_UPLOADS = ("attachment", "attachments", "file", "files", "documents")
+
+
+def _settings(request: Fields, reader: ChatReader) -> None:
+    reader.system(request, "system_prompt", "system_instructions")
+    reader.tools(request, "tool_definitions")
+
+
+def leave_out_media(holder: Fields, but: Container[str] = ()) -> None:
+    """Leave out the media that stand beside a text, under a name such as `images`."""
+    for name in holder.keys() & MEDIA_BESIDE:
+        if MEDIA_BESIDE[name] in but:
+            del holder[name]
+        # Bedrock's `image` is a block of its own, which has been read.
+        elif not (holder.is_sent and name == "image" and isinstance(holder[name], Fields)):
+            holder.leave_out(MEDIA_BESIDE[name], name)
+
+
+def _uploads(message: Fields, reader: ChatReader) -> None:
+    """Claude.ai's export has the text of what was pasted or attached."""
+    uploads = message.children("attachments")
+    for upload in uploads:
+        if text := upload.take_text("extracted_content"):
+            reader.message.texts.append(text)
+        else:
+            upload.leave_out("attachment")
+    message.leave_out("attachment", *(n for n in _UPLOADS if not (uploads and n == "attachments")))
+
+
+def _blob(part: Fields, reader: ChatReader) -> None:
+    """OpenTelemetry's media."""
+    kind = str(part.take("modality") or part.get("mime_type"))
+    if kind.startswith("image"):
+        reader.picture(part, part.take("content"))
+    else:
+        reader.leave_out(part, kind)
+
+
+def _kwargs(message: Fields, reader: ChatReader) -> None:
+    reader.other_fields(message.child("additional_kwargs"))
+
+
+def _continues(message: Fields, reader: ChatReader) -> None:
+    reader.message.continues = message.pop("continues") is True
+
+
+def _generations(reply: Fields) -> list[list[Fields]]:
+    """LangChain's result has a list of choices for each prompt."""
+    generations = reply.get("generations")
+    if not (generations and isinstance(generations, list)):
+        return []
+    if isinstance(generations[0], list) and len(generations) == 1:
+        reply["generations"] = opened(generations[0])
+    choices = [one for one in reply.children("generations") if one.first("message", "text")]
+    return [[choice.child("message") or choice] for choice in choices]
+
+
+FORMAT = WireFormat(
+    read_settings=_settings,
+    typed={
+        "tool_call": lambda part, reader: reader.call(part),
+        "tool_call_response": lambda part, reader: reader.result(part, "response", "result"),
+        "blob": _blob,
+        "uri": _blob,
+    },
+    keyed={
+        "additional_kwargs": _kwargs,
+        "thinking": lambda message, reader: reader.reasoning(message, "thinking"),
+        "tools": lambda message, reader: reader.tools(message, "tools"),
+        "message_content": lambda part, reader: reader.content(part, "message_content"),
+        "contents": lambda message, reader: reader.content(message, "contents"),
+        "continues": _continues,
+        **dict.fromkeys(_UPLOADS, _uploads),
+        **dict.fromkeys(MEDIA_BESIDE, lambda message, _: leave_out_media(message)),
+    },
+    # OpenInference wraps each tool twice.
+    tools={
+        "tool": lambda entry, reader: reader.tools(entry, "tool"),
+        "json_schema": lambda entry, reader: reader.tools(entry, "json_schema"),
+    },
+    choices_in=_generations,
+    usage=[
+        # LangChain, OpenTelemetry and Vercel's AI SDK.
+        UsageNames(
+            {
+                "input_tokens": "input_tokens",
+                "output_tokens": "output_tokens",
+                "cache_read_tokens": "input_token_details.cache_read cache_read.input_tokens "
+                "cached_input_tokens",
+                "cache_write_tokens": "input_token_details.cache_creation "
+                "cache_creation.input_tokens",
+                "output_reasoning_tokens": "output_token_details.reasoning "
+                "reasoning.output_tokens reasoning_tokens",
+            }
+        ),
+        # OpenInference and Ollama.
+        UsageNames(
+            {
+                "input_tokens": "prompt prompt_eval_count",
+                "output_tokens": "completion eval_count",
+                "cache_read_tokens": "prompt_details.cache_read",
+                "cache_write_tokens": "prompt_details.cache_write",
+                "output_reasoning_tokens": "completion_details.reasoning",
+            }
+        ),
+        # Langfuse, in which no count holds another.
+        UsageNames(
+            {
+                "input_tokens": "input",
+                "output_tokens": "output",
+                "cache_read_tokens": "input_cached_tokens input_cache_read cache_read_input_tokens",
+                "cache_write_tokens": "input_cache_creation cache_creation_input_tokens",
+                "output_reasoning_tokens": "output_reasoning_tokens output_reasoning",
+            },
+            cache_is_apart=True,
+            reasoning_is_apart=True,
+        ),
+    ],
+)

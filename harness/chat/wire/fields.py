@@ -1,0 +1,111 @@
+"""An object of a record while it is read. What is counted is taken out, so the rest shows."""
+
+import re
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from harness.chat.message import Json
+
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|-")
+
+
+class LeftOut(NamedTuple):
+    """Stands in the place of something that is billed, but cannot be counted."""
+
+    kind: str
+
+
+@lru_cache(maxsize=4096)
+def snake_case(key: str) -> str:
+    """Spell a key in the one way that the readers know.
+
+    >>> snake_case("toolCalls"), snake_case(" Content")
+    ('tool_calls', 'content')
+    """
+    return _HUMP.sub("_", key.strip()).lower()
+
+
+class Fields(dict[str, Any]):
+    """An object's members that are not null, under snake_case names. The source is not changed."""
+
+    __slots__ = ("is_sent", "source")
+
+    def __init__(self, source: Json) -> None:
+        self.source = source
+        self.is_sent = False
+        """Whether it is a message, a part or a tool, in which even one word may be billed."""
+        for key, value in source.items():
+            if value is not None:
+                name = snake_case(key)
+                while name in self:
+                    name += "_"
+                self[name] = value
+
+    def spelling(self, name: str) -> str:
+        """Return a member's key as the file has it."""
+        return next((key for key in self.source if snake_case(key) == name), name)
+
+    def first(self, *names: str) -> str | None:
+        """Name the first of these members that is filled. An empty one must not hide another."""
+        for name in names:
+            if self.get(name):
+                return name
+        return None
+
+    def take(self, *names: str) -> Any:
+        """Take out the first filled member, and return it as the file has it."""
+        return as_given(self.pop(name)) if (name := self.first(*names)) else None
+
+    def take_text(self, *names: str) -> str:
+        """Take out the first filled member, if it is a string."""
+        name = self.first(*names)
+        return self.pop(name) if name and isinstance(self[name], str) else ""
+
+    def open(self, name: str) -> Any:
+        """Return a member, with each object of it as `Fields` that stay in their place."""
+        if name not in self:
+            return None
+        self[name] = value = opened(self[name])
+        return value
+
+    def child(self, *names: str) -> "Fields":
+        """Open the first filled member. It is empty unless that is an object."""
+        value = self.open(name) if (name := self.first(*names)) else None
+        return value if isinstance(value, Fields) else Fields({})
+
+    def children(self, name: str) -> list["Fields"]:
+        """Open a member that is an object or a list of them."""
+        value = self.open(name)
+        return [v for v in (value if isinstance(value, list) else [value]) if isinstance(v, Fields)]
+
+    def leave_out(self, kind: str, *names: str) -> None:
+        """Mark those of these members that are filled as left out, or with no names the whole."""
+        for name in filter(self.get, names):
+            count = len(self[name]) if isinstance(self[name], list) else 0
+            self[name] = [LeftOut(kind)] * count or LeftOut(kind)
+        if not names:
+            self.clear()
+            self[""] = LeftOut(kind)
+
+
+def opened(value: Any) -> Any:
+    """Return an object as `Fields`, and a copy of a list with its objects as `Fields`."""
+    if type(value) is dict:
+        return Fields(value)
+    return [Fields(v) if type(v) is dict else v for v in value] if type(value) is list else value
+
+
+def as_given(value: Any) -> Any:
+    """Undo `opened`."""
+    if isinstance(value, list):
+        return [as_given(item) for item in value]
+    return value.source if isinstance(value, Fields) else value
+
+
+def peek(value: Any, *names: str) -> Any:
+    """Follow snake_case names down into a value, without opening it. None is a dead end."""
+    for name in names:
+        if not isinstance(value, dict):
+            return None
+        value = (value if isinstance(value, Fields) else Fields(value)).get(name)
+    return value

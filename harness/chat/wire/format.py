@@ -1,0 +1,87 @@
+"""What the module of a wire format declares."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from harness.chat.message import Json
+from harness.chat.wire.fields import Fields, snake_case
+from harness.chat.wire.leftovers import is_not_billed
+
+if TYPE_CHECKING:
+    from harness.chat.wire.reader import ChatReader
+
+Read = Callable[[Fields, "ChatReader"], object]
+"""Takes what it knows out of an object, and gives it to the reader."""
+
+
+@dataclass(frozen=True)
+class UsageNames:
+    """Where a usage object has each count."""
+
+    paths: Mapping[str, str]
+    """By the count's name in genai-prices: its dotted paths, with spaces between them."""
+    cache_is_apart: bool = False
+    """Whether the input leaves out what was read from a cache or written to one."""
+    reasoning_is_apart: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class WireFormat:
+    """One API's shapes. Logs mix them, so every format is tried on every object."""
+
+    read_settings: Read
+    """Reads what a request holds beside its messages."""
+    typed: Mapping[str, Read] = field(default_factory=dict)
+    """The readers of messages and parts, by their `type`."""
+    keyed: Mapping[str, Read] = field(default_factory=dict)
+    """The readers of messages and parts, by a field that they have."""
+    tools: Mapping[str, Read] = field(default_factory=dict)
+    """The readers of an entry of a list of tools, by a field that it has."""
+    choices_in: Callable[[Fields], list[list[Fields]]]
+    """Opens the messages of each choice in a reply. Any other object has none."""
+    is_event: Callable[[Fields], bool] = lambda event: False
+    join: Callable[[Sequence[Fields]], Json] = lambda events: {}
+    """Makes the events of a stream into the reply that they spell."""
+    usage: Sequence[UsageNames] = ()
+
+
+def joined(pieces: Iterable[Json]) -> Json:
+    """Add up the pieces of a streamed reply. Items of a list that share an `index` are one.
+
+    >>> joined([{"content": [{"index": 0, "text": word}]} for word in ("Hel", "lo")])
+    {'content': [{'index': 0, 'text': 'Hello'}]}
+    """
+    whole: Json = {}
+    for piece in pieces:
+        _add(whole, piece, joins_text=False)
+    return whole
+
+
+def _add(whole: Json, piece: Json, joins_text: bool = True) -> None:
+    for key, value in piece.items():
+        before = whole.get(key)
+        if isinstance(value, dict):
+            whole[key] = before if isinstance(before, dict) else {}
+            _add(whole[key], value)
+        elif isinstance(value, list):
+            whole[key] = _extended(before if isinstance(before, list) else [], value)
+        elif isinstance(value, str) and isinstance(before, str) and joins_text:
+            # Each chunk may say again what its id, type or name is.
+            whole[key] = value or before if is_not_billed(snake_case(key)) else before + value
+        elif value or key not in whole:
+            whole[key] = value
+
+
+def _extended(items: list[Any], more: list[Any]) -> list[Any]:
+    for item in more:
+        if not isinstance(item, dict) or item.get("index") is None:
+            items.append(item)
+            continue
+        alike = (old for old in reversed(items) if isinstance(old, dict))
+        if (
+            same := next((old for old in alike if old.get("index") == item["index"]), None)
+        ) is None:
+            items.append(same := {})
+        _add(same, item)
+    return items

@@ -1,0 +1,107 @@
+"""Gemini's `generateContent`, whose parts are told apart by the one field that each has."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from harness.base.json_values import as_json
+from harness.chat.message import Json
+from harness.chat.wire.fields import Fields, LeftOut, as_given, peek
+from harness.chat.wire.format import UsageNames, WireFormat, joined
+
+if TYPE_CHECKING:
+    from harness.chat.wire.reader import ChatReader
+
+_RUN_BY_THE_SERVER = ("executable_code", "code_execution_result", "tool_call", "tool_response")
+
+
+def _settings(request: Fields, reader: ChatReader) -> None:
+    # The SDK's `config` holds what the wire has beside the contents and in `generationConfig`.
+    config = request.child("generation_config", "config")
+    reader.tools(config, "tools")
+    reader.schema(config, "response_json_schema", "response_schema")
+    for holder in filter(None, (request, config)):
+        reader.system(holder, "system_instruction")
+        reader.force(peek(holder, "tool_config", "function_calling_config", "mode"))
+        holder.leave_out("stored prompt", "cached_content")
+
+
+def _declarations(entry: Fields, reader: ChatReader) -> None:
+    reader.tools(entry, "function_declarations")
+    for name in entry.keys() - {"function_declarations"}:
+        entry[name] = LeftOut("server-side tool")
+
+
+def _media(part: Fields, reader: ChatReader) -> None:
+    media = part.child("inline_data", "file_data")
+    kind = str(media.get("mime_type") or "file")
+    if kind.startswith("image/"):
+        reader.picture(media, media.take("data"))
+    else:
+        reader.leave_out(media, kind)
+
+
+def _result(part: Fields, reader: ChatReader) -> None:
+    response = part.child("function_response")
+    result = reader.result(response, "parts")
+    result.name = response.take_text("name")
+    result.texts.append(as_json(response.take("response") or {}))
+
+
+def _signature(part: Fields, reader: ChatReader) -> None:
+    reader.message.signature += len(part.take_text("thought_signature"))
+
+
+def _choices(reply: Fields) -> list[list[Fields]]:
+    candidates = reply.children("candidates")
+    if any(peek(one, "content", "parts") or "finish_reason" in one for one in candidates):
+        return [candidate.children("content") for candidate in candidates]
+    # A prompt that was blocked has no candidate.
+    return [[]] if "prompt_feedback" in reply else []
+
+
+def _join(events: Sequence[Fields]) -> Json:
+    """Each chunk is a reply of its own with the next words, and the usage so far."""
+    candidates: dict[str, list[Json]] = {}
+    for candidate in (one for event in events for one in event.children("candidates")):
+        parts = candidates.setdefault(str(candidate.get("index", 0)), [])
+        for part in map(as_given, candidate.child("content").children("parts")):
+            is_text = all(isinstance(p.get("text"), str) for p in (part, *parts[-1:]))
+            if parts and is_text and parts[-1].get("thought") == part.get("thought"):
+                part = parts[-1] | part | {"text": parts.pop()["text"] + part["text"]}
+            parts.append(part)
+    whole = [{"content": {"parts": parts}, "finish_reason": ""} for parts in candidates.values()]
+    last = joined(event.source | {"candidates": None} for event in events)
+    return last | {"candidates": whole}
+
+
+FORMAT = WireFormat(
+    read_settings=_settings,
+    keyed={
+        "inline_data": _media,
+        "file_data": _media,
+        "function_response": _result,
+        "thought_signature": _signature,
+        **dict.fromkeys(_RUN_BY_THE_SERVER, lambda part, _: part.leave_out("other part")),
+    },
+    tools={"function_declarations": _declarations},
+    choices_in=_choices,
+    is_event=lambda event: "candidates" in event or {"usage_metadata", "model_version"} <= {*event},
+    join=_join,
+    usage=[
+        UsageNames(
+            {
+                "input_tokens": "prompt_token_count",
+                "output_tokens": "candidates_token_count",
+                "cache_read_tokens": "cached_content_token_count",
+                "output_reasoning_tokens": "thoughts_token_count",
+                "input_audio_tokens": "prompt_tokens_details.audio",
+                "cache_audio_read_tokens": "cache_tokens_details.audio",
+                "output_audio_tokens": "candidates_tokens_details.audio",
+                "output_image_tokens": "candidates_tokens_details.image",
+            },
+            reasoning_is_apart=True,
+        )
+    ],
+)

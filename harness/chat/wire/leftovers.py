@@ -1,0 +1,89 @@
+"""What is still in a request or a reply when it has been read, and so is not counted."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from typing import Any
+
+from harness.base.json_values import Repeated
+from harness.chat.message import Chat
+from harness.chat.wire.fields import Fields, LeftOut, snake_case
+
+_NOT_BILLED = re.compile(
+    # What names or dates a thing, also as the last word of a name.
+    r"(\w+_)?(u?u?ids?|type|role|name|model|status|reason|tier|format|signature|time|timestamp|at"
+    r"|version|metadata|usage|headers)"
+    r"|from|speaker|author|sender|lang|language|phase|caller|namespace|stop|stop_sequences?"
+    r"|annotations|citations|logprobs|cache_control|prompt_cache_\w+|\w*filter_results"
+)
+# A data set or a gateway says these about a call, beside its messages.
+_ABOUT_THE_CALL = re.compile(
+    r"(\w+_)?(title|summary|tags?|labels?|category|topic|source|user|date|licen[cs]e|ur[il]|key)"
+    r"|(\w+_)?error(_\w+)?|status_message|safety_\w+|moderation|provider"
+)
+_CODE = re.compile(r"[!-~]{1,200}")
+
+
+@lru_cache(maxsize=4096)
+def is_not_billed(name: str) -> bool:
+    """Whether no provider bills a field of this snake_case name."""
+    return bool(_NOT_BILLED.fullmatch(name))
+
+
+class Leftovers:
+    """Finds what was left out of one conversation."""
+
+    def __init__(self, chat: Chat) -> None:
+        self._chat = chat
+        self._passed_over: set[int] = set()
+
+    def pass_over(self, value: Any) -> None:
+        """Do not look into this object or list again."""
+        self._passed_over.add(id(value))
+
+    def has_more(self, copy: Any) -> bool:
+        """Whether what may be a copy of the messages has a text that they lack."""
+        return any(self.within(copy, ""))
+
+    def within(self, value: Any, place: str, is_sent: bool = False) -> Iterator[tuple[str, str]]:
+        """Yield the kind and the place of each thing in `value` that was not counted."""
+        if id(value) in self._passed_over:
+            return
+        if isinstance(value, LeftOut):
+            yield value.kind, place
+        elif isinstance(value, list):
+            for at, item in enumerate(value):
+                if item is not None:
+                    yield from self.within(item, f"{place}[{at}]", is_sent)
+        elif isinstance(value, dict):
+            yield from self._members(value, place, is_sent or getattr(value, "is_sent", False))
+        elif isinstance(value, Repeated | bytes) or self._is_lost(value, is_sent):
+            yield "other field", place
+
+    def _members(self, holder: Any, place: str, is_sent: bool) -> Iterator[tuple[str, str]]:
+        for key, value in holder.items():
+            name = snake_case(key)
+            if not value or isinstance(value, int | float):
+                continue
+            is_free = is_not_billed(name) or (not is_sent and _ABOUT_THE_CALL.fullmatch(name))
+            if not is_free or isinstance(value, LeftOut):
+                key = holder.spelling(key) if isinstance(holder, Fields) else key
+                yield from self.within(value, f"{place}.{key[:40]}".strip("."), is_sent)
+
+    def _is_lost(self, value: Any, is_sent: bool) -> bool:
+        """Beside the messages, one ASCII word is a setting. Anywhere, a log may repeat a text."""
+        if not isinstance(value, str) or (not is_sent and _CODE.fullmatch(value)):
+            return False
+        return _squeezed(value) not in self._counted
+
+    @cached_property
+    def _counted(self) -> set[str]:
+        texts = [""]
+        for message in self._chat.messages:
+            texts += [*message.texts, message.text, message.reasoning]
+            texts += [call.arguments for call in message.calls if isinstance(call.arguments, str)]
+        return set(map(_squeezed, texts))
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())

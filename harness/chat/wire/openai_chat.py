@@ -1,0 +1,114 @@
+"""OpenAI's Chat Completions, which most other hosts also speak."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from harness.chat.message import Json
+from harness.chat.wire.fields import Fields, LeftOut, peek
+from harness.chat.wire.format import UsageNames, WireFormat, joined
+
+if TYPE_CHECKING:
+    from harness.chat.wire.reader import ChatReader
+
+
+def _settings(request: Fields, reader: ChatReader) -> None:
+    reader.tools(request, "tools", "functions")
+    reader.schema(request.child("response_format").child("json_schema"), "schema")
+    choice = request.get("tool_choice") or request.get("function_call")
+    reader.force(choice, peek(choice, "function", "name") or peek(choice, "name"))
+    if request.get("parallel_tool_calls") is False:
+        reader.chat.settings["parallel_tool_calls"] = False
+    request.leave_out("predicted output", "prediction")
+    if "web_search_options" in request:
+        request["web_search_options"] = LeftOut("server-side tool")
+
+
+def _image(part: Fields, reader: ChatReader) -> None:
+    image = part.child("image_url")
+    reader.picture(part, image.take("url") or part.take_text("image_url"), image.take("detail"))
+
+
+def _reasoning_content(message: Fields, reader: ChatReader) -> None:
+    """DeepSeek's form of reasoning. Bedrock has an object under the same name."""
+    if not message.child("reasoning_content"):
+        reader.reasoning(message, "reasoning_content")
+
+
+def _reasoning_details(message: Fields, reader: ChatReader) -> None:
+    """OpenRouter's form of reasoning."""
+    for detail in message.children("reasoning_details"):
+        reader.reasoning(detail, "text", "summary")
+        detail.leave_out("encrypted thought", "data")
+
+
+def _choices(reply: Fields) -> list[list[Fields]]:
+    choices = reply.children("choices")
+    # A choice of the older Completions API has a `text`, and no message.
+    if any(choice.first("message", "delta") or "finish_reason" in choice for choice in choices):
+        return [[choice.child("message", "delta") or choice] for choice in choices]
+    return []
+
+
+def _is_event(event: Fields) -> bool:
+    choices = event.get("choices")
+    return isinstance(choices, list) and (
+        event.get("object") == "chat.completion.chunk"
+        or any(
+            peek(choice, "delta") is not None and not peek(choice, "message") for choice in choices
+        )
+        or (not choices and "usage" in event)
+    )
+
+
+def _join(events: Sequence[Fields]) -> Json:
+    def numbered(choice: Any) -> Any:
+        return {"index": 0, **choice} if isinstance(choice, dict) else choice
+
+    return joined(
+        event.source | {"choices": [*map(numbered, event.source.get("choices") or ())]}
+        for event in events
+    )
+
+
+FORMAT = WireFormat(
+    read_settings=_settings,
+    typed={
+        "image_url": _image,
+        "refusal": lambda part, reader: reader.content(part, "refusal"),
+    },
+    keyed={
+        "tool_calls": lambda message, reader: reader.calls(message, "tool_calls"),
+        "function_call": lambda message, reader: reader.calls(message, "function_call"),
+        "reasoning_content": _reasoning_content,
+        "reasoning": lambda message, reader: reader.reasoning(message, "reasoning"),
+        "reasoning_details": _reasoning_details,
+        "executed_tools": lambda message, _: message.leave_out("other part", "executed_tools"),
+    },
+    tools={
+        "function": lambda entry, reader: reader.tool(entry.child("function")),
+        "custom": lambda entry, reader: reader.tool(entry.child("custom")),
+    },
+    choices_in=_choices,
+    is_event=_is_event,
+    join=_join,
+    usage=[
+        UsageNames(
+            {
+                "input_tokens": "prompt_tokens",
+                "output_tokens": "completion_tokens",
+                "cache_read_tokens": "prompt_tokens_details.cached_tokens prompt_cache_hit_tokens "
+                "num_cached_tokens cached_tokens cache_read_input_tokens",
+                "cache_write_tokens": "prompt_tokens_details.cache_write_tokens "
+                "cache_creation_input_tokens",
+                "output_reasoning_tokens": "completion_tokens_details.reasoning_tokens "
+                "reasoning_tokens",
+                "input_audio_tokens": "prompt_tokens_details.audio_tokens",
+                "output_audio_tokens": "completion_tokens_details.audio_tokens",
+                "output_image_tokens": "completion_tokens_details.image_tokens",
+                "web_searches": "server_tool_use_details.web_search_requests",
+            }
+        )
+    ],
+)

@@ -1,0 +1,97 @@
+"""OpenAI's Responses API, where calls, their results and reasoning are items of their own."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from harness.chat.message import Json
+from harness.chat.wire.fields import Fields, as_given, peek
+from harness.chat.wire.format import UsageNames, WireFormat
+
+if TYPE_CHECKING:
+    from harness.chat.wire.reader import ChatReader
+
+# A response says again what was asked.
+_ECHOED = ("instructions", "tools", "text", "prompt")
+
+
+def _settings(request: Fields, reader: ChatReader) -> None:
+    reader.system(request, "instructions")
+    reader.schema(request.child("text").child("format"), "schema")
+    request.leave_out("stored conversation", "previous_response_id")
+    if str(peek(request, "conversation", "id") or request.get("conversation")).startswith("conv"):
+        request.leave_out("stored conversation", "conversation")
+    if peek(request, "prompt", "id"):
+        request.leave_out("stored prompt", "prompt")
+
+
+def _image(part: Fields, reader: ChatReader) -> None:
+    reader.picture(part, part.take("image_url"), part.take("detail"))
+
+
+def _reasoning(item: Fields, reader: ChatReader) -> None:
+    reader.reasoning(item, "content", "text", "reasoning")
+    reader.reasoning(item, "summary")
+    item.leave_out("encrypted thought", "encrypted_content")
+
+
+def _choices(reply: Fields) -> list[list[Fields]]:
+    output = reply.get("output")
+    if not isinstance(output, list):
+        return []
+    kinds = [str(peek(item, "type")) for item in output]
+    is_output = any(kind in ("message", "reasoning") or kind.endswith("_call") for kind in kinds)
+    if not (is_output or reply.get("object") == "response"):
+        return []
+    for name in _ECHOED if "input" not in reply else ():
+        reply.pop(name, None)
+    return [reply.children("output")]
+
+
+def _join(events: Sequence[Fields]) -> Json:
+    """The last event holds the whole response, unless the stream was cut off."""
+    response: Json = {"object": "response"}
+    items: list[Json] = []
+    texts: list[str] = []
+    for event in events:
+        kind = event.get("type")
+        if isinstance(event.get("response"), dict):
+            response |= as_given(event["response"])
+        elif kind == "response.output_item.done":
+            items.append(as_given(event.get("item")))
+            texts.clear()
+        elif str(kind).endswith(".delta") and isinstance(event.get("delta"), str):
+            texts.append(event["delta"])
+    unfinished = [{"type": "message", "content": "".join(texts)}] if texts else []
+    return response | {"output": response.get("output") or items + unfinished}
+
+
+FORMAT = WireFormat(
+    read_settings=_settings,
+    typed={
+        "input_image": _image,
+        "reasoning": _reasoning,
+        "function_call": lambda item, reader: reader.call(item),
+        "custom_tool_call": lambda item, reader: reader.call(item),
+        "function_call_output": lambda item, reader: reader.result(item, "output"),
+        "custom_tool_call_output": lambda item, reader: reader.result(item, "output"),
+    },
+    # A namespace holds tools.
+    tools={"tools": lambda entry, reader: reader.tools(entry, "tools")},
+    choices_in=_choices,
+    is_event=lambda event: str(event.get("type")).startswith("response."),
+    join=_join,
+    usage=[
+        UsageNames(
+            {
+                "input_tokens": "input_tokens",
+                "output_tokens": "output_tokens",
+                "cache_read_tokens": "input_tokens_details.cached_tokens cached_input_tokens",
+                "cache_write_tokens": "input_tokens_details.cache_write_tokens",
+                "output_reasoning_tokens": "output_tokens_details.reasoning_tokens "
+                "reasoning_output_tokens",
+            }
+        )
+    ],
+)

@@ -1,0 +1,230 @@
+"""Reading messages, their parts and tools into a `Chat`, as the formats declare them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from harness.base.json_values import BadRecordError, as_json, kind_of, parsed_if_json
+from harness.chat.message import ROLES, Call, Chat, Json, Message, Picture
+from harness.chat.wire import anthropic, converse, dialects, gemini, openai_chat, openai_responses
+from harness.chat.wire.fields import Fields, as_given, opened, snake_case
+from harness.chat.wire.format import Read
+from harness.chat.wire.leftovers import is_not_billed
+from harness.chat.wire.picture import size_of
+from harness.chat.wire.roles import CONTENT_FIELDS, role_of, unwrapped
+
+FORMATS = tuple(
+    module.FORMAT
+    for module in (openai_chat, openai_responses, anthropic, gemini, converse, dialects)
+)
+_TYPED: dict[str, Read] = {k: v for format in FORMATS for k, v in format.typed.items()}
+_KEYED = [pair for format in FORMATS for pair in format.keyed.items()]
+_TOOLS: dict[str, Read] = {k: v for format in FORMATS for k, v in format.tools.items()}
+
+_MEDIA = {"image": "image", "audio": "audio clip", "video": "video"}
+_MEDIA |= dict.fromkeys(("file", "document", "application", "text/"), "attachment")
+_UNTYPED_PARTS = frozenset({"text", *gemini.FORMAT.keyed, *converse.FORMAT.keyed})
+_SCHEMA_FIELDS = ("parameters", "input_schema", "parameters_json_schema")
+
+
+class ChatReader:
+    """Builds one `Chat`. Each method takes what it counts out of the `Fields` that it is given."""
+
+    def __init__(self) -> None:
+        self.chat: Chat = Chat()
+        self.message: Message = Message()
+
+    def read_settings(self, request: Fields) -> None:
+        """Read the system prompt, the tools and all else that stands beside the messages."""
+        for format in FORMATS:
+            format.read_settings(request, self)
+
+    def read_message(self, item: Any, role: str | None = None) -> Message | None:
+        """Read one message, and add the tools' results in it to the chat.
+
+        Return the rest of it, or None if there is no more, as in a search that the server ran.
+        """
+        if isinstance(item, str):
+            return Message(role, [item])
+        if not isinstance(item, Fields):
+            raise BadRecordError(f"is {kind_of(item)}")
+        self.message = message = Message(role_of(item) or role, source=item.source)
+        results_before, own = len(self.chat.messages), unwrapped(item)
+        item.is_sent, kind = True, _type_of(own)
+        has_content = not own.keys().isdisjoint(CONTENT_FIELDS)
+        if kind in _TYPED or (kind and not has_content and not role_of(item)):
+            self.part(own)
+        else:
+            message.name = own.take_text("name")
+            message.tool_call_id = str(own.take("tool_call_id") or "")
+            if not (self._by_fields(own) or message.is_reply or _has_null_content(message)):
+                raise BadRecordError("has no text under content, value or text")
+        has_results = len(self.chat.messages) > results_before
+        is_empty = not (message.texts or message.has_more_than_text)
+        return None if is_empty and (has_results or "" in own) else message
+
+    def part(self, part: Fields) -> None:
+        """Read one part of a message by its type, or else by its fields."""
+        part.is_sent, kind = True, _type_of(part)
+        if read := _TYPED.get(kind):
+            read(part, self)
+        elif not ((not kind or kind.endswith("text")) and self._by_fields(part)) and part:
+            self.leave_out(part, kind or str(part.get("content_type")))
+
+    def _by_fields(self, part: Fields) -> bool:
+        """Read each field that some format knows, and say whether there was one."""
+        has_content = not part.keys().isdisjoint(CONTENT_FIELDS)
+        read_content = self.reasoning if part.get("thought") is True else self.content
+        read_content(part, *CONTENT_FIELDS)
+        return self.other_fields(part) or has_content
+
+    def other_fields(self, part: Fields) -> bool:
+        """Read the fields beside the content, and say whether there was one."""
+        known = [read for name, read in _KEYED if name in part]
+        for read in known:
+            read(part, self)
+        return bool(known)
+
+    def content(self, holder: Fields, *names: str) -> None:
+        """Read a text or a list of parts into the message. A tool may answer with any JSON."""
+        if not (name := holder.first(*names) or next(filter(holder.__contains__, names), None)):
+            return
+        value = holder.open(name)
+        items = value if isinstance(value, list) else [value]
+        if ROLES.get(self.message.role or "") == "tool" and items and not any(map(_is_part, items)):
+            self.message.texts.append(as_json(as_given(holder.pop(name))))
+            return
+        for at, item in enumerate(items):
+            if isinstance(item, str):
+                self.message.texts.append(item)
+                items[at] = None
+            elif isinstance(item, Fields):
+                self.part(item)
+            elif item is not None:
+                raise BadRecordError(f"has a text that is {kind_of(item)}")
+        if isinstance(value, str):
+            del holder[name]
+
+    @contextmanager
+    def _into(self, message: Message) -> Iterator[Message]:
+        outer, self.message = self.message, message
+        yield message
+        self.message = outer
+
+    def reasoning(self, holder: Fields, *names: str) -> None:
+        """Read reasoning, unless the message has given it already under another name."""
+        with self._into(Message()) as thought, suppress(BadRecordError):
+            self.content(holder, *names)
+        if (text := thought.text + thought.reasoning) not in self.message.reasoning:
+            self.message.reasoning += text
+
+    def system(self, request: Fields, *names: str) -> None:
+        """Read a system prompt that stands beside the messages."""
+        with self._into(Message("system")) as message, suppress(BadRecordError):
+            self.content(request, *names)
+        if message.text:
+            self.chat.messages.append(message)
+
+    def call(self, call: Fields) -> None:
+        """Read a call to a tool."""
+        call.is_sent = True
+        function = call.child("function", "custom") or call
+        id = call.take("call_id", "tool_use_id", "tool_call_id", "id")
+        arguments = function.take("arguments", "args", "partial_json", "input", "parameters")
+        self.message.calls.append(Call(str(id or ""), function.take("name"), arguments or {}))
+
+    def calls(self, message: Fields, name: str) -> None:
+        """Read a list of calls, but for those that the message has also given in another form."""
+        calls, earlier = self.message.calls, self.message.calls[:]
+        # Some hosts write a call with empty fields where there is none.
+        for call in (call for call in _listed(message, name) if any(call.values())):
+            self.call(call.child("tool_call") or call)
+            if any(calls[-1].name == old.name and calls[-1].id in ("", old.id) for old in earlier):
+                calls.pop()
+
+    def result(self, result: Fields, *names: str) -> Message:
+        """Add a tool's result to the chat, as a message of its own."""
+        id = result.take("call_id", "tool_use_id", "tool_call_id", "id")
+        with self._into(Message("tool", tool_call_id=str(id or ""))) as message:
+            self.content(result, *names)
+        self.chat.messages.append(message)
+        return message
+
+    def picture(self, part: Fields, data: Any, detail: Any = None) -> None:
+        """Read a picture's size. One that is only an address is left out."""
+        if size := size_of(data):
+            self.message.pictures.append(Picture(*size, detail if isinstance(detail, str) else ""))
+        else:
+            part.leave_out("image")
+
+    def leave_out(self, part: Fields, kind: str) -> None:
+        """Leave a part out, under the name of the media that its type speaks of."""
+        media = (name for word, name in _MEDIA.items() if word in kind and "_call" not in kind)
+        part.leave_out(next(media, "other part"))
+
+    def tools(self, holder: Fields, *names: str) -> None:
+        """Read lists of tools. One that the provider defines has no text here to count."""
+        for entry in (entry for name in names for entry in _listed(holder, name)):
+            if known := [read for name, read in _TOOLS.items() if name in entry]:
+                for read in known:
+                    read(entry, self)
+            elif "name" in entry and _type_of(entry) in ("", "function", "custom"):
+                self.tool(entry)
+            elif entry.source:
+                entry.leave_out("server-side tool")
+
+    def tool(self, definition: Fields, schema: Any = None) -> None:
+        """Read one tool, with its fields in their order, since templates write them so."""
+        function: Json = {}
+        for key, value in definition.source.items():
+            if (name := snake_case(key)) in _SCHEMA_FIELDS:
+                if value is not None:
+                    function["parameters"] = schema or value
+            elif name not in ("type", "cache_control"):
+                function[name if name in ("name", "description") else key] = value
+        if not schema:
+            definition.take(*_SCHEMA_FIELDS)
+        definition.take("description")
+        self.chat.tools.append({"type": "function", "function": function})
+
+    def schema(self, holder: Fields, *names: str) -> None:
+        """Read the JSON Schema that the reply must follow."""
+        if holder.first(*names):
+            schema = parsed_if_json(holder.take(*names))
+            about = {name: text for name in ("name", "description") if (text := holder.take(name))}
+            self.chat.settings["schema"] = about | {"schema": schema}
+
+    def force(self, choice: Any, name: Any = None) -> None:
+        """Note that the model must call a tool, the one of this name, or none."""
+        choice = str(choice or "").lower()
+        if name and isinstance(name, str):
+            self.chat.settings |= {"tool_choice": "required", "tool_name": name}
+        elif choice in ("none", "any", "required"):
+            self.chat.settings["tool_choice"] = "none" if choice == "none" else "required"
+
+
+def _type_of(part: Fields) -> str:
+    return snake_case(kind) if isinstance(kind := part.get("type"), str) else ""
+
+
+def _has_null_content(message: Message) -> bool:
+    return bool(message.role) and "content" in message.source
+
+
+def _is_part(item: Any) -> bool:
+    """Whether a tool answers with a text or a part, and not with an object of its own."""
+    if not isinstance(item, Fields):
+        return isinstance(item, str)
+    if kind := _type_of(item):
+        return kind in _TYPED or kind.endswith("text") or any(word in kind for word in _MEDIA)
+    names = [name for name in item if not is_not_billed(name)]
+    return len(names) == 1 and names[0] in _UNTYPED_PARTS
+
+
+def _listed(holder: Fields, name: str) -> list[Fields]:
+    """Open a list of objects, which a table or ShareGPT keeps as JSON in a string."""
+    if not holder.get(name):
+        return []
+    value = parsed_if_json(holder[name])
+    holder[name] = opened([*map(parsed_if_json, value)] if isinstance(value, list) else value)
+    return holder.children(name)

@@ -1,0 +1,86 @@
+"""Telling a message, or a list of them, by its shape."""
+
+from typing import Any
+
+from harness.base.json_values import BadRecordError, kind_of, parse_record
+from harness.chat.wire.fields import Fields, peek
+
+CHAT_FIELDS = frozenset({"messages", "conversations", "conversation"})
+CONTENT_FIELDS = ("content", "parts", "value", "text", "refusal")
+WRAPPERS = ("kwargs", "data", "message")
+"""LangChain and OpenInference keep a message's fields one level down."""
+
+_SPEAKER_FIELDS = ("role", "from", "speaker", "author", "sender")
+_OTHER_NAMES = {"human": "user", **dict.fromkeys(("gpt", "model", "bot", "ai"), "assistant")}
+# LangChain gives the role as the message's type, or its class. Elsewhere a type is no role.
+_ROLES_AS_TYPES = {
+    **{role: role for role in ("system", "human", "user", "ai", "assistant", "tool")},
+    **{f"{role}message": role for role in ("system", "human", "ai", "tool")},
+    "aimessagechunk": "ai",
+    # The items of OpenAI's Responses API have only a type.
+    **dict.fromkeys(("function_call", "custom_tool_call", "reasoning"), "assistant"),
+    **dict.fromkeys(("function_call_output", "custom_tool_call_output"), "tool"),
+}
+_SAID_FIELDS = frozenset({*CONTENT_FIELDS, "tool_calls", "call_id", "summary"})
+
+
+def unwrapped(message: Fields) -> Fields:
+    """Open the object that holds a message's own fields."""
+    is_wrapper = message.keys().isdisjoint(CONTENT_FIELDS)
+    return (is_wrapper and message.child(*WRAPPERS)) or message
+
+
+def role_of(message: Any) -> str | None:
+    """Return who wrote a message, under the name that OpenAI's API has for that role."""
+    if not isinstance(message, dict):
+        return None
+    outer = message if isinstance(message, Fields) else Fields(message)
+    for fields in (unwrapped(outer), outer):
+        for speaker in map(fields.get, _SPEAKER_FIELDS):
+            speaker = peek(speaker, "role") or speaker
+            if isinstance(speaker, str) and (role := named_role(speaker)):
+                return role
+        path = fields.get("id")
+        for kind in (fields.get("type"), path[-1] if path and isinstance(path, list) else None):
+            if isinstance(kind, str) and (role := _ROLES_AS_TYPES.get(kind.lower())):
+                return named_role(role)
+    return None
+
+
+def named_role(speaker: str) -> str | None:
+    """Return OpenAI's name for a speaker, such as "user" for "Human"."""
+    speaker = speaker.strip().lower()
+    return _OTHER_NAMES.get(speaker, speaker) or None
+
+
+def says_something(message: Any) -> bool:
+    """Whether an object has a field in which messages have their content."""
+    return isinstance(message, dict) and not _SAID_FIELDS.isdisjoint(
+        unwrapped(message if isinstance(message, Fields) else Fields(message))
+    )
+
+
+def is_conversation(value: Any, name: str) -> bool:
+    """Whether `value`, found under `name`, is a list of messages."""
+    named = name.lower() in CHAT_FIELDS
+    if isinstance(value, str):
+        # A table keeps the list as JSON in a cell.
+        return named and value.lstrip().startswith("[") and value.rstrip().endswith("]")
+    if not isinstance(value, list) or not value:
+        return False
+    if not isinstance(value[0], dict):
+        return named and isinstance(value[0], str)
+    return any(says_something(item) and (named or _names_a_role(item)) for item in value[:8])
+
+
+def _names_a_role(message: Any) -> bool:
+    return bool(peek(message, "role") or peek(message, "from"))
+
+
+def messages_in(conversation: Any) -> list[Any]:
+    """Return a conversation's list of messages, which a table keeps as JSON in a string."""
+    if isinstance(conversation, str):
+        conversation = parse_record(conversation)
+    if not isinstance(conversation, list):
+        raise BadRecordError(f"the conversation is {kind_of(conversation)}, not a list")
+    return conversation
