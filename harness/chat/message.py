@@ -105,5 +105,7 @@ class Chat:
     is_one_call: bool = False
     """Whether the record is one call to an API, rather than a whole conversation."""
     has_request: bool = True
+    source: Any = None
+    """The object that holds the messages, as the file has it."""
     line: int = 0
     """The line on which it starts."""

@@ -13,7 +13,7 @@ from harness.chat.wire.dialects import leave_out_media
 from harness.chat.wire.fields import Fields, opened, peek
 from harness.chat.wire.leftovers import Leftovers
 from harness.chat.wire.reader import ChatReader
-from harness.chat.wire.roles import named_role, unwrapped
+from harness.chat.wire.roles import named_role, role_of, unwrapped
 
 _BARE_REQUESTS = ("input", "prompt", "contents")
 _BARE_REPLIES = ("response", "output", "completion")
@@ -32,6 +32,7 @@ def read_call(findings: Findings, in_transcript: bool = False) -> Chat | None:
     chat = reader.chat
     if request:
         _read_request(reader, findings, request)
+        chat.source = request.holder.source
         if request.name == "input" and (not reply or reply.format is openai_responses.FORMAT):
             chat.settings["api"] = "responses"
     chat.has_request = bool(request)
@@ -58,9 +59,11 @@ def _request(findings: Findings, in_transcript: bool) -> Found | None:
 
 
 def _bare_reply(findings: Findings, request: Found) -> Reply | None:
+    # Beside a finished conversation, a data set's `output` is more likely a label.
+    is_finished = isinstance(said := request.value, list) and "assistant" in map(role_of, said[-1:])
     for holder, place, _ in findings.objects:
         if holder is request.holder or _HOLDS_A_BARE_REPLY.fullmatch(place):
-            for name in _BARE_REPLIES:
+            for name in _BARE_REPLIES[:1] if is_finished else _BARE_REPLIES:
                 if text := _as_typed(holder, name):
                     del holder[name]
                     return Reply(None, place, [[text]])
@@ -123,16 +126,15 @@ def _objects_of(message: Fields) -> list[Fields]:
 
 def add_message(messages: list[Message], message: Message) -> None:
     """Add a message, or join it to the reply of which it is one more block or item."""
-    if message.is_reply:
-        last = next((old for old in reversed(messages) if old.role != "tool"), None)
-        if last and last.is_reply:
-            ids, kinds = ([peek(m.source, n) for m in (last, message)] for n in ("id", "type"))
-            is_next_item = last is messages[-1] and not last.logged
-            if (ids[0] and ids[0] == ids[1]) or (
-                is_next_item and any(k in _ITEM_TYPES for k in kinds)
-            ):
-                last.extend(message)
-                return
+    earlier = (old for old in reversed(messages) if old.role != "tool")
+    last = next(earlier, None) if message.is_reply else None
+    if last and last.is_reply:
+        id = peek(message.source, "id")
+        is_same = bool(id) and isinstance(id, str) and id == peek(last.source, "id")
+        is_item = any(peek(one.source, "type") in _ITEM_TYPES for one in (last, message))
+        if is_same or (is_item and last is messages[-1] and not last.logged):
+            last.extend(message)
+            return
     messages.append(message)
 
 

@@ -16,9 +16,9 @@ from harness.chat.wire.roles import messages_in
 
 MOST_MESSAGES = 10_000
 _MOST_OPEN = 1000
-_SESSION_FIELDS = (
-    *("session_id", "conversation_id", "thread_id", "chat_id"),
-    *("is_sidechain", "agent_id", "parent_tool_use_id"),
+_SESSION_FIELD = re.compile(
+    r"(\w+_)?(session|conv(ersation)?|thread|chat|dialog(ue)?|tree|agent)_(uu)?id"
+    r"|is_sidechain|parent_tool_use_id"
 )
 _FRESH_START = re.compile("compact|session_meta")
 _STEP_KINDS = (
@@ -171,7 +171,9 @@ class Log:
     def _read_line(self, found: Findings, line: int) -> list[Chat] | None:
         objects = [one.holder for one in found.objects]
         top = objects[0] if objects else Fields({})
-        session = repr([top.get(name) or None for name in _SESSION_FIELDS])
+        session = repr(
+            sorted((k, str(v)) for k, v in top.items() if v and _SESSION_FIELD.fullmatch(k))
+        )
         self._model = [*models_in(objects)][:1] or self._model
         # An agent that logs the events of a stream logs the whole message too.
         said = None if found.event else read_call(found, in_transcript=True)

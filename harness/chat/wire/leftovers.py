@@ -12,7 +12,7 @@ from harness.chat.wire.fields import Fields, LeftOut, snake_case
 _NOT_BILLED = re.compile(
     # What names or dates a thing, also as the last word of a name.
     r"(\w+_)?(u?u?ids?|type|role|name|model|status|reason|tier|format|signature|time|timestamp|at"
-    r"|version|metadata|usage|headers)"
+    r"|version|metadata|usage|headers?|country|state)"
     r"|from|speaker|author|sender|lang|language|phase|caller|namespace|stop|stop_sequences?"
     r"|annotations|citations|logprobs|cache_control|prompt_cache_\w+|\w*filter_results"
 )

@@ -177,10 +177,11 @@ class ChatReader:
         """Read one tool, with its fields in their order, since templates write them so."""
         function: Json = {}
         for key, value in definition.source.items():
-            if (name := snake_case(key)) in _SCHEMA_FIELDS:
-                if value is not None:
-                    function["parameters"] = schema or value
-            elif name not in ("type", "cache_control"):
+            if value is None or (name := snake_case(key)) in ("type", "cache_control"):
+                continue
+            if name in _SCHEMA_FIELDS:
+                function["parameters"] = schema or value
+            else:
                 function[name if name in ("name", "description") else key] = value
         if not schema:
             definition.take(*_SCHEMA_FIELDS)

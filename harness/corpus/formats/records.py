@@ -205,6 +205,7 @@ class DocumentMaker:
             text = conversation_json(chat, reading.check_and_normalize)
             self._note_left_out(chat.left_out)
             return [Document(text, "und", self._name, line, conversation=key)]
+        stated = _language_in(chat.source) or stated
         documents = [
             self._document(text, _language_in(message.source) or stated, line)._replace(
                 role=message.role, conversation=key

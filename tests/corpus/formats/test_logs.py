@@ -350,6 +350,8 @@ def test_langchain_gives_a_call_three_times_and_it_counts_once(read):
     assert (chat["messages"], chat["tools"]) == (MESSAGES[1:3], TOOLS)
     assert "left_out" not in chat
     assert "of their own are not counted" in read.notes[0]
+    (chat,) = read({"messages": [reply, made("ToolMessage", content=RESULT), reply]})
+    assert [message["role"] for message in chat["messages"]] == ["assistant", "tool", "assistant"]
 
 
 def test_attributes_with_numbered_keys(read):
