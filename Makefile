@@ -11,6 +11,7 @@ SHARED := $(abspath ../shared)
 ifneq ($(wildcard ../shared),)
 export HARNESS_MIRROR ?= $(SHARED)/mirror
 export TIKTOKEN_CACHE_DIR ?= $(SHARED)/tiktoken
+export RECORDED ?= $(SHARED)/recorded
 export MINIMIND ?= $(SHARED)/tokenizers/minimind
 endif
 
@@ -37,11 +38,11 @@ stub: $(VENV)/installed
 
 reports: $(VENV)/installed
 	$(BIN)/python tools/schema.py
-	$(BIN)/python tools/reports.py $(ONLY)
+	$(BIN)/python -m tools.reports $(ONLY)
 
 check-reports: $(VENV)/installed
 	$(BIN)/python tools/schema.py --check
-	$(BIN)/python tools/reports.py --check $(ONLY)
+	$(BIN)/python -m tools.reports --check $(ONLY)
 
 bench: $(VENV)/installed
 	$(INSTALL) --editable '.[bench]'

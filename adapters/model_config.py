@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from harness.protocol import ModelConfig, Spec
 from .common import read_file, read_json
 from .hf.hub import optional_hub_file
 
+_MORE_TEMPLATES = "additional_chat_templates"
 _WINDOW_KEYS = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length", "n_ctx")
 # A tokenizer's file of any other name may have nothing to do with the configs beside it.
 _USUAL_NAMES = ("tokenizer.json", "tokenizer.model", "tiktoken.model", "tekken.json")
@@ -31,7 +32,8 @@ def local_config(spec: Spec) -> ModelConfig:
 
 def config_in(folder: Path) -> ModelConfig:
     """Read the configs in a folder. Any of them may be absent."""
-    return _read_config(lambda name: folder / name if (folder / name).is_file() else None)
+    named = sorted(path.stem for path in (folder / _MORE_TEMPLATES).glob("*.jinja"))
+    return _read_config(lambda name: folder / name if (folder / name).is_file() else None, named)
 
 
 def hub_config(repository: str, commit: str) -> ModelConfig:
@@ -39,21 +41,14 @@ def hub_config(repository: str, commit: str) -> ModelConfig:
     return _read_config(lambda name: optional_hub_file(repository, name, commit))
 
 
-def _read_config(find: Callable[[str], Path | None]) -> ModelConfig:
+def _read_config(
+    find: Callable[[str], Path | None], more_templates: Sequence[str] = ("tool_use", "rag")
+) -> ModelConfig:
     model, tokenizer = (
         read_json(path) if (path := find(name)) else {}
         for name in ("config.json", "tokenizer_config.json")
     )
-    listed = tokenizer.get("chat_template") or []
-    try:
-        if isinstance(listed, str):
-            listed = [{"name": "default", "template": listed}]
-        templates = {entry["name"]: str(entry["template"]) for entry in listed}
-        if path := find("chat_template.jinja"):
-            templates["default"] = read_file(path).decode("utf-8-sig")
-    except (KeyError, TypeError, UnicodeDecodeError) as error:
-        damaged = find("chat_template.jinja") or find("tokenizer_config.json")
-        raise InputError(f"The chat template in {damaged} is damaged. Save it again.") from error
+    templates = _templates(find, tokenizer, more_templates)
     tokens = {
         name: token.get("content") if isinstance(token, dict) else token
         for name, token in tokenizer.items()
@@ -66,6 +61,29 @@ def _read_config(find: Callable[[str], Path | None]) -> ModelConfig:
     framed = window and (embedding is not None or not templates)
     framing = _framing_tokens(find("tokenizer.json"), embedding is not None) if framed else 0
     return ModelConfig(window, templates, named, tokenizer, framing)
+
+
+def _templates(
+    find: Callable[[str], Path | None], tokenizer: dict[str, Any], more: Sequence[str]
+) -> dict[str, str]:
+    """Read the chat templates by name. As in transformers, files of their own come first."""
+    files = {name: f"{_MORE_TEMPLATES}/{name}.jinja" for name in more}
+    files["default"] = "chat_template.jinja"
+    templates, path = {}, None
+    try:
+        for name, file in files.items():
+            if path := find(file):
+                templates[name] = read_file(path).decode("utf-8-sig")
+        if templates:
+            return templates
+        path = find(
+            "tokenizer_config.json" if tokenizer.get("chat_template") else "chat_template.json"
+        )
+        listed = (read_json(path) if path else {}).get("chat_template") or []
+        listed = [{"name": "default", "template": listed}] if isinstance(listed, str) else listed
+        return {entry["name"]: str(entry["template"]) for entry in listed}
+    except (KeyError, TypeError, UnicodeDecodeError) as error:
+        raise InputError(f"The chat template in {path} is damaged. Save it again.") from error
 
 
 def _generates_text(model: dict[str, Any]) -> bool:

@@ -57,10 +57,14 @@ def bill(
     engine: Literal["auto", "library"] | None = "auto",
     per_month: int | None = None,
     prompt_cache: bool | None = False,
+    batch: bool | None = False,
+    keep_turns: int | None = None,
+    reasoning_tokens: int | None = 0,
     system: str | PathLike[str] | None = None,
     output_tokens: int | None = 0,
     once: bool | None = False,
     last_only: bool | None = False,
+    per_request: str | PathLike[str] | None = None,
     conversations: Iterable[Any] | None = None,
     unit: Literal["file", "paragraph", "line"] | None = "file",
     field: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
@@ -101,16 +105,20 @@ def bill(
         models: A hosted model, ID or HOST/ID, which brings its tokenizer, price and window.
         price: Dollars for a million tokens of input, in every row without a price= of its own.
         context: The context window in tokens, in every row without a context= of its own.
-        price_date: The day of the models' prices. Default: today.
+        price_date: The day of the models' prices, and any time of day after it. Default: today.
         seed: Decides the split, the samples and the intervals.
         engine: With library, large text too is counted by each tokenizer's own library, more
             slowly.
         per_month: Scale the mean conversation to this many a month.
-        prompt_cache: Bill what a conversation has already sent at the cached rate: the best case.
+        prompt_cache: Bill with the provider's prompt cache, in which nothing expires.
+        batch: Bill at the provider's rate for batches.
+        keep_turns: Send only this many earlier turns with each request, after the system prompt.
+        reasoning_tokens: The reasoning in each reply for which the log has none. Default: 0.
         system: A file with the system prompt for each conversation that has none.
         output_tokens: The length of each reply that the log does not have. Default: 0.
         once: Count each conversation whole and once, as fine-tuning does.
         last_only: Count only each conversation's last request, for a log with a record a call.
+        per_request: Also write a CSV file with each request's tokens and dollars under each row.
         conversations: Conversations in memory, in place of a corpus: lists of messages, or records
             that hold them.
         unit: What one document of a text file is.
@@ -272,7 +280,7 @@ def compare(
         vocab_size: The whole vocabulary, special and byte tokens included. Default: suits the
             corpus.
         models: A hosted model, ID or HOST/ID, which brings its tokenizer, price and window.
-        price_date: The day of the models' prices. Default: today.
+        price_date: The day of the models' prices, and any time of day after it. Default: today.
         on: The held-out part to measure.
         engine: With library, large text too is counted by each tokenizer's own library, more
             slowly.
@@ -361,7 +369,7 @@ def cost(
         models: A hosted model, ID or HOST/ID, which brings its tokenizer, price and window.
         price: Dollars for a million tokens of input, in every row without a price= of its own.
         context: The context window in tokens, in every row without a context= of its own.
-        price_date: The day of the models' prices. Default: today.
+        price_date: The day of the models' prices, and any time of day after it. Default: today.
         engine: With library, large text too is counted by each tokenizer's own library, more
             slowly.
         allow_special: Count the text of a special token as that one token, and not as characters.

@@ -39,6 +39,8 @@ class RowOptions:
     """The hosted model whose prices and limits apply."""
     factor: float | None = None
     """The model's tokens for each token of this tokenizer, as the user measured it."""
+    reasoning: int | None = None
+    """In a bill, the tokens of reasoning in each reply."""
 
 
 @dataclass(frozen=True)

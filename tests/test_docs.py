@@ -147,3 +147,14 @@ def test_the_readme_names_no_model_that_is_deprecated_or_routed():
     assert len(names) > 10
     for name in map("".join, names):
         assert not re.search("deprecated|routed", " ".join(find_model(name).notes)), name
+
+
+def test_the_readme_has_the_published_errors_of_bills():
+    rows = json.loads(text_of("reports/accuracy/report.json"))["rows"]
+    three = [row for row in rows if row["family"] in ("OpenAI", "Claude 3 to 4.6", "Gemini")]
+    readme = " ".join(text_of("README.md").split())
+    assert f"[{sum(row['calls'] for row in rows):,} recorded API calls]" in readme
+    for row in (row for row in three if row["kind"] == "text"):
+        assert f"{row['exact_calls'] / row['calls']:.0%} of {row['family'].split()[0]}'s" in readme
+    worst = max(row["median_error"] for row in three if row["kind"] in ("tools", "calls"))
+    assert f"at most {worst:.1%}" in readme

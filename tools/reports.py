@@ -15,8 +15,10 @@ import harness
 from harness.base.files import replace_files
 from harness.catalog.production import production_tokenizers
 from harness.study.study import CorpusResult
+from tools.accuracy import accuracy_files
 
 PUBLISHED = Path(__file__).resolve().parents[1] / "reports"
+ACCURACY = "accuracy"
 PRETRAINED = [
     "tiktoken:r50k_base",
     "tiktoken:p50k_base",
@@ -74,6 +76,8 @@ REPORTS: dict[str, Callable[[], CorpusResult]] = {
 
 def computed(name: str) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        if name == ACCURACY:
+            return accuracy_files()
         result = REPORTS[name]()
         faults = [row["error"] for row in result.to_dict()["tokenizers"] if row["error"]]
         if faults := faults + [note for note in result.notes if note.startswith("No premium")]:
@@ -98,17 +102,20 @@ def differences(folder: Path, files: dict[str, str]) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=", ".join(REPORTS))
+    parser.add_argument("names", nargs="*", help=", ".join([*REPORTS, ACCURACY]))
     parser.add_argument("--check", action="store_true")
     options = parser.parse_args()
     os.environ.setdefault("HARNESS_TIMEOUT", "120")
     stale = []
-    for name in options.names or REPORTS:
+    for name in options.names or [*REPORTS, ACCURACY]:
         print(f"reports/{name}", flush=True)
         files, folder = computed(name), PUBLISHED / name
         if not options.check:
             shutil.rmtree(folder, ignore_errors=True)
             replace_files(folder, {file: text.encode() for file, text in files.items()})
+            if name == ACCURACY:
+                # Each row of a bill shows its error, so the package has a copy.
+                shutil.copyfile(folder / "report.json", PUBLISHED.parent / "corpora/accuracy.json")
         elif found := differences(folder, files):
             print("\n".join(found))
             stale.append(name)

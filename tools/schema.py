@@ -23,14 +23,14 @@ KINDS = {
 }
 # A stored report may lack these, since the first release of its version did not write them.
 ADDED_LATER = {
-    "Bill": "logged single_calls earlier_turns",
-    "BillRow": "lossless loss",
+    "Bill": "counting main_notes logged single_calls earlier_turns",
+    "BillRow": "lossless loss cache_write_tokens reasoning_tokens floor accuracy what_if left_out",
     "BitsPerByte": "tokenizer_credits",
     "Context": "input_limit",
     "CorpusSummary": "mix extractors",
     "LossReport": "equivalent",
     "Metrics": "prompt_break_rate renyi_efficiency_seen",
-    "Price": "languages whose day output_per_million_tokens",
+    "Price": "languages whose day output_per_million_tokens off_peak peak",
     "Probe": "tokenizer_credits",
     "Report": "tokenizer_credits like_for_like",
     "Row": "excerpt recipe special_texts label estimate factor",

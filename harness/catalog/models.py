@@ -36,6 +36,15 @@ class HostedModel:
     """Its price and window, if the name settles who hosts it."""
     offered_as: tuple[str, ...] = ()
     """Names that would settle it."""
+    id: str = ""
+    """Its name without what a host puts first. Empty for the name of a tokenizer."""
+
+    @property
+    def host(self) -> str | None:
+        """Who serves it. genai-prices has Vertex AI under Google, but the two count differently."""
+        if not self.listing:
+            return None
+        return "vertex" if "vertex" in self.name.lower().partition("/")[0] else self.listing.host
 
     @property
     def input_limit(self) -> int | None:
@@ -73,7 +82,7 @@ def find_model(typed: str, day: date | None = None) -> HostedModel | None:
     model = model_as_named(typed)
     if not (model and (listing := model.listing)):
         return model
-    route = catalogue_data()["routes"].get(listing.full_id)
+    route = catalogue_data()["routes"].get(f"{model.host}/{listing.id}")
     if route and route["since"] <= (day or today()) and (target := _look_up(typed, route["to"])):
         note = (
             f"{typed} is counted and priced as {route['to']}, to which {route['by']} has routed it "
@@ -144,6 +153,11 @@ def _own_name(name: str) -> str:
 
 
 def _with_tokenizer(typed: str, name: str, is_listed: bool) -> HostedModel:
+    id = "" if _own_name(name) in production_tokenizers() else _own_name(name)
+    return replace(_tokenizer_of(typed, name, is_listed), id=id)
+
+
+def _tokenizer_of(typed: str, name: str, is_listed: bool) -> HostedModel:
     """Find a model's tokenizer. Patterns and prefixes count only for a name that is listed."""
     own = _own_name(name) if is_listed else name
 

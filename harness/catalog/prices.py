@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from math import ceil
-from typing import Any, NamedTuple
+from typing import Any
 
 from harness.catalog.kinds import version_of
+from harness.catalog.production import catalogue_data
 
 MILLION = 1_000_000
 # What follows a model's name to say which release it is: a date, and Bedrock's or Vertex's version.
@@ -53,37 +54,70 @@ class Listing:
         """A free tier, or a model that is charged by the minute, has no price for tokens."""
         return bool(self.quote(day, 1000).input_price)
 
-    def quote(self, day: date, input: int, output: int = 0, cached: int = 0) -> Any:
-        """Price one request at noon UTC on that day."""
-        return _quote(self.host, self.name, day, input, output, cached)
+    def quote(self, day: date, input: int, output: int = 0, peak: bool = False) -> Any:
+        """Price one request on that day, in the host's peak hours or outside them."""
+        return _quote(self, day, peak, input, output)
 
-    def charge(self, usage: Mapping[str, int], moment: datetime, tier: str = "") -> Decimal | None:
-        """Price a call's own usage. The result is None if the entry has no price for tokens."""
+    def is_peak(self, moment: datetime) -> bool:
+        """Whether the host charges more at this moment than at some other time of the day."""
+        rule = self._peak_rule
+        is_weekend = moment.weekday() > 4 and moment.date() >= rule.get(
+            "weekdays_only_since", date.max
+        )
+        if is_weekend or moment.date() < rule.get("since", date.min):
+            return False
+        return any(hours.active(moment) for hours in self._peak_hours)
+
+    def has_peak_hours(self, day: date) -> bool:
+        """Whether the price list of that day has two rates."""
+        return bool(self._peak_hours) and day >= self._peak_rule.get("since", date.min)
+
+    @cached_property
+    def _peak_hours(self) -> list[Any]:
+        prices = _entry(self.host, self.name)[1].prices
+        constraints = (price.constraint for price in prices) if isinstance(prices, list) else ()
+        return [hours for hours in constraints if hasattr(hours, "end_time")]
+
+    @cached_property
+    def _peak_rule(self) -> Mapping[str, date]:
+        rules = catalogue_data()["peak_hours"].items()
+        return next((rule for ids, rule in rules if re.fullmatch(ids, self.full_id)), {})
+
+    def price(self, usage: Mapping[str, int], day: date, peak: bool, tier: str = "") -> Any:
+        """Ask genai-prices, at a time of the day that has the rate which is wanted."""
         from genai_prices import Usage
 
         provider, model = _entry(self.host, self.name)
+        noon = moment_of(day.isoformat())
+        hours = (noon.replace(hour=hour) for hour in (12, *range(24)))
+        wanted = peak and self.has_peak_hours(day)
+        moment = next(
+            (m for m in hours if any(h.active(m) for h in self._peak_hours) == wanted), noon
+        )
         terms = {"processing": tier} if tier == "batch" else {"service_tier": tier}
+        return model.calc_price(
+            Usage(**usage),
+            provider,
+            genai_request_timestamp=moment,
+            price_context=terms if tier else None,
+        )
+
+    def charge(self, usage: Mapping[str, int], moment: datetime, tier: str = "") -> Decimal | None:
+        """Price a call's own usage. The result is None if the entry has no price for tokens."""
         # genai-prices refuses counts that overlap in a way that the usage does not say.
         sent, cached = usage.get("input_tokens", 0), usage.get("cache_read_tokens", 0)
         main = {"input_tokens": sent + cached * (cached > sent), "cache_read_tokens": cached}
         for counts in (usage, main | {"output_tokens": usage.get("output_tokens", 0)}):
             with suppress(ValueError):
-                quote = model.calc_price(
-                    Usage(**counts), provider, genai_request_timestamp=moment, price_context=terms
-                )
+                quote = self.price(counts, moment.date(), self.is_peak(moment), tier)
                 is_free = self.id.endswith(":free")
                 return Decimal(quote.total_price) if quote.total_price or is_free else None
         return None
 
 
 @lru_cache(maxsize=1 << 16)
-def _quote(host: str, name: str, day: date, input: int, output: int, cached: int) -> Any:
-    from genai_prices import Usage
-
-    usage = Usage(input_tokens=input, output_tokens=output, cache_read_tokens=cached)
-    noon = moment_of(day.isoformat())
-    provider, model = _entry(host, name)
-    return model.calc_price(usage, provider, genai_request_timestamp=noon)
+def _quote(listing: Listing, day: date, peak: bool, input: int, output: int) -> Any:
+    return listing.price({"input_tokens": input, "output_tokens": output}, day, peak)
 
 
 @cache
@@ -150,6 +184,28 @@ class Pricing:
     given_by: str = "--price"
     window: int | None = None
     input_limit: int | None = None
+    moment: datetime | None = None
+    """The time that the user gave with the day, in UTC."""
+
+    @property
+    def when(self) -> str:
+        """The day and any time, as `--price-date` takes them."""
+        return (self.moment or self.day).isoformat()
+
+    @property
+    def has_peak_hours(self) -> bool:
+        """Whether the price depends on the time of day."""
+        listing = self.listing if self.input_price is None else None
+        return bool(listing and listing.has_peak_hours(self.day))
+
+    def is_peak(self, time: str = "") -> bool:
+        """Whether a request at this time, or else at the time of the prices, has the peak rate."""
+        if not self.listing:
+            return False
+        moment = moment_of(time if "T" in time else self.when)
+        # The prices are those of `day`, so an older record keeps only its weekday and its hour.
+        weeks = max((self.day - moment.date()).days // 7, 0)
+        return self.listing.is_peak(moment + timedelta(weeks=weeks))
 
     @property
     def limit(self) -> int | None:
@@ -171,7 +227,7 @@ class Pricing:
         """Whose price of input this is, or None if the user gave it."""
         return self.listing.whose if self.listing and self.input_price is None else None
 
-    def dollars(self, lengths: Counter[int], factor: float = 1) -> float | None:
+    def dollars(self, lengths: Counter[int], factor: float = 1, peak: bool = False) -> float | None:
         """Price the documents as input, given how many there are of each length.
 
         Each document is one request, because some rates rise with a request's length. `factor`
@@ -183,55 +239,10 @@ class Pricing:
         for length, count in lengths.items():
             # The rate is that of a whole number of tokens, but fractions are kept in the sum.
             if tokens := length * Decimal(str(factor)):
-                total += self._input(ceil(tokens)) * tokens / ceil(tokens) * count
+                total += self._input(ceil(tokens), peak) * tokens / ceil(tokens) * count
         return float(total)
 
-    def _input(self, tokens: int) -> Decimal:
+    def _input(self, tokens: int, peak: bool) -> Decimal:
         if self.listing and self.input_price is None:
-            return Decimal(self.listing.quote(self.day, tokens).input_price)
+            return Decimal(self.listing.quote(self.day, tokens, peak=peak).input_price)
         return Decimal(str(self.input_price)) * tokens / MILLION
-
-
-class Rates(NamedTuple):
-    """Dollars a token, in a request of more than `above` tokens of input. None is unknown."""
-
-    above: int = 0
-    input: Decimal | None = None
-    cached: Decimal | None = None
-    output: Decimal | None = None
-    fee: Decimal = Decimal(0)
-    """Dollars for the request itself."""
-
-
-def tiers_of(pricing: Pricing) -> list[Rates]:
-    """Give the rates of each tier, highest first. A price that the user gave wins in them all."""
-    tiers = [Rates()]
-    if listing := pricing.listing:
-        prices = vars(listing.quote(pricing.day, 1).model_price).values()
-        starts = {0, *(tier.start for price in prices for tier in getattr(price, "tiers", ()))}
-        tiers = []
-        for start in sorted(starts, reverse=True):
-            plain = listing.quote(pricing.day, start + 1)
-            cached = listing.quote(pricing.day, start + 1, cached=start + 1)
-            output = listing.quote(pricing.day, start + 1, output=1).output_price
-            full, reduced = (quote.input_price / (start + 1) for quote in (plain, cached))
-            tiers.append(Rates(start, full, reduced, output, plain.total_price - plain.input_price))
-    if pricing.input_price is not None:
-        given = Decimal(str(pricing.input_price)) / MILLION
-        tiers = [rates._replace(input=given, cached=given) for rates in tiers]
-    if pricing.output_price is not None:
-        given = Decimal(str(pricing.output_price)) / MILLION
-        tiers = [rates._replace(output=given) for rates in tiers]
-    return tiers
-
-
-def request_price(tiers: Sequence[Rates], input: int, output: int, cached: int) -> Decimal | None:
-    """Price one request, of whose input `cached` tokens come from the host's cache.
-
-    The result is None if a rate that it needs is unknown.
-    """
-    rates = next((rates for rates in tiers if input > rates.above), tiers[-1])
-    if rates.input is None or rates.cached is None or (output and rates.output is None):
-        return None
-    sent = rates.input * (input - cached) + rates.cached * cached
-    return rates.fee + sent + (rates.output or 0) * output

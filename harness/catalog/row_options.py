@@ -36,6 +36,11 @@ ROW_OPTIONS = {
         bounds=Bounds(above=0),
         advice="Give the ratio of tokens that you measured, such as 1.2.",
     ),
+    "reasoning": Option(
+        parse=amount,
+        bounds=Bounds(least=0, most=10**7),
+        advice="Give the tokens of reasoning in each reply, such as 500.",
+    ),
 }
 """How each field of `RowOptions` is read."""
 

@@ -33,8 +33,8 @@ class Conversation(TypedDict):
     """One conversation.
 
     A message's `content` is a list where it has several parts, and a call's `arguments` are a
-    string, as the model wrote them. A message may also have `pictures`, `signature`, `prefill`,
-    `logged` and `time`, as a `Message` does.
+    string, as the model wrote them. A message may also have `pictures`, `signature`, `encrypted`,
+    `prefill`, `logged` and `time`, as a `Message` does.
     """
 
     messages: list[Json]
@@ -96,6 +96,7 @@ def _plain(message: Message, speaker: str) -> Json:
         "reasoning_content": message.reasoning,
         "pictures": message.pictures,
         "signature": message.signature,
+        "encrypted": message.encrypted,
         "prefill": message.is_prefill,
         "logged": message.logged,
         "time": message.time,

@@ -1,13 +1,16 @@
-"""Which chat format a row is counted in: its own template, or one of `chat_formats.toml`."""
+"""Which chat format a row is counted in: its own template, one of ours, or its provider's rule."""
 
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import resources
+from typing import Any
 
 from harness.catalog.kinds import adapter
 from harness.catalog.models import HostedModel
+from harness.catalog.production import entry_of
+from harness.catalog.providers import provider_rules
 from harness.protocol import Spec
 
 
@@ -36,11 +39,17 @@ def own_formats() -> dict[str, ChatFormat]:
     return {name: ChatFormat(**entry) for name, entry in tomllib.loads(text)["formats"].items()}
 
 
+def rules_of(spec: Spec, model: HostedModel | None) -> dict[str, Any]:
+    """Return the provider's rules for a spec, and for the model that it stands for."""
+    entry = entry_of(spec) if spec.kind else None
+    return provider_rules(entry.spec if entry else f"{spec.kind}:{spec.source}", model)
+
+
 def chat_format_of(spec: Spec, model: HostedModel | None) -> ChatFormat:
     """Find the format for a spec as it was typed, and for the model that it stands for."""
-    if model and model.borrowed:
-        # Its maker's SDK borrows this tokenizer for the text, and adds no framing.
-        return own_formats()["none"]
+    if "maker" in (rules := rules_of(spec, model)):
+        reason = "Its maker publishes no chat format, so it follows rules found in recorded calls"
+        return ChatFormat(f"the recorded calls of {rules['family']}", "", estimate=reason)
     # A tokenizer object has no kind, and no files.
     found = (_from_files(spec) if spec.kind else None) or _from_catalogue(spec)
     if model and model.vocabulary_only and not found.estimate:

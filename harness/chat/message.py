@@ -56,7 +56,9 @@ class Message:
     calls: list[Call] = field(default_factory=list)
     reasoning: str = ""
     signature: int = 0
-    """The length of the signatures that stand for its hidden reasoning."""
+    """The length of Gemini's signatures, which stand for its hidden reasoning."""
+    encrypted: int = 0
+    """The length of OpenAI's encrypted reasoning."""
     pictures: list[Picture] = field(default_factory=list)
     is_prefill: bool = False
     """Whether the caller wrote it, for the model to go on from."""
@@ -76,7 +78,7 @@ class Message:
 
     @property
     def has_more_than_text(self) -> bool:
-        return bool(self.calls or self.reasoning or self.pictures)
+        return bool(self.calls or self.reasoning or self.pictures or self.encrypted)
 
     def extend(self, more: "Message") -> None:
         """Take in one more block of the same reply. The last one has the final usage."""
@@ -85,6 +87,7 @@ class Message:
         self.pictures += more.pictures
         self.reasoning += more.reasoning
         self.signature += more.signature
+        self.encrypted += more.encrypted
         self.name, self.time = self.name or more.name, self.time or more.time
         self.logged = more.logged or self.logged
 

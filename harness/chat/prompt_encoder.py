@@ -21,8 +21,8 @@ _Stretch = str | tuple[str, str, str]
 # These two characters enclose a placeholder for other text while a template runs.
 _OPEN, _CLOSE = "⸘", "⸮"
 _PLACEHOLDER = re.compile(rf"{_OPEN}(\d+){_CLOSE}")
-OWN_VARIABLES = {"one_token": f"{_OPEN}+{_CLOSE}", "no_token": f"{_OPEN}-{_CLOSE}"}
-"""For our own templates: a token that has no public spelling, and a place that no token crosses."""
+OWN_VARIABLES = {"no_token": f"{_OPEN}-{_CLOSE}"}
+"""For our own templates: a place that no token crosses."""
 
 _LOOKS_LIKE_MARKER = re.compile(r"<[^<>\s]{1,40}>|\[[A-Z_/]{1,40}\]")
 _SURROUNDINGS = ("a", " a ", "\n", "\n\n", "<.>", "")
@@ -59,7 +59,7 @@ class PromptEncoder:
         for text in set(_LOOKS_LIKE_MARKER.findall(source)) - special.keys():
             if len(ids := tokenizer.encode(text)) == 1 and self._stands_alone(text, ids):
                 self._markers[text] = ids
-        self._markers |= {OWN_VARIABLES["one_token"]: [-1], OWN_VARIABLES["no_token"]: []}
+        self._markers[OWN_VARIABLES["no_token"]] = []
         self._cut = _any_of(self._markers).split
         self._known: dict[_Stretch, Ids] = {}
         # Some markers swallow the spaces beside them, or change how the next word starts. Take

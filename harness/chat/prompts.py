@@ -9,7 +9,7 @@ from functools import cached_property
 from harness.chat.formats import ChatFormat, own_formats
 from harness.chat.message import Json
 from harness.chat.prompt_encoder import OWN_VARIABLES
-from harness.chat.template import ChatTemplate, TemplateRefusalError, read_only
+from harness.chat.template import ChatTemplate, TemplateRefusalError, plain_number, read_only
 
 _AS_JSON = "The chat format leaves tools out, so tools and calls are counted as their JSON"
 _UNCHECKED_ORDER = "The maker's format is not known for this order of roles"
@@ -43,7 +43,7 @@ _PROBE: list[Json] = [
 
 def json_line(value: object) -> str:
     """Write a tool or a call as models are shown it."""
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False, default=plain_number)
 
 
 class Templates:

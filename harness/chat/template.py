@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Any, NoReturn
 
@@ -34,11 +35,39 @@ class _ReadOnlyList(list[Any]):
     append = clear = extend = insert = pop = remove = reverse = sort = _refuse_change
 
 
+@dataclass(frozen=True, repr=False)
+class _Float:
+    """A number that minijinja would write otherwise than Python does, such as 20.0 or 1e-07."""
+
+    number: float
+
+    def __repr__(self) -> str:
+        return repr(self.number)
+
+
+def plain_number(value: Any) -> float:
+    """Let `json.dumps` write the numbers of a copy that `read_only` made."""
+    if not isinstance(value, _Float):
+        raise TypeError(f"{type(value).__name__} cannot be written as JSON")
+    return value.number
+
+
 def read_only(value: Any) -> Any:
     """Copy parsed JSON so that no template can change it. Such a copy is not copied again."""
     if type(value) is dict:
         return _ReadOnlyDict({key: read_only(member) for key, member in value.items()})
+    if type(value) is float and (value.is_integer() or "e" in repr(value)):
+        return _Float(value)
     return _ReadOnlyList(map(read_only, value)) if type(value) in (list, tuple) else value
+
+
+# Where minijinja's own tests differ from Jinja2's. To it, `none` is iterable.
+_TESTS = {
+    "iterable": lambda value: isinstance(value, Iterable),
+    "sequence": lambda value: isinstance(value, Sequence | Mapping),
+    "number": lambda value: isinstance(value, int | float | _Float),
+    "float": lambda value: isinstance(value, float | _Float),
+}
 
 
 class ChatTemplate:
@@ -64,7 +93,8 @@ class ChatTemplate:
         today = day or datetime.now(UTC).date()
         functions = {"raise_exception": _refuse, "strftime_now": lambda form: today.strftime(form)}
         self._environment = minijinja.Environment(
-            filters={"tojson": _to_json},
+            filters={"tojson": _to_json, "trim": _trim},
+            tests=_TESTS,
             globals={**(variables or {}), **functions},
             trim_blocks=True,
             lstrip_blocks=True,
@@ -103,6 +133,7 @@ class ChatTemplate:
                 "chat",
                 messages=read_only(messages),
                 tools=read_only(tools) or None,
+                documents=None,
                 add_generation_prompt=reply_prompt,
             )
         except minijinja.TemplateError as error:
@@ -118,6 +149,11 @@ class ChatTemplate:
 
 def _refuse(message: object) -> NoReturn:
     raise TemplateRefusalError(str(message))
+
+
+def _trim(value: Any, characters: str | None = None) -> str:
+    """Python also takes U+001C to U+001F for space. An undefined value comes as None."""
+    return "" if value is None else str(value).strip(characters)
 
 
 def _to_json(
@@ -136,4 +172,5 @@ def _to_json(
         indent=indent,
         separators=(separators[0], separators[1]) if separators else None,
         sort_keys=sort_keys,
+        default=plain_number,
     )

@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -16,7 +16,7 @@ from harness.base.stored import read_stored, validated
 from harness.base.text import counted
 from harness.catalog.specs import parse_spec
 from harness.commands.bill.job import bill
-from harness.commands.bill.result import BillRow
+from harness.commands.bill.result import COUNTING, BillRow
 from harness.commands.compare import compare
 from harness.commands.cost import cost
 from harness.corpus.document import Skipped
@@ -168,6 +168,7 @@ class _RecordedBillRow(BaseModel):
     overflow: int | None
     dollars: float | None
     lossless: bool | None = None
+    chat_format: str | None = None
 
     @property
     def name(self) -> str:
@@ -208,6 +209,7 @@ class _RecordedBill(BaseModel):
     versions: dict[str, str]
     corpus: _RecordedCorpus
     tokenizers: list[_RecordedBillRow]
+    counting: int = 1
 
 
 def check_baseline(
@@ -251,8 +253,12 @@ def check_baseline(
             moved.append(_flipped(name, "runs", holds=False))
             causes.append(f"{name} can no longer run. {errors.get(name, '')}")
         else:
-            moved += before.moves(rows[name], tolerance, corpus_changed)
-            causes += before.causes(rows[name], corpus_changed)
+            own = [*before.moves(rows[name], tolerance, corpus_changed)]
+            changes = [*before.causes(rows[name], corpus_changed)]
+            if isinstance(baseline, _RecordedBill) and baseline.counting < COUNTING:
+                own, changes = _corrected(before, rows[name], own, changes, corpus_changed)
+            moved += own
+            causes += changes
     return BaselineCheck(
         kind="baseline",
         passed=not any(move.fails for move in moved),
@@ -264,6 +270,21 @@ def check_baseline(
         moved=tuple(moved),
         skipped=result.corpus.skipped if result else (),
     )
+
+
+def _corrected(
+    before: Any, now: BillRow, moves: list[Move], causes: list[str], corpus_changed: bool
+) -> tuple[list[Move], list[str]]:
+    """Tell the moves of an older bill that are ours from the user's. Ours do not fail."""
+    causes = [] if before.chat_format != now.chat_format and not now.exact else causes
+    if not moves:
+        return moves, causes
+    cause = f"The counting of bills was corrected after this baseline, and that moves {now.label}."
+    if corpus_changed:
+        cause += " Logs are also read more fully, so the files may be the same."
+    elif not causes:
+        moves = [replace(move, fails=False) for move in moves]
+    return moves, [*causes, f"{cause} Record the baseline again."]
 
 
 def _repeat(

@@ -44,7 +44,7 @@ class CostOptions(PricedOptions, AlignedOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.per_document is not None:
-            check_target(self.per_document)
+            check_target(self.per_document, "--per-document", OWN_COLUMNS)
 
 
 @job(CostOptions)

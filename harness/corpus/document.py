@@ -38,6 +38,8 @@ class Document(NamedTuple):
 
     They follow one another, in one shard. Unlike `group`, the key tells two equal chats apart.
     """
+    time: str = ""
+    """For a chat message: when its record says that it was sent, in ISO 8601."""
 
 
 @dataclass(frozen=True, order=True)

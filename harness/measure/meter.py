@@ -86,6 +86,10 @@ class Meter(threading.local):
         np.add.at(tally.bucket_tokens, batch.buckets, lengths)
         np.add.at(tally.bucket_chars, batch.buckets, batch.chars)
         _count_documents(batch, encoded, tally, conversations)
+        if any(times := batch.columns["time"]):
+            for time, tokens in zip(times, lengths.tolist(), strict=True):
+                if "T" in time:
+                    tally.tokens_by_time[f"{time[:14]}{'00' if time[14] < '3' else '30'}"] += tokens
         if isinstance(self.tokenizer, TokenCounter):
             tally.has_ids = False
             tally.sums.update(words=batch.words.words, unspaced=batch.words.unspaced)

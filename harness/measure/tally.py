@@ -28,6 +28,8 @@ class Tally:
     """How many requests have each length in tokens. A request is a conversation or a document."""
     tokens_by_length: Counter[int] = field(default_factory=Counter)
     """This tally's tokens, by the length of the request that they are in, which sets their rate."""
+    tokens_by_time: Counter[str] = field(default_factory=Counter)
+    """The tokens of the documents that have a time of day, by the half hour."""
     special_texts: Counter[str] = field(default_factory=Counter)
     """How often the text of each special token stands in the documents."""
     longest: list[DocumentLength] = field(default_factory=list)
@@ -53,6 +55,7 @@ class Tally:
         self.sums.update(other.sums)
         self.lengths.update(other.lengths)
         self.tokens_by_length.update(other.tokens_by_length)
+        self.tokens_by_time.update(other.tokens_by_time)
         self.special_texts.update(other.special_texts)
         self.keep_longest(other.longest)
         self.count_ids(other.ids, other.id_counts)

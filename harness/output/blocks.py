@@ -150,6 +150,8 @@ class Page:
     ending: Sequence[Block] = ()
     records: Sequence[Mapping[str, Value]] = ()
     """The figures, unrounded, as one flat table for CSV."""
+    folded_as: str = ""
+    """With this, a web page folds all that follows the body away under that line."""
 
     def blocks(self, details: bool = True) -> list[Block]:
         return [*self.body, *(self.details if details else ()), *self.ending]

@@ -1,6 +1,6 @@
 """Each document's tokens under each tokenizer, one line at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,6 @@ from harness.workers.handle import Handle
 
 DocumentLine = dict[str, Value]
 OWN_COLUMNS = ("path", "line", "language", "chars")
-_HEADER = ",".join(OWN_COLUMNS).encode()
 _COUNTS_READ_AT_ONCE = 1 << 16
 
 
@@ -62,17 +61,17 @@ def _counts(study: Study, handle: Handle) -> Iterator[int]:
     return (count for chunk in chunks for count in chunk.tolist())
 
 
-def check_target(name: str) -> None:
+def check_target(name: str, flag: str, columns: Sequence[str]) -> None:
     """Refuse, before any work, a place that cannot be written or a file that is not ours."""
-    path = Path(name)
+    path, header = Path(name), ",".join(columns).encode()
     if not name or path.is_dir():
-        raise InputError(f"--per-document cannot be {name!r}. Give it a file, such as tokens.csv.")
+        raise InputError(f"{flag} cannot be {name!r}. Give it a file, such as tokens.csv.")
     require_writable(path.parent)
     if not path.exists():
         return
     with writing(path), path.open("rb") as stream:
-        if (start := stream.read(len(_HEADER))) and start != _HEADER:
-            raise InputError(f"{name} holds other data. Give --per-document another file.")
+        if (start := stream.read(len(header))) and start != header:
+            raise InputError(f"{name} holds other data. Give {flag} another file.")
 
 
 def write_lines(lines: Iterator[DocumentLine], path: Path) -> None:

@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from harness.catalog.prices import MILLION
+from harness.catalog.prices import MILLION, Pricing
 from harness.errors import HarnessError
 from harness.measure.metrics import Metrics
 from harness.measure.tally import Tally, median, percentile
@@ -34,10 +35,21 @@ def priced_row(
 
 
 def _price(priced: PricedTokenizer, total: Tally, languages: Mapping[str, Tally]) -> Price | None:
-    if (dollars := priced.pricing.dollars(total.lengths, priced.factor)) is None:
+    pricing = priced.pricing
+    if pricing.dollars(Counter()) is None:
         return None
+
+    def all_of_it(peak: bool) -> float:
+        return pricing.dollars(total.lengths, priced.factor, peak) or 0.0
+
+    dollars = _by_the_hour(pricing, total, all_of_it, pricing.is_peak())
+    off_peak, peak = (_by_the_hour(pricing, total, all_of_it, rate) for rate in (False, True))
+    has_two_rates = off_peak != peak and not pricing.moment
     tokens = total.sums["tokens"] * priced.factor
-    shares = {tag: _share(priced, tally) for tag, tally in languages.items()}
+    shares = {
+        tag: _by_the_hour(pricing, tally, partial(_share, priced, tally), pricing.is_peak())
+        for tag, tally in languages.items()
+    }
     return Price(
         total=dollars,
         per_million_tokens=round(dollars * MILLION / tokens, 9) if tokens else None,
@@ -49,13 +61,26 @@ def _price(priced: PricedTokenizer, total: Tally, languages: Mapping[str, Tally]
         whose=priced.pricing.whose,
         day=priced.pricing.day.isoformat() if priced.pricing.whose else None,
         output_per_million_tokens=priced.pricing.output_price,
+        off_peak=off_peak if has_two_rates else None,
+        peak=peak if has_two_rates else None,
     )
 
 
-def _share(priced: PricedTokenizer, tally: Tally) -> float:
+def _by_the_hour(
+    pricing: Pricing, tally: Tally, price_at: Callable[[bool], float], others_at_peak: bool
+) -> float:
+    """Price the tokens that have a time of day at its rate, and the others at the one given."""
+    if not (pricing.has_peak_hours and (tokens := tally.sums["tokens"])):
+        return price_at(False)
+    at_peak = sum(count for time, count in tally.tokens_by_time.items() if pricing.is_peak(time))
+    at_peak += (tokens - tally.tokens_by_time.total()) * others_at_peak
+    return price_at(True) * (at_peak / tokens) + price_at(False) * (1 - at_peak / tokens)
+
+
+def _share(priced: PricedTokenizer, tally: Tally, peak: bool) -> float:
     """Price one language's tokens, each at the rate of the request that it is in."""
     return math.fsum(
-        (priced.pricing.dollars(Counter({length: 1}), priced.factor) or 0.0) * tokens / length
+        (priced.pricing.dollars(Counter({length: 1}), priced.factor, peak) or 0.0) * tokens / length
         for length, tokens in tally.tokens_by_length.items()
         if length
     )

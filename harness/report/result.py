@@ -101,7 +101,7 @@ def report_of(
     settings = study.options.settings()
     named = bool(settings["tokenizers"] or settings.get("models"))
     if any(priced.model for priced in wanted):
-        resolved["price_date"] = wanted[0].pricing.day.isoformat()
+        resolved["price_date"] = wanted[0].pricing.when
     elif is_cost:
         resolved["price_date"] = None
     # Models that share a tokenizer share its figures.

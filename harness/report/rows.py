@@ -32,6 +32,9 @@ class Price:
     """The day of a host's price."""
     output_per_million_tokens: float | None = None
     """The row's `output_price=`. The text is priced as input, so the total does not use it."""
+    off_peak: float | None = None
+    peak: float | None = None
+    """The total at each rate, where a host has two and the text has no time of its own."""
 
 
 @dataclass(frozen=True)

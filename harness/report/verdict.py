@@ -8,6 +8,7 @@ from harness.corpus.entries import language_names
 from harness.measure.loss import loses_text
 from harness.output.blocks import Block, Code, Text
 from harness.report.losses import cheaper_but_changed, cheaper_but_estimated
+from harness.report.peak_hours import TwoRates, peak_hours_verdict
 from harness.report.recipes import confounded, differences, name_with_recipe, winner_caution
 from harness.report.result import Report
 from harness.report.rows import Row
@@ -25,10 +26,17 @@ def verdict_blocks(report: Report, rows: Sequence[Row]) -> list[Block]:
     for origin in report.rankings:
         own, first = [row for row in rows if row.origin == origin and row.total], not blocks
         sentences = [*_in_dollars(report, own)] or [*_in_tokens(report, origin, own, first)]
+        sentences += peak_hours_verdict([*_two_rates(own)])
         blocks.append(Text(" ".join([*sentences, *(_gaps(report) if first else ())]), first))
         if origin == "trained" and own[0].can_win:
             blocks += _unlike_recipes(report, own[0], own)
     return blocks
+
+
+def _two_rates(rows: Sequence[Row]) -> Iterator[TwoRates]:
+    for row in rows:
+        if (price := row.price) and not loses_text(row.loss):
+            yield TwoRates(row.label, price.off_peak or price.total, price.peak or price.total)
 
 
 def _gaps(report: Report) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, datetime
 from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
@@ -189,7 +189,9 @@ class PricedOptions(Options):
         bounds=Bounds(least=1),
         advice="Give the window in tokens.",
     )
-    price_date: str | None = option(None, "The day of the models' prices. Default: today.", "DATE")
+    price_date: str | None = option(
+        None, "The day of the models' prices, and any time of day after it. Default: today.", "DATE"
+    )
 
     @classmethod
     def replayable(cls, settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -198,10 +200,14 @@ class PricedOptions(Options):
 
     def common_pricing(self) -> Pricing:
         """The day, price and window that apply to every row."""
+        given = self.price_date or today().isoformat()
         try:
-            day = date.fromisoformat(self.price_date) if self.price_date else today()
-        except ValueError:
+            moment = datetime.fromisoformat(given)
+            moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+        except (ValueError, OverflowError):
             raise InputError(
-                f"--price-date cannot be {self.price_date!r}. Write it as 2026-01-31."
+                f"--price-date cannot be {self.price_date!r}. Write it as 2026-01-31, or with a "
+                "time as 2026-01-31T11:00+09:00."
             ) from None
-        return Pricing(day, input_price=self.price, window=self.context)
+        timed = moment if given[len("2026-01-31") :] else None
+        return Pricing(moment.date(), input_price=self.price, window=self.context, moment=timed)

@@ -31,6 +31,7 @@ class PricedTokenizer:
     estimate: bool = False
     """Whether the tokenizer is not known to be the model's own. Such a row never wins."""
     notes: tuple[str, ...] = ()
+    reasoning: int | None = None
 
 
 def priced_tokenizers(
@@ -114,7 +115,9 @@ def _priced(
     if row.price is not None:
         pricing = replace(pricing, input_price=row.price, given_by="price=")
     if not model:
-        return PricedTokenizer(handle, pricing, row.label or handle.spec.text)
+        return PricedTokenizer(
+            handle, pricing, row.label or handle.spec.text, reasoning=row.reasoning
+        )
     if listing := model.listing:
         if not pricing.window:
             pricing = replace(pricing, window=listing.window, input_limit=model.input_limit)
@@ -124,16 +127,27 @@ def _priced(
     if pricing.input_price is None and not pricing.listing:
         notes.append(model.why_no_price)
     label = row.label or model.name
-    return PricedTokenizer(handle, pricing, label, model, estimate=model.assumed, notes=(*notes,))
+    return PricedTokenizer(
+        handle,
+        pricing,
+        label,
+        model,
+        estimate=model.assumed,
+        notes=(*notes,),
+        reasoning=row.reasoning,
+    )
 
 
 def _of_model(typed: str, common: Pricing, shared: dict[str | Handle, Handle]) -> PricedTokenizer:
     """Models that have one tokenizer share its handle, so that the text is counted once."""
     name, written = split_options(typed)
-    if refused := sorted(written.keys() - {"label", "price", "output_price", "context"}):
+    if refused := sorted(
+        written.keys() - {"label", "price", "output_price", "context", "reasoning"}
+    ):
         raise InputError(
             f"--model {typed}: a model has no option {refused[0]}. It takes label, price, "
-            "output_price and context. For an estimate, give a spec: -t SPEC,model=NAME,factor=1.2."
+            "output_price, context and reasoning. For an estimate, give a spec: "
+            "-t SPEC,model=NAME,factor=1.2."
         )
     row, model = read_row_options(typed, written), find_model(name, common.day)
     if model and model.spec:

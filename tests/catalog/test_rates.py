@@ -6,7 +6,8 @@ from decimal import Decimal
 import pytest
 from genai_prices import Usage, calc_price
 
-from harness.catalog.prices import Pricing, listing_at, request_price, tiers_of
+from harness.catalog.prices import Pricing, listing_at
+from harness.catalog.rates import request_price, tiers_of
 
 DAY = date(2026, 12, 25)
 MODELS = [

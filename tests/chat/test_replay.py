@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import harness
 from harness.catalog.specs import parse_spec
+from harness.chat.by_template import TemplateCounter
 from harness.chat.formats import ChatFormat, chat_format_of, own_formats
 from harness.chat.prompt_encoder import PromptEncoder
 from harness.chat.prompts import Prompts, Templates
@@ -49,7 +50,7 @@ def peer():
 
 
 def replayed(tokenizer, template, conversation, **replay):
-    replayer = Replayer(tokenizer, ChatFormat("", template), DAY, Replay(**replay))
+    replayer = Replayer(TemplateCounter(tokenizer, ChatFormat("", template), DAY), Replay(**replay))
     return list(replayer.requests(conversation))
 
 
@@ -87,7 +88,8 @@ def test_each_catalogued_format_gives_the_makers_ids(name):
     [("llama-3", 36), ("mistral-nemo", 17), ("deepseek-v4", 20), ("tiktoken:o200k_harmony", 84)],
 )
 def test_spaces_around_a_message_count_as_in_the_makers_code(spec, tokens):
-    replayer = Replayer(pretrained(spec), chat_format_of(parse_spec(spec), None), DAY, Replay())
+    counter = TemplateCounter(pretrained(spec), chat_format_of(parse_spec(spec), None), DAY)
+    replayer = Replayer(counter, Replay())
     *_, last = replayer.requests(chat("suau", "Be brief. ", "\n\nHi", "Hello.  ", " Bye\n"))
     assert (last.input, last.estimates) == (tokens, [])
 
@@ -102,14 +104,14 @@ TEXTS = st.lists(
 def test_any_conversation_counts_as_in_transformers(minimind, peer, said):
     conversation = chat("u" + "".join(role for role, _ in said), "Hi", *(text for _, text in said))
     messages, previous = conversation["messages"], []
-    requests = replayed(minimind, peer.chat_template, conversation, prompt_cache=True)
+    requests = replayed(minimind, peer.chat_template, conversation)
     replies = [at for at, message in enumerate(messages) if message["role"] == "assistant"]
     assert [one.position for one in requests if one.answered] == replies
     for one in requests:
         ids = sent(peer, messages[: one.position])
         reply = messages[one.position]["content"] if one.answered else ""
         assert (one.input, one.output) == (len(ids), len(peer.encode(reply)))
-        assert ids[: one.cached] == previous[: one.cached]
+        assert ids[: one.shared] == previous[: one.shared]
         assert min(one.parts.values()) >= 0
         previous = ids
 
@@ -201,9 +203,20 @@ def test_reasoning_is_output_and_leaving_it_out_later_is_still_exact(minimind, p
     assert "earlier reasoning" in second.remarks[0]
 
 
+def test_a_template_may_read_reasoning_as_thinking(minimind, peer):
+    template = CHATML.replace("{{ m.content }}", "{{ m.thinking }}{{ m.content }}")
+    conversation = chat("uau")
+    conversation["messages"][1]["reasoning_content"] = "Let me think it over."
+    *_, last = replayed(minimind, template, conversation)
+    assert last.input == len(sent(peer, conversation["messages"], template))
+    assert last.input > replayed(minimind, CHATML, conversation)[-1].input
+
+
 def test_an_order_of_roles_that_was_not_checked_is_an_estimate(minimind):
     format = ChatFormat("", CHATML, exact_for="u(au)*")
-    first, second = Replayer(minimind, format, DAY, Replay()).requests(chat("uauu"))
+    first, second = Replayer(TemplateCounter(minimind, format, DAY), Replay()).requests(
+        chat("uauu")
+    )
     assert (len(first.estimates), len(second.estimates)) == (0, 1)
 
 
@@ -214,7 +227,8 @@ def test_a_long_conversation_is_encoded_a_bounded_number_of_times(minimind):
         encoded.extend(texts)
         return minimind.encode_batch(texts)
 
-    replayer = Replayer(minimind, ChatFormat("", CHATML), DAY, Replay(), encode_batch)
+    counter = TemplateCounter(minimind, ChatFormat("", CHATML), DAY, encode_batch=encode_batch)
+    replayer = Replayer(counter, Replay())
     assert len(list(replayer.requests(conversation))) == 200
     assert sum(map(len, encoded)) < 3 * sum(len(m["content"]) for m in conversation["messages"])
 

@@ -44,6 +44,24 @@ def test_what_templates_rely_on(source, text):
 @pytest.mark.parametrize(
     "source",
     [
+        "{{ tools is iterable }} {{ messages is iterable }} {{ documents is none }}",
+        "{{ 'a' is sequence }} {{ messages[0] is sequence }} {{ none is sequence }}",
+        "{{ messages[0].content | trim }}|{{ 'xax' | trim('x') }}|{{ unknown | trim }}",
+        "{% for n in messages[0].numbers %}{{ n }} {{ n | tojson }} {{ n is number }} {% endfor %}",
+        "{{ messages[0].numbers | tojson }} {{ messages[0].numbers }}",
+    ],
+)
+def test_where_minijinja_differs_the_text_is_still_that_of_transformers(source):
+    from transformers.utils.chat_template_utils import render_jinja_template
+
+    chat = [{"role": "user", "content": "\x1e a \x1e", "numbers": [20.0, 1e-7, 0.5, 3]}]
+    (expected,), _ = render_jinja_template([chat], chat_template=source)
+    assert ChatTemplate(source).render(chat) == expected
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
         "{% for a in range(3000) %}{% for b in range(3000) %}{% endfor %}{% endfor %}",
         "{{ 'a' * 200000000 }}",
         "{% set n = namespace(s='ab') %}{% for _ in range(40) %}"

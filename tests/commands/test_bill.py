@@ -70,23 +70,21 @@ def test_the_plain_chat_is_two_requests(plain, model, tokens):
     assert row.exact == (model != "gpt-4o") == (not row.reasons)
 
 
-def test_the_parts_the_dollars_and_the_cache(plain):
+def test_the_parts_and_the_dollars(plain):
     row = row_of(plain, output_tokens=100)
     # The four messages have 13, 15, 17 and 11 tokens. The rates are $2.50, $1.25 cached, and $10.
     parts = {"system": 26, "tools": 0, "history": 15 + 17, "new": 15 + 11, "framing": 11 + 19}
     assert (row.parts, row.output_tokens, row.cached_tokens) == (parts, 117, 0)
     assert row.dollars == pytest.approx((114 * 2.5 + 117 * 10) / 1e6)
-    cached = row_of(plain, prompt_cache=True)
-    assert (cached.input_tokens, cached.cached_tokens) == (114, 39)
-    assert cached.dollars == pytest.approx((75 * 2.5 + 39 * 1.25 + 17 * 10) / 1e6)
 
 
 def test_a_long_prompt_rate_and_the_input_limit_apply_request_by_request():
     chat = said("hi " * 200_000, "Go on.", "hi " * 100_000, "Done.")
     models = ["gpt-5.4", "gpt-5"]
     tiered, limited = harness.bill(conversations=[chat], models=models).tokenizers
-    usages = [Usage(input_tokens=by_the_rule(chat[:1]), output_tokens=3)]
-    usages += [Usage(input_tokens=by_the_rule(chat[:3]), output_tokens=2)]
+    # GPT-5 has 1 less before its reply, 2 more for each earlier one, and 3 around its output.
+    usages = [Usage(input_tokens=by_the_rule(chat[:1]) - 1, output_tokens=3 + 3)]
+    usages += [Usage(input_tokens=by_the_rule(chat[:3]) - 1 + 2, output_tokens=2 + 3)]
     expected = sum(calc_price(usage, "gpt-5.4").total_price for usage in usages)
     assert (tiered.dollars, tiered.overflow) == (pytest.approx(float(expected)), 0)
     assert [(one.messages, one.line) for one in limited.overflowing] == [(3, 0)]
@@ -169,7 +167,7 @@ def test_images_and_usage_reach_the_page():
     }
     result = harness.bill(conversations=[record], models="gpt-4o")
     assert "Left out: 1 image." in one_line(str(result).partition("\n\n")[0])
-    assert "the log's usage 96 3 gpt-4o 11 3" in one_line(str(result))
+    assert "the log's usage 96 3 gpt-4o 11 3" in one_line(result.render("table", details=True))
 
 
 def test_roles_that_were_guessed_are_noted():

@@ -149,6 +149,22 @@ def test_every_form_of_byte_level_bpe_can_be_extended(kind, korean, tmp_path):
     assert kind != "qwen3" or "<|im_start|>" in config["chat_template"]
 
 
+@pytest.mark.parametrize("kept_in", ["additional_chat_templates", "chat_template.json"])
+def test_templates_in_files_of_their_own_stay(base, korean, tmp_path, kept_in):
+    old, folder = AutoTokenizer.from_pretrained(base), tmp_path / "base"
+    templates = {"default": old.chat_template, "tool_use": "{{ tools }}", "brief": "{{ 1 }}"}
+    if kept_in == "chat_template.json":
+        templates, old.chat_template = old.chat_template, None
+        old.save_pretrained(folder)
+        (folder / kept_in).write_text(json.dumps({"chat_template": templates}))
+    else:
+        old.chat_template = templates
+        old.save_pretrained(folder)
+    assert (folder / kept_in).exists()
+    harness.extend(tmp_path / "out", folder, korean, add=10, parallel="none")
+    assert AutoTokenizer.from_pretrained(tmp_path / "out").chat_template == templates
+
+
 def test_roles_that_a_class_gives_by_default_stay(korean, tmp_path):
     hub_path("openai-community/gpt2")
     harness.extend(tmp_path, "openai-community/gpt2", korean, add=10, parallel="none")

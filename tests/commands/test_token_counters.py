@@ -128,14 +128,14 @@ def test_explain_shows_one_possible_cut():
     assert "changed" not in page
 
 
-def test_bill_counts_the_text_and_caches_only_what_is_equal():
+def test_bill_counts_the_text_and_caches_nothing_so_short():
     texts = ["Be brief.", "회의실 예약", "Done.", "And lunch?", "At noon."]
     roles = ["system", "user", "assistant", "user", "assistant"]
     chat = [{"role": role, "content": text} for role, text in zip(roles, texts, strict=True)]
     bill = harness.bill(conversations=[chat], models="claude-sonnet-4-5", prompt_cache=True)
     (row,) = bill.tokenizers
     assert row.input_tokens - row.parts["framing"] == claude(texts[:2]) + claude(texts[:4])
-    assert (row.cached_tokens, row.lossless, row.exact) == (claude(texts[:2]), None, False)
+    assert (row.cached_tokens, row.lossless, row.exact) == (0, None, False)
 
 
 @pytest.mark.parametrize(

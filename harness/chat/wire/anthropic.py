@@ -20,8 +20,11 @@ def _settings(request: Fields, reader: ChatReader) -> None:
     reader.schema(request.child("output_config").child("format"), "schema")
     reader.schema(request.child("output_format"), "schema")
     reader.force(peek(request, "tool_choice", "type"))
-    if kind := peek(request, "thinking", "type"):
-        reader.chat.settings["thinking"] = kind != "disabled"
+    if peek(request, "tool_choice", "disable_parallel_tool_use"):
+        reader.chat.settings["parallel_tool_calls"] = False
+    # Adaptive thinking is left to the model, as if nothing were asked.
+    if (kind := peek(request, "thinking", "type")) in ("enabled", "disabled"):
+        reader.chat.settings["thinking"] = kind == "enabled"
     request.leave_out("server-side tool", "mcp_servers")
 
 

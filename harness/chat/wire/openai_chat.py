@@ -20,6 +20,13 @@ def _settings(request: Fields, reader: ChatReader) -> None:
     reader.force(choice, peek(choice, "function", "name") or peek(choice, "name"))
     if request.get("parallel_tool_calls") is False:
         reader.chat.settings["parallel_tool_calls"] = False
+    asked = request.child("reasoning")
+    if wanted := [*filter(asked.__contains__, ("effort", "enabled", "max_tokens"))]:
+        reader.chat.settings["thinking"] = all(
+            asked[name] not in ("none", False) for name in wanted
+        )
+    elif effort := request.get("reasoning_effort"):
+        reader.chat.settings["thinking"] = effort != "none"
     request.leave_out("predicted output", "prediction")
     if "web_search_options" in request:
         request["web_search_options"] = LeftOut("server-side tool")

@@ -33,7 +33,7 @@ def _image(part: Fields, reader: ChatReader) -> None:
 def _reasoning(item: Fields, reader: ChatReader) -> None:
     reader.reasoning(item, "content", "text", "reasoning")
     reader.reasoning(item, "summary")
-    item.leave_out("encrypted thought", "encrypted_content")
+    reader.message.encrypted += len(item.take_text("encrypted_content"))
 
 
 def _choices(reply: Fields) -> list[list[Fields]]:

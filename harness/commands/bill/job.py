@@ -1,27 +1,29 @@
 """Replay a log as requests, and price them."""
 
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass, fields, replace
-from functools import partial
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
+from functools import partial, reduce
 from itertools import chain
+from operator import and_
+from pathlib import Path
+from typing import Any
 
+from harness.base.files import writing
 from harness.base.hashing import digest_of
 from harness.base.text import counted
-from harness.catalog.prices import tiers_of
-from harness.chat.formats import ChatFormat, chat_format_of
-from harness.chat.replay import INPUT_PARTS, Replay
+from harness.chat.formats import chat_format_of, rules_of
+from harness.chat.replay import Replay
+from harness.commands.bill.charges import Charges
 from harness.commands.bill.options import BillOptions
-from harness.commands.bill.result import Bill, BillRow, LoggedUsage, Month
+from harness.commands.bill.per_request import write_requests
+from harness.commands.bill.result import Bill, BillRow
+from harness.commands.bill.row import bill_row, named_row, row_notes
 from harness.commands.bill.task import BillTask, SentTexts
-from harness.commands.bill.totals import (
-    BUCKET_UNITS_A_DOLLAR,
-    BillTotals,
-    RatesAndLimits,
-    RowTotals,
-)
+from harness.commands.bill.totals import BillTotals
 from harness.corpus.document import Document
 from harness.errors import HarnessError
-from harness.measure.bootstrap import FEWEST_GROUPS, ratio_interval
+from harness.measure.bootstrap import FEWEST_GROUPS
 from harness.measure.loss import loss_report
 from harness.measure.tally import Tally, total_of
 from harness.study.options import job
@@ -65,34 +67,51 @@ def bill(options: BillOptions) -> Bill:
     wanted = priced_tokenizers(options)
     handles = distinct_handles(wanted)
     require_loaded(handles, "bill")
-    # Models that have one tokenizer and one format are counted once.
-    groups: dict[object, list[PricedTokenizer]] = {}
-    for priced in wanted:
-        quirks = priced.model and (priced.model.vocabulary_only, priced.model.borrowed)
-        groups.setdefault((priced.handle.name, quirks), []).append(priced)
     system, system_notes = options.system_prompt()
     with Study.open(options, handles, engine=options.engine) as study:
-        executor = study.executor
+        executor, groups = study.executor, _counted_alike(wanted)
         with executor.progress("Replaying", 2 * study.dataset.size("all") * len(groups)):
-            results = executor.for_each(
-                partial(_bill_or_failure, study, options, system), groups.values()
-            )
+            results = executor.for_each(partial(_bill_or_failure, study, options, system), groups)
+        if options.per_request:
+            parts = (_lines_file(study, own[0].priced) for own in results if own[0].totals)
+            write_requests(parts, Path(options.per_request))
     billed = sorted(chain(*results), key=lambda entry: wanted.index(entry.priced))
     rows = tuple(entry.row for entry in billed)
-    totals = next((entry.totals for entry in billed if entry.totals), None)
+    counts = [entry.totals for entry in billed if entry.totals] or [BillTotals([])]
     notes += system_notes
     notes += [note for entry in billed for note in entry.notes] + window_notes(wanted)
-    notes += _notes(options, totals, rows) if totals else []
+    notes += _notes(options, counts[0])
     inputs = [[row.fingerprint for row in rows], system]
+    record = study.record(inputs, notes + _caveats(billed), price_date=wanted[0].pricing.when)
+    in_no_row: Counter[str] = reduce(and_, (totals.without_rule for totals in counts))
     return Bill(
-        **study.record(inputs, notes, price_date=wanted[0].pricing.day.isoformat()),
+        **record,
         complete=not any(row.error for row in rows),
         tokenizers=rows,
-        left_out=dict(sorted(totals.left_out.items())) if totals else {},
-        logged=totals.paid.result() if totals else None,
-        single_calls=totals.sums["single_calls"] if totals else 0,
-        earlier_turns=totals.sums["earlier_turns"] if totals else 0,
+        left_out=dict(sorted((counts[0].left_out + in_no_row).items())),
+        main_notes=len({*study.dataset.notes, *notes}),
+        logged=counts[0].paid.result(),
+        single_calls=counts[0].sums["single_calls"],
+        earlier_turns=counts[0].sums["earlier_turns"],
     )
+
+
+def _rules(priced: PricedTokenizer) -> Mapping[str, Any]:
+    return rules_of(priced.handle.spec, priced.model)
+
+
+def _counted_alike(wanted: Sequence[PricedTokenizer]) -> list[list[PricedTokenizer]]:
+    """Group the rows that have the same tokens, so that those are counted once."""
+    groups: dict[str, list[PricedTokenizer]] = {}
+    for priced in wanted:
+        is_relative = priced.model and priced.model.vocabulary_only
+        key = digest_of(priced.handle.name, is_relative, _rules(priced), priced.reasoning)
+        groups.setdefault(key, []).append(priced)
+    return [*groups.values()]
+
+
+def _lines_file(study: Study, first: PricedTokenizer) -> Path:
+    return study.executor.scratch / f"{digest_of(first.label)}.requests"
 
 
 def _bill_or_failure(
@@ -103,60 +122,58 @@ def _bill_or_failure(
     except HarnessError as error:
         status, cause = status_of(error), str(error)
         return [
-            _Billed(priced, replace(_named(priced), status=status, error=cause), priced.notes)
+            _Billed(priced, replace(named_row(priced), status=status, error=cause), priced.notes)
             for priced in alike
         ]
 
 
-def _named(priced: PricedTokenizer) -> BillRow:
-    model = priced.model.name if priced.model else None
-    return BillRow(spec=priced.handle.name, model=model, label=priced.label)
+def _task(options: BillOptions, system: str | None, alike: Sequence[PricedTokenizer]) -> BillTask:
+    first, rules = alike[0], _rules(alike[0])
+    replay = Replay(
+        options.once,
+        options.last_only,
+        options.output_tokens,
+        first.factor,
+        options.reasoning_tokens,
+        first.reasoning,
+    )
+    return BillTask(
+        format=chat_format_of(first.handle.spec, first.model),
+        rules=rules,
+        day=first.pricing.day,
+        replay=replay,
+        system=system,
+        keep_turns=options.keep_turns,
+        asked=options.terms,
+        rows=[Charges.of(priced.label, priced.pricing, rules) for priced in alike],
+        lists_requests=bool(options.per_request),
+    )
 
 
 def _bill(
     study: Study, options: BillOptions, system: str | None, alike: Sequence[PricedTokenizer]
 ) -> list[_Billed]:
-    executor, first, shards = study.executor, alike[0], study.dataset.parts["all"]
-    handle = first.handle.fetched()
-    format = chat_format_of(first.handle.spec, first.model)
-    replay = Replay(
-        options.once, options.last_only, options.prompt_cache, options.output_tokens, first.factor
-    )
-    terms = [
-        RatesAndLimits(tiers_of(p.pricing), p.pricing.window, p.pricing.input_limit) for p in alike
-    ]
-    task = BillTask(format, first.pricing.day, replay, system, terms)
+    executor, shards, handle = study.executor, study.dataset.parts["all"], alike[0].handle.fetched()
+    task, lines_file = _task(options, system, alike), _lines_file(study, alike[0])
     describing = executor.submit(partial(executor.call, tasks.describe, handle))
     also_sent = [Document(system, "und", str(options.system))] if system else []
 
     def count_all(counting: Handle) -> tuple[BillTotals, Tally | None]:
-        totals = task.empty_totals()
-        for more in executor.map(task.count, shards, counting):
-            totals.add(more)
+        with writing(lines_file), lines_file.open("w", encoding="utf-8", newline="") as lines:
+            totals = task.total(executor.map(task.count, shards, counting), lines)
         has_ids = describing.result().vocab_size is not None
         return totals, _roundtrip(study, counting, also_sent) if has_ids else None
 
     totals, tally = executor.with_engine(count_all, handle, study.dataset.size("all"))
-    task.join_sections(totals)
-    fingerprint = digest_of(describing.result().fingerprint, astuple(format))
+    fingerprint = digest_of(describing.result().fingerprint, astuple(task.format))
     loss = loss_report(tally.loss) if tally and not tally.lossless else None
     billed = []
-    for priced, row_totals in zip(alike, totals.rows, strict=True):
-        row = _row(options, priced, format, totals, row_totals)
+    for at, priced in enumerate(alike):
+        row = bill_row(options, priced, task, totals, at)
         row = replace(
             row, fingerprint=fingerprint, lossless=tally.lossless if tally else None, loss=loss
         )
-        notes = [
-            *priced.notes,
-            *(f"{priced.label}: {remark}." for remark in totals.remarks.notes()),
-        ]
-        if row.dollars is None and priced.pricing.input_price is not None:
-            notes.append(
-                f"{priced.label} has no price for output. Add ,output_price=DOLLARS to it."
-            )
-        elif row.dollars is None and not priced.model:
-            notes.append("For a tokenizer's dollars, add ,price=X,output_price=Y to its spec.")
-        billed.append(_Billed(priced, row, notes, totals))
+        billed.append(_Billed(priced, row, row_notes(options, priced, task, row, at), totals))
     return billed
 
 
@@ -167,73 +184,22 @@ def _roundtrip(study: Study, handle: Handle, also_sent: Sequence[Document]) -> T
     return total_of(tally_by_language(study.executor, shards, handle).values())
 
 
-def _row(
-    options: BillOptions,
-    priced: PricedTokenizer,
-    format: ChatFormat,
-    totals: BillTotals,
-    row_totals: RowTotals,
-) -> BillRow:
-    sums, pricing = row_totals.sums, priced.pricing
-    reasons = [format.estimate] if format.estimate else []
-    if priced.estimate:
-        reasons.insert(0, "The tokenizer is not known to be its own")
-    reasons += totals.estimates.notes()
-    reasons += ["Some parts of the log are left out"] if totals.left_out else []
-    parts = {name: sums[name] for name in INPUT_PARTS}
-    has_price = not sums["unpriced"]
-    usage = {field.name: totals.sums[field.name] for field in fields(LoggedUsage)}
-    return replace(
-        _named(priced),
-        chat_format=format.follows,
-        exact=not reasons,
-        reasons=tuple(reasons),
-        factor=priced.factor if priced.estimate else None,
-        conversations=sums["conversations"],
-        requests=sums["requests"],
-        input_tokens=sum(parts.values()),
-        output_tokens=sums["output"],
-        cached_tokens=sums["cached"],
-        parts=parts,
-        dollars=float(row_totals.dollars) if has_price else None,
-        whose_price=pricing.whose,
-        month=_month(row_totals, options.per_month, options.seed)
-        if has_price and options.per_month
-        else None,
-        longest=row_totals.longest,
-        window=pricing.window,
-        input_limit=pricing.input_limit,
-        overflow=sums["overflow"] if pricing.limit else None,
-        overflowing=tuple(row_totals.too_long),
-        usage=LoggedUsage(**usage) if usage["requests"] else None,
-    )
-
-
-def _month(row_totals: RowTotals, conversations: int, seed: int) -> Month:
-    dollars = float(row_totals.dollars * conversations / row_totals.sums["conversations"])
-    bounds = ratio_interval(row_totals.bucket_dollars, row_totals.bucket_conversations, seed)
-    low, high = (
-        (n * conversations / BUCKET_UNITS_A_DOLLAR for n in bounds) if bounds else (None, None)
-    )
-    return Month(conversations, dollars, low, high)
-
-
-def _notes(options: BillOptions, totals: BillTotals, rows: Sequence[BillRow]) -> list[str]:
+def _notes(options: BillOptions, totals: BillTotals) -> list[str]:
     notes = [f"{note}." for note in totals.notes.notes()]
     if unanswered := totals.sums["unanswered"]:
         notes.append(
             f"The log has no reply to {counted(unanswered, 'request')}. Each is billed for "
             f"{counted(options.output_tokens, 'token')} of output; --output-tokens sets that."
         )
-    if options.prompt_cache:
-        notes.append(
-            "--prompt-cache is the best case: no minimum length, no expiry, no fee for writing. "
-            "Where no cached rate is listed, the full rate applies."
-        )
-    if any(row.month and row.month.low is None for row in rows):
-        notes.append(f"An interval takes at least {FEWEST_GROUPS} different conversations.")
-    if not options.once:
-        notes.append("Reasoning tokens that are not in the log are not in this bill.")
-    elif any(row.dollars for row in rows):
-        notes.append("--once is priced as input. For a rate for training, give --price.")
     return notes
+
+
+def _caveats(billed: Sequence[_Billed]) -> list[str]:
+    caveats = [
+        f"{entry.row.label}: {remark}."
+        for entry in billed
+        for remark in (entry.totals.remarks.notes() if entry.totals else ())
+    ]
+    if any(entry.row.month and entry.row.month.low is None for entry in billed):
+        caveats.append(f"An interval takes at least {FEWEST_GROUPS} different conversations.")
+    return caveats

@@ -7,12 +7,15 @@ from typing import Any, Self
 
 from harness.base.files import scratch_folder
 from harness.base.option import Bounds, amount, option
+from harness.commands.bill.charges import Terms
+from harness.commands.bill.per_request import COLUMNS
 from harness.corpus.io.read_options import ConversationOptions, ReadOptions
 from harness.corpus.memory import IN_MEMORY, checked_conversations, conversation_sources
 from harness.corpus.parallel import Parallel
 from harness.corpus.plan import read_text
 from harness.corpus.sources import CorpusSources
 from harness.errors import InputError
+from harness.report.per_document import check_target
 from harness.study.option_groups import PricedOptions, engine_option, seed_option
 
 
@@ -32,7 +35,23 @@ class BillOptions(PricedOptions):
         advice="Give conversations, such as 50k.",
     )
     prompt_cache: bool = option(
-        False, "Bill what a conversation has already sent at the cached rate: the best case."
+        False, "Bill with the provider's prompt cache, in which nothing expires."
+    )
+    batch: bool = option(False, "Bill at the provider's rate for batches.")
+    keep_turns: int | None = option(
+        None,
+        "Send only this many earlier turns with each request, after the system prompt.",
+        "N",
+        bounds=Bounds(least=0, most=10**6),
+        advice="Give a number of turns, such as 3.",
+    )
+    reasoning_tokens: int = option(
+        0,
+        "The reasoning in each reply for which the log has none. Default: 0.",
+        "N",
+        parse=amount,
+        bounds=Bounds(least=0, most=10**7),
+        advice="Give the tokens of reasoning in a reply, as in 500.",
     )
     system: str | None = option(
         None, "A file with the system prompt for each conversation that has none.", "FILE"
@@ -49,6 +68,12 @@ class BillOptions(PricedOptions):
     last_only: bool = option(
         False, "Count only each conversation's last request, for a log with a record a call."
     )
+    per_request: str | None = option(
+        None,
+        "Also write a CSV file with each request's tokens and dollars under each row.",
+        "FILE.csv",
+        recorded=False,
+    )
     conversations: list[str] | None = option(
         None,
         "Conversations in memory, in place of a corpus: lists of messages, or records that hold "
@@ -60,11 +85,20 @@ class BillOptions(PricedOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.once and (self.last_only or self.prompt_cache or self.output_tokens):
+        sends = (self.last_only, self.prompt_cache, self.batch, self.keep_turns is not None)
+        if self.once and (any(sends) or self.output_tokens or self.reasoning_tokens):
             raise InputError(
                 "--once sends no requests and gets no replies, so it does not go with --last-only, "
-                "--prompt-cache or --output-tokens. Leave one out."
+                "--prompt-cache, --batch, --keep-turns, --output-tokens or --reasoning-tokens. "
+                "Leave one out."
             )
+        if self.per_request is not None:
+            check_target(self.per_request, "--per-request", COLUMNS)
+
+    @property
+    def terms(self) -> Terms:
+        """How the user asks for the requests to be sent."""
+        return Terms(self.prompt_cache, self.batch, self.keep_turns is not None)
 
     @classmethod
     def of(cls, **keywords: Any) -> Self:

@@ -1,17 +1,20 @@
-"""The page of `bill`: the dollars, where the tokens go, and what does not fit."""
+"""The page of `bill`: the dollars with their what-ifs, the tokens, and what does not fit."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from harness.base.figures import BLANK, dollars, format_count, listed, percent
 from harness.base.text import counted
 from harness.commands.bill.paid import Paid
 from harness.commands.bill.result import Bill, BillRow, Month
+from harness.commands.bill.verdict import verdict, what_if_names
 from harness.measure.loss import loses_text
 from harness.output.blocks import (
     BarChart,
     Block,
     Bullets,
+    Heading,
     Mark,
     Page,
     Table,
@@ -23,9 +26,12 @@ from harness.output.blocks import (
 from harness.output.result import page_of
 from harness.report import ending
 from harness.report.labels import short_corpus, short_names
-from harness.report.losses import cheaper_but_changed, cheaper_but_estimated, loss_notes
+from harness.report.losses import loss_notes
 
-_PART_NAMES = ("system prompt", "tools", "history sent again", "new text", "framing", "output")
+_PART_NAMES = (
+    *("system prompt", "tools", "history sent again", "new text", "framing"),
+    *("reasoning", "output"),
+)
 _MODELS_SHOWN = 8
 _PLACES_SHOWN = 2
 _PLACES_IN_DETAILS = 20
@@ -38,71 +44,34 @@ def bill_page(result: Bill) -> Page:
     rows.sort(
         key=lambda row: (loses_text(row.loss), row.dollars is None, row.dollars, row.input_tokens)
     )
-    body: list[Block] = [Text(_verdict(result, rows), strong=True)]
+    body: list[Block] = [Text(verdict(result, rows), strong=True)]
     details: list[Block] = []
     if rows:
-        body += [
-            *_paid(result.logged),
-            _money(result, rows),
-            *_whose_prices(result, rows),
-            *_chart(rows),
-            _parts(rows),
-        ]
-        body += [*_too_long(rows), *_usage(rows)]
-        details = _details(rows)
+        body += [*_paid(result.logged, _MODELS_SHOWN), _money(result, rows)]
+        body += [*_assumptions(result, rows), *_chart(result, rows), _accuracy(rows)]
+        body += [_split(rows[0]), *_too_long(rows)]
+        details = [*_details(rows), *_usage(rows)]
+    if result.logged and result.logged.models[_MODELS_SHOWN:]:
+        details += _paid(result.logged, len(result.logged.models))
     body += failures(replace(row, spec=row.label) for row in result.tokenizers)
-    body += ending.notes(
-        result, [*loss_notes({row.label: row.loss for row in rows}), *_estimates(rows)]
-    )
+    shown = result.notes[: result.main_notes]
+    losses = [*loss_notes({row.label: row.loss for row in rows})]
+    body += ending.notes(replace(result, notes=shown), losses)
+    if caveats := [*_estimates(rows), *result.notes[len(shown) :]]:
+        details += [Heading("Caveats"), Bullets(caveats)]
     return Page(
         f"The bill for {short_corpus(result.corpus.name)}",
         body,
         [*details, *ending.reproduce(result)],
         records=[_record(row) for row in result.tokenizers],
+        folded_as="Details, caveats and credits",
     )
 
 
-def _verdict(result: Bill, rows: Sequence[BillRow]) -> str:
-    if not rows:
-        return "No model could be counted."
-    sentences = [*_what_was_paid(result.logged), *_cheapest(result, rows), *_single_calls(result)]
-    if too_long := [row for row in rows if row.overflow]:
-        sentences.append(f"Some requests do not fit {listed([row.label for row in too_long])}.")
-    left_out = [counted(count, kind) for kind, count in result.left_out.items()]
-    left_out += [counted(n, "file")] if (n := len(result.corpus.skipped)) else []
-    left_out += [counted(n, "bad record")] if (n := result.corpus.bad_records) else []
-    return " ".join([*sentences, *([f"Left out: {listed(left_out)}."] if left_out else [])])
-
-
-def _what_was_paid(paid: Paid | None) -> Iterator[str]:
-    if not paid:
-        return
-    priced = paid.requests - paid.unpriced_requests
-    if priced:
-        yield f"By the log's own usage, {counted(priced, 'call')} cost {dollars(paid.dollars)}."
-    apart = {"no known price": paid.unpriced_requests, "no usage": paid.requests_without_usage}
-    if lacking := [f"{counted(n, 'call')} with {what}" for what, n in apart.items() if n]:
-        yield f"{'That leaves out' if priced else 'The log has'} {listed(lacking)}."
-    yield "Replayed,"
-
-
-def _single_calls(result: Bill) -> Iterator[str]:
-    if result.earlier_turns:
-        yield (
-            f"That is too high if each call has its own record: it counts "
-            f"{counted(result.earlier_turns, 'earlier turn')} again. Add --last-only."
-        )
-    elif result.single_calls and not (
-        result.settings.get("last_only") or result.settings.get("once")
-    ):
-        yield "Each record is one call, so give --last-only, though none has earlier turns."
-
-
-def _paid(paid: Paid | None) -> list[Block]:
+def _paid(paid: Paid | None, most: int) -> list[Block]:
     if not paid:
         return []
-    shown = paid.models[:_MODELS_SHOWN]
-    title = "What was paid"
+    shown, title = paid.models[:most], "What was paid"
     if shown != paid.models:
         title += f": the dearest {len(shown)} of {len(paid.models):,} models"
     table = Table.of(
@@ -123,36 +92,27 @@ def _paid(paid: Paid | None) -> list[Block]:
     return [replace(table.without_blank_columns(), spare=spare, break_names=True)]
 
 
-def _cheapest(result: Bill, rows: Sequence[BillRow]) -> Iterator[str]:
-    first = rows[0]
-    log = counted(first.conversations or 0, "conversation")
-    if not result.settings.get("once"):
-        log += f" ({counted(first.requests or 0, 'request')})"
-    if loses_text(first.loss):
-        yield f"Every tokenizer loses text in {log}, so none wins."
-        return
-    if first.dollars is None:
-        yield f"{format_count(first.input_tokens)} tokens of input for {log}, with {first.label}."
-        return
-    priced = [row for row in rows if row.dollars is not None]
-    best = next((row for row in priced if row.can_win), first)
-    amount = f"{dollars(best.dollars)} for {log}"
-    if best.month:
-        month = counted(best.month.conversations, "conversation")
-        amount = f"{dollars(best.month.dollars)} for a month of {month}, scaled from {log}"
-    lead = "is cheapest, at" if priced[1:] and best is first and best.can_win else "costs"
-    yield f"{best.label} {lead} {'' if best.exact else 'about '}{amount}."
-    for row in priced:
-        if (row.dollars or 0) >= (best.dollars or 0):
-            continue
-        if row.loss and loses_text(row.loss):
-            yield cheaper_but_changed(row.label, row.loss)
-        else:
-            yield cheaper_but_estimated(row.label, dollars((row.month or row).dollars))
-
-
 def _count_kind(row: BillRow) -> str:
     return "lossy" if loses_text(row.loss) else "exact" if row.exact else "estimate"
+
+
+def _figures(result: Bill, row: BillRow) -> dict[str, float]:
+    """Give a row's dollars by the name of their column, for a month if one was asked for."""
+    figures = {
+        title: row.what_if[name]
+        for name, title in what_if_names(result).items()
+        if name in row.what_if and not (name.endswith("peak") and row.what_if[name] == row.dollars)
+    }
+    if row.dollars is not None and _asked(result) not in figures:
+        figures[_asked(result)] = row.dollars
+    return {title: row.scaled(amount) for title, amount in figures.items()}
+
+
+def _asked(result: Bill) -> str:
+    """Name the column that has the row's own `dollars`."""
+    flags = {"prompt_cache": "cached", "batch": "batch", "keep_turns": "kept_turns"}
+    given = [name for flag, name in flags.items() if result.settings.get(flag, False) is not False]
+    return "with your flags" if given[1:] else what_if_names(result)[(given or ["as_is"])[0]]
 
 
 def _money(result: Bill, rows: Sequence[BillRow]) -> Table:
@@ -161,52 +121,80 @@ def _money(result: Bill, rows: Sequence[BillRow]) -> Table:
             return BLANK
         return f"{dollars(month.low)}-{dollars(month.high)[1:]}"
 
-    table = Table.of(
-        "What if" if result.logged else "",
-        rows,
-        {
-            "model": lambda row: row.label,
-            "a month": lambda row: dollars(row.month.dollars if row.month else None),
-            "95% interval": lambda row: interval(row.month),
-            "this log": lambda row: dollars(row.dollars),
-            "input tokens": lambda row: format_count(row.input_tokens),
-            "cached": lambda row: format_count(row.cached_tokens or None),
-            "output tokens": lambda row: format_count(row.output_tokens),
-            WordColumn("count"): _count_kind,
-        },
-    )
-    return replace(table.without_blank_columns(), spare=("input tokens", "cached", "output tokens"))
+    figures = [_figures(result, row) for row in rows]
+    columns: dict[str, list[str]] = {"model": [row.label for row in rows]}
+    for title in dict.fromkeys([*what_if_names(result).values(), _asked(result)]):
+        columns[title] = [dollars(own.get(title)) for own in figures]
+        if title == _asked(result):
+            columns["95% interval"] = [interval(row.month) for row in rows]
+    columns["input tokens"] = [format_count(row.input_tokens) for row in rows]
+    columns["output tokens"] = [format_count(row.output_tokens) for row in rows]
+    title = _period(rows).capitalize() if any(figures) else ""
+    title = f"What if: {_period(rows)}" if result.logged else title
+    table = Table(title, [*columns], [*zip(*columns.values(), strict=True)])
+    spare = ("input tokens", "output tokens") if any(figures) else ()
+    if any(row.month for row in rows):
+        # The tokens are the log's, and the dollars a month's.
+        table = table.only([at for at, name in enumerate(columns) if name not in spare])
+    return replace(table.without_blank_columns(), spare=spare)
 
 
-def _whose_prices(result: Bill, rows: Sequence[BillRow]) -> list[Block]:
+def _period(rows: Sequence[BillRow]) -> str:
+    month = next((row.month for row in rows if row.month), None)
+    if not month:
+        return "dollars for this log"
+    return f"dollars for a month of {counted(month.conversations, 'conversation')}"
+
+
+def _assumptions(result: Bill, rows: Sequence[BillRow]) -> list[Block]:
     hosts: dict[str, list[str]] = {}
     for row in (row for row in rows if row.whose_price):
         hosts.setdefault(str(row.whose_price), []).append(row.label)
     whose = "; ".join(f"{host} for {listed(labels)}" for host, labels in hosts.items())
-    return [Text(f"Prices on {result.settings['price_date']}: {whose}.")] if hosts else []
+    sentences = [f"Prices on {result.settings['price_date']}: {whose}."] if hosts else []
+    if result.settings.get("prompt_cache") or any("cached" in row.what_if for row in rows):
+        sentences.append("Caching follows each provider's rules, and assumes that nothing expires.")
+    return [Text(" ".join(sentences))] if sentences else []
 
 
-def _chart(rows: Sequence[BillRow]) -> list[Block]:
+def _chart(result: Bill, rows: Sequence[BillRow]) -> list[Block]:
     groups: dict[str, list[Mark]] = {}
-    axis = "dollars for this log"
     for row in (row for row in rows if row.dollars):
-        mark = Mark("", row.dollars or 0)
-        if month := row.month:
-            axis = f"dollars for a month of {counted(month.conversations, 'conversation')}"
-            mark = Mark("", month.dollars, month.low, month.high)
-        mark = replace(mark, lossy=loses_text(row.loss))
-        groups.setdefault(row.label + ("" if row.exact else " (estimate)"), []).append(mark)
+        marks = groups.setdefault(row.label + ("" if row.exact else " (estimate)"), [])
+        for title, amount in _figures(result, row).items():
+            month = row.month if title == _asked(result) else None
+            bounds = (month.low, month.high) if month else (None, None)
+            marks.append(Mark(title, amount, *bounds, lossy=loses_text(row.loss)))
     title = "What each model costs"
-    return [BarChart("dollars", title, axis, groups, show=dollars)] if groups else []
+    return [BarChart("dollars", title, _period(rows), groups, show=dollars)] if groups else []
 
 
-def _parts(rows: Sequence[BillRow]) -> Table:
-    lines = []
-    for row in rows:
-        counts = [*row.parts.values(), row.output_tokens or 0]
-        total = sum(counts)
-        lines.append([row.label, format_count(total), *(percent(n / (total or 1)) for n in counts)])
-    return Table("Where the tokens go", ["model", "tokens", *_PART_NAMES], lines, spare=["tokens"])
+def _accuracy(rows: Sequence[BillRow]) -> Table:
+    def measured(row: BillRow) -> str:
+        if not (accuracy := row.accuracy):
+            return "no recorded calls"
+        within = max(math.ceil(round(accuracy.within * 100, 6)), 1)
+        but = f"; none with {listed(accuracy.unmeasured)}" if accuracy.unmeasured else ""
+        return f"within {within}% on {counted(accuracy.recorded_calls, 'recorded call')}{but}"
+
+    title = "Our input tokens against real bills, for nine calls in ten"
+    columns = ["model", WordColumn("error"), WordColumn("count")]
+    return Table(title, columns, [[row.label, measured(row), _count_kind(row)] for row in rows])
+
+
+def _tokens_by_part(row: BillRow) -> list[int]:
+    reasoning = row.reasoning_tokens or 0
+    return [*row.parts.values(), reasoning, (row.output_tokens or 0) - reasoning]
+
+
+def _split(row: BillRow) -> Text:
+    """The shares differ little from model to model. The details have each one's."""
+    counts = _tokens_by_part(row)
+    ranked = sorted(zip(counts, _PART_NAMES, strict=True), reverse=True)
+    shares = [f"{name} {percent(count / sum(counts))}" for count, name in ranked if count]
+    return Text(
+        f"Of {format_count(sum(counts))} tokens with {row.label}: {', '.join(shares) or 'none'}."
+    )
 
 
 def _too_long(rows: Sequence[BillRow]) -> list[Block]:
@@ -256,7 +244,11 @@ def _estimates(rows: Sequence[BillRow]) -> list[str]:
 
 def _details(rows: Sequence[BillRow]) -> list[Block]:
     counts = [
-        [row.label, *map(format_count, (*row.parts.values(), row.output_tokens, row.cached_tokens))]
+        [
+            row.label,
+            dollars(row.dollars),
+            *map(format_count, (*_tokens_by_part(row), row.cached_tokens)),
+        ]
         for row in rows
     ]
     limits = Table.of(
@@ -279,7 +271,7 @@ def _details(rows: Sequence[BillRow]) -> list[Block]:
             WordColumn("its format follows"): lambda row: str(row.chat_format),
         },
     )
-    tokens = Table("Tokens", ["model", *_PART_NAMES, "cached input"], counts)
+    tokens = Table("Tokens", ["model", "this log", *_PART_NAMES, "cached input"], counts)
     return [tokens, limits, *(_longest(row) for row in rows if row.overflow), how]
 
 
@@ -300,7 +292,13 @@ def _longest(row: BillRow) -> Table:
 
 def _record(row: BillRow) -> dict[str, Value]:
     fields = asdict(row)
-    nested = {name: fields.pop(name) or {} for name in ("parts", "month", "usage")}
+    nested = {
+        name: fields.pop(name) or {}
+        for name in ("parts", "month", "usage", "what_if", "accuracy", "left_out")
+    }
     flat = {f"{name}_{key}": v for name, inner in nested.items() for key, v in inner.items()}
     del fields["overflowing"], fields["loss"]
-    return fields | flat | {"reasons": "; ".join(row.reasons)}
+    words = {"reasons": "; ".join(row.reasons)}
+    if row.accuracy:
+        words["accuracy_unmeasured"] = "; ".join(row.accuracy.unmeasured)
+    return fields | flat | words

@@ -3,10 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from harness.catalog.accuracy import Accuracy
 from harness.commands.bill.paid import Paid
 from harness.commands.bill.totals import LongRequest
 from harness.measure.loss import LossReport, loses_text
 from harness.study.study import CorpusResult
+
+COUNTING = 2
+"""Rises when the way of counting is corrected, so that `check` can tell that from a change."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class BillRow:
     """A hash of the tokenizer's files and the chat template."""
     chat_format: str | None = None
     exact: bool | None = None
-    """Whether the format is the maker's for everything in the log."""
+    """Whether the format is the maker's for all of the log, and no recorded call differs."""
     reasons: tuple[str, ...] = ()
     """Why the row is only an estimate."""
     factor: float | None = None
@@ -53,9 +57,22 @@ class BillRow:
     output_tokens: int | None = None
     cached_tokens: int | None = None
     """The part of `input_tokens` that is billed at the cached rate."""
+    cache_write_tokens: int | None = None
+    """The part of `input_tokens` that is billed for being written to a cache."""
+    reasoning_tokens: int | None = None
+    """The part of `output_tokens` that is reasoning."""
+    floor: bool = False
+    """Whether the model reasons and none of that is counted, so that its real bill is higher."""
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    """What the log has that this model has no rule for, such as `image`."""
+    accuracy: Accuracy | None = None
+    """None if no call like the log's was recorded for this family of models."""
     parts: Mapping[str, int] = field(default_factory=dict)
     """`input_tokens` as system, tools, history, new and framing."""
     dollars: float | None = None
+    what_if: Mapping[str, float] = field(default_factory=dict)
+    """The dollars `as_is`, and with one change: `cached`, `batch` or `kept_turns`. Where requests
+    have no time and the model has two rates, `off_peak` and `peak` are `dollars` at each."""
     whose_price: str | None = None
     """The host or maker whose price this is in genai-prices, or None if the user gave it."""
     month: Month | None = None
@@ -71,6 +88,12 @@ class BillRow:
     """Whether every text in the log comes back as it was. None for one that only counts."""
     loss: LossReport | None = None
 
+    def scaled(self, dollars: float) -> float:
+        """Scale dollars for the log to a month, if one was asked for."""
+        if not (self.month and self.conversations):
+            return dollars
+        return dollars * self.month.conversations / self.conversations
+
     @property
     def can_win(self) -> bool:
         """A row that loses text never wins, nor does one whose tokenizer may not be its own."""
@@ -84,6 +107,9 @@ class Bill(CorpusResult):
     tokenizers: tuple[BillRow, ...]
     left_out: Mapping[str, int]
     """How many parts of each kind, such as `image`, are in the log but not in the bill."""
+    counting: int = COUNTING
+    main_notes: int | None = None
+    """How many of the `notes` come before the caveats, which ask nothing of the reader."""
     logged: Paid | None = None
     """What was paid, where the log has the provider's usage. The rows are then what-ifs."""
     single_calls: int = 0

@@ -208,7 +208,7 @@ class DocumentMaker:
         stated = _language_in(chat.source) or stated
         documents = [
             self._document(text, _language_in(message.source) or stated, line)._replace(
-                role=message.role, conversation=key
+                role=message.role, conversation=key, time=message.time or chat.time
             )
             for message in chat.messages
             if (text := message.text)

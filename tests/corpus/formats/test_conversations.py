@@ -129,7 +129,6 @@ def test_the_items_of_one_response_are_one_reply(read):
         ({"conversation": {"id": "conv_1"}}, {"stored conversation": 1}),
         ({"prompt": {"id": "pmpt_1"}}, {"stored prompt": 1}),
         ({"tools": [{"type": "web_search"}]}, {"server-side tool": 1}),
-        ({"output": [{"type": "reasoning", "encrypted_content": "x"}]}, {"encrypted thought": 1}),
         ({"output": [{"type": "web_search_call"}]}, {"other part": 1}),
     ],
 )

@@ -27,7 +27,7 @@ def encoders():
 def test_a_file_is_one_document_with_every_character(files):
     text = f"\n {KO}\u2028\x0c\0 \n\n"
     (document,) = files.of("a.txt", text).documents
-    assert document == (text, "ko", "a.txt", 1, None, True, True, None, 0, None, None)
+    assert document == (text, "ko", "a.txt", 1, None, True, True, None, 0, None, None, "")
 
 
 @pytest.mark.parametrize("end", ["\r\n", "\r"])

@@ -1,0 +1,85 @@
+"""Counting requests by a provider's rule, for a model whose maker publishes no chat format."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from harness.chat.conversation import Conversation
+from harness.chat.counted import Counted, beyond_text, replies_in
+from harness.chat.makers.anthropic import ClaudeRendering
+from harness.chat.makers.google import GeminiRendering
+from harness.chat.makers.mistral import MistralRendering
+from harness.chat.makers.openai import OpenAiRendering
+from harness.chat.makers.rendering import Rendering, calls_of, parts_of
+from harness.chat.message import Picture
+from harness.chat.prompt_encoder import EncodeBatch
+
+_RENDERINGS: dict[str, type[Rendering]] = {
+    "openai": OpenAiRendering,
+    "google": GeminiRendering,
+    "anthropic": ClaudeRendering,
+    "mistral": MistralRendering,
+}
+_TEXTS_KEPT = 512
+
+
+class RuleCounter:
+    """Adds up what the maker's rendering gives for each message."""
+
+    def __init__(self, rules: Mapping[str, Any], encode_batch: EncodeBatch) -> None:
+        self._rules, self._encode_batch = rules, encode_batch
+        self._own_texts: dict[str, int] = {}
+        # Tools and names come again in every conversation.
+        self._count_other = lru_cache(_TEXTS_KEPT)(lambda text: len(encode_batch([text])[0]))
+
+    def _count(self, text: str) -> int:
+        return self._own_texts[text] if text in self._own_texts else self._count_other(_valid(text))
+
+    def _rendering(self, chat: Conversation) -> Rendering:
+        return _RENDERINGS[self._rules["maker"]](chat, self._rules, self._count)
+
+    def left_out(self, chat: Conversation) -> Counter[str]:
+        if lacking := beyond_text(chat):
+            rendering = self._rendering(chat)
+            has_rule = {
+                "image": rendering.picture(Picture(1, 1)) is not None,
+                "response schema": rendering.takes_schema,
+                "encrypted thought": (self._rules.get("hidden") or {}).get("field") == "encrypted",
+            }
+            return Counter({kind: count for kind, count in lacking.items() if not has_rule[kind]})
+        return lacking
+
+    def count(self, chat: Conversation, ends: list[int], reply_prompt: bool) -> Iterator[Counted]:
+        messages, rendering = chat["messages"], self._rendering(chat)
+        texts = [*{part: None for message in messages for part in parts_of(message)}]
+        lengths = map(len, self._encode_batch(texts) if texts else ())
+        self._own_texts = {"": 0, **dict(zip(texts, lengths, strict=True))}
+        parts, replies = Counter(tools=rendering.preamble()), set(replies_in(messages))
+        tokens = parts["tools"] + rendering.reply_prompt() * reply_prompt
+        thoughts = shared = start = 0
+        for end in ends:
+            for at, message in enumerate(messages[start:end], start):
+                sizes = (Picture(*picture) for picture in message.get("pictures", ()))
+                pictures = sum(rendering.picture(picture) or 0 for picture in sizes)
+                tokens += rendering.message(at) + pictures
+                said = [*parts_of(message), *(t for c in calls_of(message) for t in c.values())]
+                part = "system" if message["role"] == "system" else "new"
+                parts[part] += sum(map(self._count, said)) + pictures
+                thoughts = 0 if message["role"] == "user" else thoughts + rendering.thoughts(at)
+                if at in replies:
+                    parts["history"] += parts.pop("new")
+            reply = messages[end] if end in replies else None
+            yield Counted(
+                tokens + thoughts,
+                parts + Counter(history=thoughts),
+                shared,
+                rendering.output(reply) if reply else 0,
+                self._count(reply.get("reasoning_content", "")) if reply else 0,
+            )
+            shared, start = tokens, end
+
+
+def _valid(text: str) -> str:
+    """Parsing a call's arguments may bring out half of a character."""
+    return text if text.isascii() else text.encode(errors="replace").decode()

@@ -1,0 +1,88 @@
+"""Claude, which is shown its tools as JSON after a prompt of Anthropic's own."""
+
+import math
+
+from harness.base.json_values import as_json, parsed_if_json
+from harness.chat.makers.rendering import Rendering, calls_of, object_in, parts_of
+from harness.chat.message import Json, Picture
+
+_PATCH = 28
+
+
+class ClaudeRendering(Rendering):
+    """The Messages API, also on Bedrock and Vertex AI."""
+
+    def preamble(self) -> int:
+        own, tokens = self.constants, 0
+        if self.tools:
+            tokens += own["tool_prompt"][self._is_forced]
+            if self.settings.get("parallel_tool_calls") is False:
+                tokens += own["one_call_at_a_time"]
+        for tool in self.tools:
+            shown = {key: tool.get(key) or "" for key in ("description", "name", "parameters")}
+            tokens += self.count(as_json(shown)) + own["tool"]
+        if schema := self.settings.get("schema"):
+            tokens += self.count(as_json(schema["schema"])) + own["schema"]
+        return tokens
+
+    @property
+    def _is_forced(self) -> bool:
+        return self.settings.get("tool_choice") == "required"
+
+    def message(self, at: int) -> int:
+        own, message, role, before = (
+            self.constants,
+            self.messages[at],
+            self.role(at),
+            self.role(at - 1),
+        )
+        tokens = self.text(message) + self._calls(message, own["call"])
+        if role == "system":
+            return int(tokens + (own["system"] if at == 0 else before != "system"))
+        if role == "assistant":
+            several = own["several_calls"] * (len(calls_of(message)) > 1)
+            return int(
+                tokens + several + own["reply_first"] * (before in (None, "system") and at < 2)
+            )
+        # Results are the user's, and messages in a row are one turn.
+        return int(
+            tokens + (own["turn"] if before not in ("user", "tool") else before == role == "user")
+        )
+
+    def text(self, message: Json) -> int:
+        """A message's parts are one text."""
+        text = "".join(parts_of(message))
+        return self.count(text.rstrip(" ") if self.constants["strips"] else text)
+
+    def _calls(self, message: Json, each: int) -> int:
+        """A call is written as XML, with an element for each argument."""
+        tokens = 0
+        for call in calls_of(message):
+            tokens += each + self.count(call["name"])
+            given = parsed_if_json(call["arguments"])
+            for name, value in (object_in(given) if type(given) is dict else {"": given}).items():
+                text = value if isinstance(value, str) else as_json(value)
+                tokens += self.constants["argument"] + self.count(name) + self.count(text)
+        return tokens
+
+    def reply_prompt(self) -> int:
+        thinking = self.constants["thinking"] if self.settings.get("thinking") else 0
+        return super().reply_prompt() + int(thinking)
+
+    def thoughts(self, at: int) -> int:
+        return self.count(self.messages[at].get("reasoning_content", ""))
+
+    def output(self, message: Json) -> int:
+        own = self.constants
+        if not calls_of(message):
+            return super().output(message)
+        # The API itself writes the start of a call that is forced.
+        around = own["calls_written"][self._is_forced]
+        return int(self.text(message) + self._calls(message, own["call_written"]) + around)
+
+    def picture(self, picture: Picture) -> int | None:
+        own, (width, height, _) = self.constants, picture
+        fits = own["longest_side"] / max(width, height)
+        scale = min(1, fits, math.sqrt(own["most_pixels"] / (width * height)))
+        across, down = (math.ceil(max(int(side * scale), 1) / _PATCH) for side in (width, height))
+        return int(across * down + own["picture"])

@@ -1,0 +1,140 @@
+"""Gemini, which is shown its tools in a syntax of its own. Vertex AI bills only their words."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from harness.base.json_values import parsed_if_json
+from harness.chat.makers.rendering import (
+    Rendering,
+    calls_of,
+    compact,
+    inlined,
+    list_in,
+    object_in,
+)
+from harness.chat.message import Json, Picture
+
+_KEPT = ("description", "enum", "format", "items", "properties", "required", "type", "anyOf")
+_SMALL = 384
+# It stands for one token with no public spelling, which quotes strings and encloses a tool.
+_QUOTE = "\ud800"
+
+
+class GeminiRendering(Rendering):
+    """`generateContent`."""
+
+    def preamble(self) -> int:
+        tokens = sum(map(self._declaration, self.tools))
+        if (schema := self.settings.get("schema")) and self.constants.get("bills_schema"):
+            tokens += self._words(_kept(inlined(schema["schema"])))
+        return tokens
+
+    def _declaration(self, tool: Json) -> int:
+        schema, differs = _kept(inlined(tool.get("parameters"))), self.constants.get("differs")
+        fields = {"description": tool.get("description") or "", "parameters": schema}
+        # Gemini 2.5's syntax is not known, only by how much it differs for each of some keys.
+        kept = {key: value for key, value in fields.items() if value or (differs and value == "")}
+        more = sum(_written(schema).count(f"{key}:") * n for key, n in (differs or {}).items())
+        return int(self._enclosed("declaration", tool.get("name"), kept) + more)
+
+    def message(self, at: int) -> int:
+        message, is_result = self.messages[at], self.role(at) == "tool"
+        # The results of several calls are the parts of one content.
+        joins = self.role(at - 1) == self.role(at) != "user" and self.role(at) != "assistant"
+        tokens = int(self.constants["content"] * (not joins))
+        if is_result:
+            result = _as_object("".join(message["content"]))
+            return tokens + self._enclosed("response", self._name_of_result(at), result)
+        return tokens + self.text(message) + self._calls(message)
+
+    def _calls(self, message: Json) -> int:
+        calls = calls_of(message)
+        return sum(self._enclosed("call", c["name"], _as_object(c["arguments"])) for c in calls)
+
+    def _name_of_result(self, at: int) -> str:
+        message = self.messages[at]
+        calls = (call for m in reversed(self.messages[:at]) for call in m.get("tool_calls", ()))
+        names = (c["function"]["name"] for c in calls if c["id"] == message.get("tool_call_id", ""))
+        return message.get("name") or next(names, "")
+
+    def _enclosed(self, kind: str, name: Any, fields: Json) -> int:
+        if not self.constants["syntax"]:
+            is_declared = kind == "declaration"
+            return self.count(str(name)) + (
+                self._words(fields) if is_declared else self._values(fields)
+            )
+        pieces = f"{_QUOTE}{kind}:{name}{_written(fields)}{_QUOTE}".split(_QUOTE)
+        return len(pieces) - 1 + sum(map(self.count, pieces))
+
+    def _words(self, schema: Any) -> int:
+        schema = object_in(schema)
+        words = [
+            schema.get("description"),
+            schema.get("format"),
+            *object_in(schema.get("properties")),
+        ]
+        words += [*list_in(schema.get("enum")), *list_in(schema.get("required"))]
+        inner = [schema.get("parameters"), schema.get("items"), *list_in(schema.get("anyOf"))]
+        inner += object_in(schema.get("properties")).values()
+        tokens = sum(self.count(str(word)) for word in words if word)
+        return int(
+            tokens
+            + self.constants["type"] * ("type" in schema)
+            + sum(map(self._words, filter(None, inner)))
+        )
+
+    def _values(self, value: Any) -> int:
+        return sum(map(self.count, _strings(value)))
+
+    def output(self, message: Json) -> int:
+        return (
+            self.text(message)
+            + self._calls(message)
+            + int(self.constants["call_written"] * len(calls_of(message)))
+        )
+
+    def picture(self, picture: Picture) -> int | None:
+        if area := self.constants.get("picture_area"):
+            ratio = picture.width / picture.height
+            return max(int(math.sqrt(area * ratio)), 1) * max(int(math.sqrt(area / ratio)), 1)
+        if self.constants.get("crops") and max(picture[:2]) > _SMALL:
+            side = min(max(int(min(picture[:2]) / 1.5), 256), 768)
+            crops = math.ceil(picture.width / side) * math.ceil(picture.height / side)
+            return int(self.constants["picture"] * (crops + 1))
+        return int(self.constants["picture"])
+
+
+def _as_object(text: str) -> Json:
+    """Gemini takes only objects as arguments and results."""
+    parsed = parsed_if_json(text)
+    return parsed if isinstance(parsed, dict) else {"result": parsed}
+
+
+def _kept(schema: Any) -> Json:
+    kept = {key: value for key, value in object_in(schema).items() if key in _KEPT and value}
+    inner = {
+        "type": str(kept.get("type")).upper(),
+        "items": kept.get("items") and _kept(kept["items"]),
+        "anyOf": [*map(_kept, list_in(kept.get("anyOf")))],
+        "properties": {key: _kept(one) for key, one in object_in(kept.get("properties")).items()},
+    }
+    return {key: inner.get(key, value) for key, value in kept.items()}
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{_written(value[key])}" for key in sorted(value)) + "}"
+    if isinstance(value, list):
+        return f"[{','.join(map(_written, value))}]"
+    return f"{_QUOTE}{value}{_QUOTE}" if isinstance(value, str) else compact(value)
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from value
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _strings(inner)
+    elif isinstance(value, str):
+        yield value

@@ -1,0 +1,26 @@
+"""Mistral's hosted models, whose formats are later than that of `mistral-nemo`."""
+
+from harness.base.json_values import as_json, parsed_if_json
+from harness.chat.makers.rendering import Rendering, calls_of
+
+
+class MistralRendering(Rendering):
+    """Chat Completions, on Mistral's own API."""
+
+    takes_schema = False
+
+    def preamble(self) -> int:
+        shown = [
+            {key: tool.get(key) or "" for key in ("name", "description", "parameters")}
+            for tool in self.tools
+        ]
+        tools = as_json([{"type": "function", "function": function} for function in shown])
+        return int(self.count(tools) + self.constants["tools"]) if shown else 0
+
+    def message(self, at: int) -> int:
+        own, message = self.constants, self.messages[at]
+        tokens = self.text(message) + own["reply" if message["role"] == "assistant" else "message"]
+        for call in calls_of(message):
+            arguments = as_json(parsed_if_json(call["arguments"]))
+            tokens += self.count(call["name"]) + self.count(arguments) + own["call"]
+        return int(tokens)

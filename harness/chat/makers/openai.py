@@ -1,0 +1,159 @@
+"""OpenAI's models, which are shown their tools as TypeScript."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+from harness.base.json_values import as_json
+from harness.chat.makers.rendering import (
+    Rendering,
+    calls_of,
+    compact,
+    inlined,
+    list_in,
+    object_in,
+    parts_of,
+)
+from harness.chat.message import Json, Picture
+
+_NOT_SHOWN = ("required", "additionalProperties")
+_TILE, _PATCH = 512, 32
+
+
+class OpenAiRendering(Rendering):
+    """Chat Completions or, for a call that was made to it, the Responses API."""
+
+    @cached_property
+    def own(self) -> Json:
+        return {**self.constants, **self.constants.get(self.settings.get("api", "chat"), {})}
+
+    def preamble(self) -> int:
+        own, schema = self.own, self.settings.get("schema")
+        sections = [tools_text(self.tools)] if self.tools else []
+        sections += [_schema_text(schema)] if schema else []
+        if not sections:
+            return 0
+        text, tokens = "\n\n".join(sections), own["tools" if self.tools else "schema"]
+        if self.tools and self.settings.get("parallel_tool_calls") is False:
+            tokens += own.get("one_call_at_a_time", 0)
+        if own["forced"] and (name := self.settings.get("tool_name")):
+            tokens += own["forced"] + self.count(name)
+        if own.get("tools_join_system") and self.role(0) == "system":
+            system = "".join(parts_of(self.messages[0])[-1:])
+            return int(tokens + self.count(f"{system}\n\n{text}") - self.count(system))
+        return int(tokens + own["message"] + self.count(text))
+
+    def message(self, at: int) -> int:
+        own, message = self.own, self.messages[at]
+        tokens, calls = self.text(message), calls_of(message)
+        if message["role"] == "tool":
+            return tokens
+        if tokens or not calls:
+            tokens += own["message"] + own.get("earlier_reply", 0) * (
+                message["role"] == "assistant"
+            )
+        tokens += own.get("system", 0) * (message["role"] == "system")
+        if name := message.get("name"):
+            tokens += 1 + self.count(name)
+        for call in calls:
+            tokens += (
+                self.count(call["arguments"]) + 2 * self.count(f".{call['name']}") + own["call"]
+            )
+        return int(tokens + own.get("several_calls", 0) * (len(calls) > 1))
+
+    def thoughts(self, at: int) -> int:
+        if self.own.get("sends_reasoning"):
+            return self.count(self.messages[at].get("reasoning_content", ""))
+        return super().thoughts(at)
+
+    def output(self, message: Json) -> int:
+        own, calls = self.own, calls_of(message)
+        written = sum(self.count(text) for call in calls for text in call.values())
+        several = own["several_calls_written"] * (len(calls) > 1)
+        around = len(calls) * own["call_written"] + several if calls else own["output"]
+        return int(self.text(message) + written + around)
+
+    def picture(self, picture: Picture) -> int | None:
+        width, height, detail = picture
+        if tiles := self.own.get("tiles"):
+            scale = min(1, 2048 / max(width, height), 768 / min(width, height))
+            across, down = (math.ceil(int(side * scale) / _TILE) for side in (width, height))
+            return int(tiles[0] + tiles[1] * across * down * (detail != "low"))
+        if factor := self.own.get("patches"):
+            return math.ceil(_patches(width, height, self.own["most_patches"]) * float(factor)) + 1
+        return None
+
+
+def _patches(width: float, height: float, most: int) -> int:
+    across, down = width / _PATCH, height / _PATCH
+    if math.ceil(across) * math.ceil(down) > most:
+        scale = math.sqrt(most / (across * down))
+        scale *= min(max(int(side * scale), 1) / (side * scale) for side in (across, down))
+        across, down = round(across * scale, 6), round(down * scale, 6)
+    return min(math.ceil(across) * math.ceil(down), most)
+
+
+def tools_text(tools: list[Json]) -> str:
+    """Write the tools as the model reads them.
+
+    >>> tools_text([{"name": "now", "description": "The time."}]).split("\\n")[6:8]
+    ['// The time.', 'type now = () => any;']
+    """
+    lines = []
+    for tool in tools:
+        schema = object_in(inlined(tool.get("parameters")))
+        taken = f"_: {_comment(schema.get('description'))}{_object(schema)}"
+        signature = f"({taken if schema.get('properties') else ''}) => any"
+        lines.append(
+            f"{_comment(tool.get('description'))}type {tool.get('name')} = {signature};\n\n"
+        )
+    namespace = f"namespace functions {{\n\n{''.join(lines)}}} // namespace functions"
+    return f"# Tools\n\n## functions\n\n{namespace}"
+
+
+def _comment(text: Any) -> str:
+    lines = (line.strip() for line in str(text or "").split("\n"))
+    return "".join(f"// {line}\n" for line in lines if line)
+
+
+def _object(schema: Json) -> str:
+    required, lines, fits_a_line = list_in(schema.get("required")), [], True
+    for name, given in object_in(schema.get("properties")).items():
+        member = object_in(given)
+        title, description = _comment(member.get("title")), _comment(member.get("description"))
+        above = title + ("//\n" if title and description else "") + description
+        line = f"{name}{'' if name in required else '?'}: {_type(member)}"
+        after = f" // default: {as_json(member['default'])}" if "default" in member else ""
+        fits_a_line &= not (above or after or "\n" in line)
+        lines.append((above, line, after))
+    if fits_a_line:
+        return f"{{ {', '.join(line for _, line, _ in lines)} }}"
+    return "{\n" + "".join(f"{above}{line},{after}\n" for above, line, after in lines) + "}"
+
+
+def _type(schema: Json) -> str:
+    kind = schema.get("type")
+    if "const" in schema or list_in(schema.get("enum")):
+        values = list_in(schema.get("enum")) or [schema["const"]]
+        return " | ".join(as_json(value) for value in values)
+    if choices := list_in(schema.get("anyOf") or schema.get("oneOf")):
+        return " | ".join(_type(object_in(choice)) for choice in choices)
+    if isinstance(kind, list):
+        return " | ".join(_type(schema | {"type": str(one)}) for one in kind[:7])
+    kind = str(kind or "any").lower()
+    if kind == "array":
+        return f"{_type(object_in(schema.get('items')))}[]"
+    if kind == "object" and schema.get("properties"):
+        return _object(schema)
+    return "number" if kind == "integer" else kind
+
+
+def _schema_text(format: Json) -> str:
+    heading = f"# Response Formats\n\n## {format.get('name', 'response')}\n\n"
+    return heading + _comment(format.get("description")) + compact(_shown(format["schema"]))
+
+
+def _shown(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _shown(member) for key, member in value.items() if key not in _NOT_SHOWN}
+    return [*map(_shown, value)] if isinstance(value, list) else value

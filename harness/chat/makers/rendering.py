@@ -1,0 +1,119 @@
+"""What a maker's rendering has to say. A request's tokens are the sum of its answers."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from harness.chat.conversation import Conversation
+from harness.chat.message import Json, Picture
+
+
+class Rendering(ABC):
+    """The tokens of one conversation.
+
+    Args:
+        chat: The conversation.
+        constants: The model's numbers in `providers.toml`.
+        count: Gives the tokens of a text.
+    """
+
+    takes_schema = True
+    """Whether the rule for a response schema is known."""
+
+    def __init__(
+        self, chat: Conversation, constants: Mapping[str, Any], count: Callable[[str], int]
+    ) -> None:
+        self.messages, self.settings = chat["messages"], chat.get("settings", {})
+        self.tools: list[Json] = [tool["function"] for tool in chat.get("tools", ())]
+        self.constants, self.count = constants, count
+
+    @abstractmethod
+    def preamble(self) -> int:
+        """Count the tools and the response schema, with all that they bring."""
+
+    @abstractmethod
+    def message(self, at: int) -> int:
+        """Count one message as input, without its pictures and its reasoning."""
+
+    def reply_prompt(self) -> int:
+        """Count what every request has once."""
+        return int(self.constants.get("request", 0))
+
+    def thoughts(self, at: int) -> int:
+        """Count a reply's reasoning, which is sent again until the user speaks.
+
+        Where it is hidden, its length is told from that of what stands for it.
+        """
+        rule = self.constants.get("hidden")
+        length = self.messages[at].get(rule["field"], 0) if rule else 0
+        return int(max(round(length / rule["letters"]) - rule["less"], 0)) if rule else 0
+
+    def output(self, message: Json) -> int:
+        """Count a reply as output, without its reasoning."""
+        calls = calls_of(message)
+        written = sum(self.count(text) for call in calls for text in call.values())
+        around = self.constants.get("call_written", 0) * len(calls) + self.constants.get(
+            "output", 0
+        )
+        return int(self.text(message) + written + around)
+
+    def picture(self, picture: Picture) -> int | None:
+        """Count a picture. The result is None if the model's rule is not known."""
+        return None
+
+    def text(self, message: Json) -> int:
+        """Count a message's parts, each by itself."""
+        return sum(map(self.count, parts_of(message)))
+
+    def role(self, at: int) -> str | None:
+        """Return the role at a position, or None outside the conversation."""
+        return self.messages[at]["role"] if 0 <= at < len(self.messages) else None
+
+
+def parts_of(message: Json) -> list[str]:
+    """Return the text parts of a message."""
+    content = message["content"]
+    return content if isinstance(content, list) else [content] if content else []
+
+
+def calls_of(message: Json) -> list[Json]:
+    """Return the name and the arguments of each call in a message."""
+    return [call["function"] for call in message.get("tool_calls", ())]
+
+
+def compact(value: Any) -> str:
+    """Write JSON with no spaces."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def object_in(value: Any) -> Json:
+    """Return a value if it is an object. A schema from a log may hold anything anywhere."""
+    return value if isinstance(value, dict) else {}
+
+
+def list_in(value: Any) -> list[Any]:
+    """Return a value if it is a list."""
+    return value if isinstance(value, list) else []
+
+
+def inlined(schema: Any) -> Any:
+    """Replace each `$ref` by what it names, but for one inside itself or past a thousand."""
+    budget = iter(range(1000))
+
+    def follow(value: Any, open_refs: tuple[str, ...]) -> Any:
+        if isinstance(value, list):
+            return [follow(item, open_refs) for item in value]
+        if not isinstance(value, dict):
+            return value
+        if isinstance(ref := value.get("$ref"), str) and ref not in open_refs and not open_refs[8:]:
+            target = schema
+            for step in ref.split("/")[1:]:
+                target = object_in(target).get(step)
+            if isinstance(target, dict) and next(budget, None) is not None:
+                rest = {key: member for key, member in value.items() if key != "$ref"}
+                return follow(target | rest, (*open_refs, ref))
+        kept = (key for key in value if key != "$defs")
+        return {key: follow(value[key], open_refs) for key in kept}
+
+    return follow(schema, ())

@@ -1,0 +1,32 @@
+"""What a verdict says of a model whose price depends on the time of day."""
+
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+from typing import NamedTuple
+
+from harness.base.figures import dollars
+
+
+class TwoRates(NamedTuple):
+    """A row's dollars outside peak hours and in them. They are equal for most rows."""
+
+    label: str
+    off_peak: float
+    peak: float
+
+
+def peak_hours_verdict(rows: Sequence[TwoRates]) -> Iterator[str]:
+    """Give both figures of each row that has two, and say whether the order depends on them."""
+    if not (changing := [row for row in rows if row.peak != row.off_peak]):
+        return
+    for row in changing:
+        low, high = dollars(row.off_peak), dollars(row.peak)
+        yield f"{row.label} costs {low} off-peak and {high} in peak hours."
+    quiet, busy = (sorted(rows, key=attrgetter(rate)) for rate in ("off_peak", "peak"))
+    if quiet[0] != busy[0]:
+        yield (
+            f"The order depends on the hour: {quiet[0].label} is cheapest off-peak, and "
+            f"{busy[0].label} in peak hours."
+        )
+    elif quiet != busy:
+        yield f"The order after {quiet[0].label} depends on the hour."

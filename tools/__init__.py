@@ -1,0 +1,1 @@
+"""What generates the published reports, the schema and the stub."""

@@ -1,0 +1,181 @@
+"""Measure `bill` against what was billed for recorded calls, by family and kind of request."""
+
+import csv
+import gzip
+import json
+import math
+import os
+import statistics
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import harness
+from harness.catalog.models import HostedModel, model_as_named
+from harness.catalog.providers import provider_rules
+from harness.catalog.served import host_named
+from harness.chat.log.log import Log, LogLayout
+from harness.chat.replay import KINDS
+from harness.output.blocks import Bullets, Heading, Page, Table, Text
+from harness.output.markdown import markdown
+
+Call = dict[str, Any]
+
+# Before any host began to route these models to others.
+DAY = "2026-08-01"
+TAGS = {
+    "schema": "response schema",
+    "tools": "tools",
+    "calls": "tool calls+results",
+    "pictures": "images",
+}
+UNCOUNTABLE = {"server-side tools", "other media", "stored context"}
+WHY_NOT = {
+    "request": "hold what a request does not show: server-side tools, stored context, media other "
+    "than pictures, or pictures that are only an address",
+    "model": "went to a model whose tokenizer is not known",
+    "pictures": "have a picture or a schema, and a model with no rule for it. Its row says so",
+}
+
+
+class Measured(NamedTuple):
+    family: str
+    kind: str
+    input_error: float
+    output_error: float
+
+
+def recorded_calls() -> list[Call]:
+    paths = sorted(Path(os.environ.get("RECORDED", "recorded")).glob("*.jsonl.gz"))
+    if not paths:
+        sys.exit("Set RECORDED to the folder of the recorded calls.")
+    return [
+        json.loads(line)
+        for path in paths
+        for line in gzip.decompress(path.read_bytes()).splitlines()
+    ]
+
+
+def served_by(call: Call) -> HostedModel | None:
+    """Name the model at its host or, where that host has no price list, by itself."""
+    host = "vertex" if call["host"] == "vertex" else host_named(call["host"])
+    found = map(model_as_named, [f"{host}/{call['model']}", call["model"]])
+    return next((model for model in found if model and model.spec), None)
+
+
+def is_countable(call: Call) -> bool:
+    chats = Log(LogLayout(has_replies=True)).read(call, 1) or ()
+    has_address = any(kind == "image" for chat in chats for kind, _ in chat.left_out)
+    return UNCOUNTABLE.isdisjoint(call["tags"]) and not has_address
+
+
+def kind_of(call: Call) -> str:
+    return next((kind for kind in reversed(KINDS) if TAGS.get(kind) in call["tags"]), "text")
+
+
+def measured(model: HostedModel, family: str, calls: Sequence[Call]) -> Iterator[Measured]:
+    """Bill the calls as a user would, in the current folder, and hold each to its usage."""
+    lines = (json.dumps({side: call[side] for side in ("request", "response")}) for call in calls)
+    Path("calls.jsonl").write_text("\n".join(lines), encoding="utf-8")
+    options: Any = {"last_only": True, "price_date": DAY, "per_request": "requests.csv", "jobs": 1}
+    (row,) = harness.bill("calls.jsonl", models=model.name, **options).tokenizers
+    if row.error:
+        sys.exit(f"accuracy is incomplete: {row.error}")
+    requests = csv.DictReader(Path("requests.csv").read_text(encoding="utf-8").splitlines())
+    for call, request in zip(calls, requests, strict=True):
+        lacks = {"pictures": "image", "schema": "response schema"}
+        if not any(
+            TAGS[kind] in call["tags"] and name in row.left_out for kind, name in lacks.items()
+        ):
+            errors = (
+                abs(int(request[f"{side}_tokens"]) - call["billed"][side])
+                / max(call["billed"][side], 1)
+                for side in ("input", "output")
+            )
+            yield Measured(family, kind_of(call), *errors)
+
+
+def summary(family: str, kind: str, calls: Sequence[Measured]) -> dict[str, Any]:
+    errors = sorted(call.input_error for call in calls)
+    return {
+        "family": family,
+        "kind": kind,
+        "calls": len(errors),
+        "exact_calls": errors.count(0),
+        "median_error": round(statistics.median(errors), 4),
+        "p90_error": round(errors[math.ceil(0.9 * len(errors)) - 1], 4),
+        "median_output_error": round(statistics.median(call.output_error for call in calls), 4),
+    }
+
+
+def accuracy() -> dict[str, Any]:
+    """Give the errors by family and kind, and how many calls could not be measured."""
+    calls, passed_over = recorded_calls(), Counter[str]()
+    by_model = defaultdict(list)
+    for call in calls:
+        model = served_by(call)
+        family = model and provider_rules(model.spec, model).get("family")
+        if not is_countable(call):
+            passed_over["request"] += 1
+        elif not family:
+            passed_over["model"] += 1
+        else:
+            by_model[model, family].append(call)
+    cells = defaultdict(list)
+    for (model, family), own in by_model.items():
+        for one in measured(model, family, own) if model else ():
+            cells[family, KINDS.index(one.kind)].append(one)
+    passed_over["pictures"] = len(calls) - passed_over.total() - sum(map(len, cells.values()))
+    rows = [summary(family, KINDS[at], cells[family, at]) for family, at in sorted(cells)]
+    return {
+        "recorded_calls": len(calls),
+        "not_measured": dict(sorted(passed_over.items())),
+        "rows": rows,
+    }
+
+
+def page(result: dict[str, Any]) -> Page:
+    rows = result["rows"]
+    table = Table.of(
+        "",
+        rows,
+        {
+            "family": lambda row: row["family"],
+            "request": lambda row: row["kind"],
+            "calls": lambda row: f"{row['calls']:,}",
+            "exact": lambda row: f"{row['exact_calls'] / row['calls']:.0%}",
+            "median error": lambda row: f"{row['median_error']:.1%}",
+            "nine in ten within": lambda row: f"{row['p90_error']:.1%}",
+            "output, median error": lambda row: f"{row['median_output_error']:.1%}",
+        },
+        keys=2,
+    )
+    method = [
+        "Each call is billed as the model and host that served it. Input is counted from the "
+        "request alone. Output is counted from the reply, with the reasoning that its usage gives.",
+        "A request is of the last of these kinds that it has: text, a response schema, tools, "
+        "calls with their results, pictures.",
+        "The rules were found on these same calls, so other calls may be further off. Many share a "
+        "prompt, and so are less evidence than their number says. A few are stale.",
+        *(
+            f"{count:,} calls are not measured, as they {WHY_NOT[why]}."
+            for why, count in result["not_measured"].items()
+        ),
+        "The calls are from the recorded tests of pydantic-ai, ruby_llm and crewAI, all under the "
+        "MIT licence. This project holds none of them.",
+    ]
+    lead = (
+        f"The error in input tokens on {sum(row['calls'] for row in rows):,} of "
+        f"{result['recorded_calls']:,} recorded API calls."
+    )
+    return Page(
+        "How close bills are", [Text(lead, strong=True), table, Heading("Method"), Bullets(method)]
+    )
+
+
+def accuracy_files() -> dict[str, str]:
+    """Compute the report's files. It writes scratch files in the current folder."""
+    result = accuracy()
+    return {"report.json": json.dumps(result, indent=1) + "\n", "report.md": markdown(page(result))}
