@@ -32,6 +32,8 @@ class HostedModel:
     assumed: bool = False
     """Whether it is only assumed to have the tokenizer of earlier models, and so an estimate."""
     notes: tuple[str, ...] = ()
+    credit: str = ""
+    """That of its notes which only says who else counts it so."""
     listing: Listing | None = None
     """Its price and window, if the name settles who hosts it."""
     offered_as: tuple[str, ...] = ()
@@ -173,7 +175,7 @@ def _tokenizer_of(typed: str, name: str, is_listed: bool) -> HostedModel:
         if own in entry.counted:
             note = f"{typed} is counted with {entry.name}'s tokenizer, as by {entry.counted_by}."
             return HostedModel(
-                typed, entry.spec, vocabulary_only=True, borrowed=True, notes=(note,)
+                typed, entry.spec, vocabulary_only=True, borrowed=True, notes=(note,), credit=note
             )
         if matches(entry.assumed):
             note = (

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from math import ceil
 from typing import Any
 
@@ -94,13 +94,15 @@ class Listing:
         moment = next(
             (m for m in hours if any(h.active(m) for h in self._peak_hours) == wanted), noon
         )
-        terms = {"processing": tier} if tier == "batch" else {"service_tier": tier}
-        return model.calc_price(
-            Usage(**usage),
-            provider,
-            genai_request_timestamp=moment,
-            price_context=terms if tier else None,
-        )
+        ask = partial(model.calc_price, Usage(**usage), provider, genai_request_timestamp=moment)
+        if tier != "batch":
+            return ask(price_context={"service_tier": tier} if tier else None)
+        full, batch = ask(), ask(price_context={"processing": tier})
+        if batch.total_price != full.total_price:
+            return batch
+        share = Decimal(str(catalogue_data()["batch_shares"].get(self.host, 1)))
+        sides = ("input_price", "output_price", "total_price")
+        return replace(full, **{side: getattr(full, side) * share for side in sides})
 
     def charge(self, usage: Mapping[str, int], moment: datetime, tier: str = "") -> Decimal | None:
         """Price a call's own usage. The result is None if the entry has no price for tokens."""

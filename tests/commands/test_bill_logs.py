@@ -141,3 +141,9 @@ def test_the_usage_at_its_price_is_what_openrouter_charged():
         paid = bill_of(None, conversations=[recorded], last_only=True, jobs=1).logged.dollars
         within += paid == pytest.approx(recorded["billed"]["cost"], rel=0.01)
     assert within >= 0.85 * len(charged) > 90
+
+
+def test_the_verdict_says_when_the_usage_has_far_more_input_than_the_log():
+    transcript, gateway = (bill_of(LOGS / f"{n}.jsonl") for n in ("agent-transcript", "helicone"))
+    assert "too low: the usage has 18,086 tokens of input" in one_line(str(transcript))
+    assert "too low" not in one_line(str(gateway))

@@ -132,6 +132,8 @@ def test_one_table_and_one_chart_have_the_what_ifs_and_the_verdict_names_the_lar
     assert "as it is | with caching | as a batch | keeping 1 turn" in one_line(page)
     assert web.index("<svg") < web.index("<details>") < web.index("publishes no chat format")
     assert "publishes no" not in str(result)
+    older = row_of(conversations=[CHAT], models="gpt-4.5-preview").what_if
+    assert older["batch"] == pytest.approx(older["as_is"] / 2)
     unlisted = harness.bill(conversations=[CHAT], models="deepseek-v4-pro", batch=True)
     assert "No rate for batches is listed for deepseek-v4-pro" in one_line(str(unlisted))
 

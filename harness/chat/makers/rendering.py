@@ -8,6 +8,8 @@ from typing import Any
 from harness.chat.conversation import Conversation
 from harness.chat.message import Json, Picture
 
+_MOST_REFS, _DEEPEST_REF = 1000, 40
+
 
 class Rendering(ABC):
     """The tokens of one conversation.
@@ -98,22 +100,22 @@ def list_in(value: Any) -> list[Any]:
 
 
 def inlined(schema: Any) -> Any:
-    """Replace each `$ref` by what it names, but for one inside itself or past a thousand."""
-    budget = iter(range(1000))
+    """Replace each `$ref` by what it names, but for one inside itself or past the bounds."""
+    budget = iter(range(_MOST_REFS))
 
-    def follow(value: Any, open_refs: tuple[str, ...]) -> Any:
+    def follow(value: Any, open_refs: tuple[str, ...], depth: int) -> Any:
         if isinstance(value, list):
-            return [follow(item, open_refs) for item in value]
+            return [follow(item, open_refs, depth + 1) for item in value]
         if not isinstance(value, dict):
             return value
-        if isinstance(ref := value.get("$ref"), str) and ref not in open_refs and not open_refs[8:]:
+        ref = value.get("$ref")
+        if isinstance(ref, str) and ref not in open_refs and depth < _DEEPEST_REF:
             target = schema
             for step in ref.split("/")[1:]:
                 target = object_in(target).get(step)
             if isinstance(target, dict) and next(budget, None) is not None:
                 rest = {key: member for key, member in value.items() if key != "$ref"}
-                return follow(target | rest, (*open_refs, ref))
-        kept = (key for key in value if key != "$defs")
-        return {key: follow(value[key], open_refs) for key in kept}
+                return follow(target | rest, (*open_refs, ref), depth + 1)
+        return {key: follow(value[key], open_refs, depth + 1) for key in value if key != "$defs"}
 
-    return follow(schema, ())
+    return follow(schema, (), 0)

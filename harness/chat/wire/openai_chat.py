@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from harness.chat.message import Json
 from harness.chat.wire.fields import Fields, LeftOut, peek
@@ -70,11 +70,9 @@ def _is_event(event: Fields) -> bool:
 
 
 def _join(events: Sequence[Fields]) -> Json:
-    def numbered(choice: Any) -> Any:
-        return {"index": 0, **choice} if isinstance(choice, dict) else choice
-
     return joined(
-        event.source | {"choices": [*map(numbered, event.source.get("choices") or ())]}
+        event.source
+        | {"choices": [{"index": 0, **one.source} for one in event.children("choices")]}
         for event in events
     )
 

@@ -200,6 +200,7 @@ def _caveats(billed: Sequence[_Billed]) -> list[str]:
         for entry in billed
         for remark in (entry.totals.remarks.notes() if entry.totals else ())
     ]
+    caveats += [model.credit for entry in billed if (model := entry.priced.model) and model.credit]
     if any(entry.row.month and entry.row.month.low is None for entry in billed):
         caveats.append(f"An interval takes at least {FEWEST_GROUPS} different conversations.")
     return caveats

@@ -8,7 +8,7 @@ from harness.base.figures import BLANK, dollars, format_count, listed, percent
 from harness.base.text import counted
 from harness.commands.bill.paid import Paid
 from harness.commands.bill.result import Bill, BillRow, Month
-from harness.commands.bill.verdict import verdict, what_if_names
+from harness.commands.bill.verdict import changes_asked, verdict, what_if_names
 from harness.measure.loss import loses_text
 from harness.output.blocks import (
     BarChart,
@@ -110,8 +110,7 @@ def _figures(result: Bill, row: BillRow) -> dict[str, float]:
 
 def _asked(result: Bill) -> str:
     """Name the column that has the row's own `dollars`."""
-    flags = {"prompt_cache": "cached", "batch": "batch", "keep_turns": "kept_turns"}
-    given = [name for flag, name in flags.items() if result.settings.get(flag, False) is not False]
+    given = changes_asked(result)
     return "with your flags" if given[1:] else what_if_names(result)[(given or ["as_is"])[0]]
 
 
@@ -208,10 +207,7 @@ def _too_long(rows: Sequence[BillRow]) -> list[Block]:
         )
     if items or not (known := [row.label for row in rows if row.overflow == 0]):
         return [Bullets(items)] if items else []
-    if unknown := [row.label for row in rows if row.overflow is None]:
-        unchecked = f"No window is known for {listed(unknown)}."
-        return [Text(f"Every request fits {listed(known)}. {unchecked}")]
-    where = "every model's window" if known[1:] else known[0]
+    where = "every model's window" if len(known) == len(rows) > 1 else listed(known)
     return [Text(f"Every request fits {where}.")]
 
 

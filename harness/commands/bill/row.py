@@ -98,7 +98,8 @@ def row_notes(
     options: BillOptions, priced: PricedTokenizer, task: BillTask, row: BillRow, at: int
 ) -> list[str]:
     """Say what a row lacks, or assumes, that the user can set."""
-    notes, label, charges = [*priced.notes], priced.label, task.rows[at]
+    notes = [note for note in priced.notes if not (priced.model and note == priced.model.credit)]
+    label, charges = priced.label, task.rows[at]
     if row.dollars is None and priced.pricing.input_price is not None:
         notes.append(f"{label} has no price for output. Add ,output_price=DOLLARS to it.")
     elif row.dollars is None and not priced.model:

@@ -10,7 +10,9 @@ from harness.measure.loss import loses_text
 from harness.report.losses import cheaper_but_changed, cheaper_but_estimated
 from harness.report.peak_hours import TwoRates, peak_hours_verdict
 
-_SAVINGS = ("cached", "batch", "kept_turns")
+_FLAGS = {"cached": "prompt_cache", "batch": "batch", "kept_turns": "keep_turns"}
+# Tokenizers differ by less than this, so more means text that the log lacks.
+_MOST_UNEXPLAINED = 2
 _LEAST_SAVING = 0.005
 
 
@@ -26,12 +28,18 @@ def what_if_names(result: Bill) -> dict[str, str]:
     }
 
 
+def changes_asked(result: Bill) -> list[str]:
+    """Name the what-ifs that flags applied to each row's own figures."""
+    return [name for name, flag in _FLAGS.items() if result.settings.get(flag, False) is not False]
+
+
 def verdict(result: Bill, rows: Sequence[BillRow]) -> str:
     """Answer in a few sentences. The rows are those that ran, the cheapest first."""
     if not rows:
         return "No model could be counted."
     priced = [row for row in rows if row.dollars is not None and not loses_text(row.loss)]
     sentences = [*_what_was_paid(result.logged), *_cheapest(result, rows), *_single_calls(result)]
+    sentences += _input_not_in_the_log(rows)
     sentences += peak_hours_verdict([*map(_two_rates, priced)])
     sentences += _largest_saving(result, sorted(priced, key=lambda row: not row.can_win))
     if floors := [row.label for row in priced if row.floor]:
@@ -76,6 +84,16 @@ def _single_calls(result: Bill) -> Iterator[str]:
         yield "Each record is one call. None has earlier turns, so --last-only changes nothing."
 
 
+def _input_not_in_the_log(rows: Sequence[BillRow]) -> Iterator[str]:
+    """An agent's transcript, for one, has neither its system prompt nor its tools."""
+    usages = [row.usage for row in rows if row.usage]
+    if usages and all(u.logged_input_tokens > _MOST_UNEXPLAINED * u.input_tokens for u in usages):
+        yield (
+            f"That is too low: the usage has {format_count(usages[0].logged_input_tokens)} tokens "
+            f"of input, and the text in the log only {format_count(usages[0].input_tokens)}."
+        )
+
+
 def _cheapest(result: Bill, rows: Sequence[BillRow]) -> Iterator[str]:
     first = rows[0]
     log = counted(first.conversations or 0, "conversation")
@@ -94,6 +112,8 @@ def _cheapest(result: Bill, rows: Sequence[BillRow]) -> Iterator[str]:
         month = counted(best.month.conversations, "conversation")
         amount = f"{dollars(best.month.dollars)} for a month of {month}, scaled from {log}"
     lead = "is cheapest, at" if priced[1:] and best is first and best.can_win else "costs"
+    if changes := [what_if_names(result)[name] for name in changes_asked(result)]:
+        amount += f", {listed(changes)}"
     yield f"{best.label} {lead} {'' if best.exact else 'about '}{amount}."
     for row in priced:
         if (row.dollars or 0) >= (best.dollars or 0):
@@ -112,7 +132,7 @@ def _two_rates(row: BillRow) -> TwoRates:
 def _largest_saving(result: Bill, rows: Sequence[BillRow]) -> Iterator[str]:
     """Name the best what-if of the cheapest row that has one."""
     for row in (row for row in rows if row.what_if["as_is"]):
-        least, name = min((row.what_if.get(name, row.what_if["as_is"]), name) for name in _SAVINGS)
+        least, name = min((row.what_if.get(name, row.what_if["as_is"]), name) for name in _FLAGS)
         if (saving := 1 - least / row.what_if["as_is"]) >= _LEAST_SAVING:
             yield (
                 f"The largest saving for {row.label} is {percent(saving)}, "
