@@ -13,7 +13,7 @@ from harness.chat.wire.dialects import leave_out_media
 from harness.chat.wire.fields import Fields, opened, peek
 from harness.chat.wire.leftovers import Leftovers
 from harness.chat.wire.reader import ChatReader
-from harness.chat.wire.roles import named_role, role_of, unwrapped
+from harness.chat.wire.roles import role_of, unwrapped
 
 _BARE_REQUESTS = ("input", "prompt", "contents")
 _BARE_REPLIES = ("response", "output", "completion")
@@ -59,12 +59,13 @@ def _request(findings: Findings, in_transcript: bool) -> Found | None:
 
 
 def _bare_reply(findings: Findings, request: Found) -> Reply | None:
-    # Beside a finished conversation, a data set's `output` is more likely a label.
-    is_finished = isinstance(said := request.value, list) and "assistant" in map(role_of, said[-1:])
+    last = request.value[-1:] if isinstance(request.value, list) else []
     for holder, place, _ in findings.objects:
         if holder is request.holder or _HOLDS_A_BARE_REPLY.fullmatch(place):
-            for name in _BARE_REPLIES[:1] if is_finished else _BARE_REPLIES:
-                if text := _as_typed(holder, name):
+            for name in filter(holder.get, _BARE_REPLIES):
+                # Beside a finished conversation, a data set's `output` is more likely a label.
+                is_label = name != "response" and "assistant" in map(role_of, last)
+                if not is_label and (text := _as_typed(holder, name)):
                     del holder[name]
                     return Reply(None, place, [[text]])
     return None
@@ -78,34 +79,35 @@ def _as_typed(holder: Fields, name: str) -> str:
 
 def _read_request(reader: ChatReader, findings: Findings, request: Found) -> None:
     holder, messages = request.holder, reader.chat.messages
-    bodies = [id(reply.body) for reply in findings.replies]
-    for other, *_ in findings.objects if request is not findings.message else ():
-        # A reply may echo the tools, and Gemini's `config` is read where it is.
-        if other is not holder and id(other) not in bodies and other is not holder.get("config"):
-            for name in filter(other.get, ANYWHERE):
-                if not holder.get(name) or holder[name] == other[name]:
-                    holder[name] = other.pop(name)
     given = holder.pop(request.name)
     items = list(given) if isinstance(given, list) else [given]
     if request is not findings.message:
+        _gather_settings(findings, holder)
         reader.read_settings(holder)
     beside = len(messages)
     for at, item in enumerate(items):
-        if type(item) is dict and len(item) == 2:
-            role, text = item.get("role"), item.get("content")
-            # Nearly every message is of this kind.
-            if type(role) is str and type(text) is str:
-                messages.append(Message(named_role(role), [text], item))
-                items[at] = None
-                continue
-        items[at] = None if isinstance(item, str) else opened(item)
-        if message := _read_message(reader, items[at] if isinstance(item, dict) else item, at + 1):
+        if reader.read_plain(item):
+            items[at] = None
+            continue
+        item = opened(item)
+        items[at] = item if isinstance(item, Fields) else None
+        if message := _read_message(reader, item, at + 1):
             add_message(messages, message)
     holder[request.name] = items if isinstance(given, list) else items[0]
     # A log may give its system prompt both beside the messages and as the first of them.
     if beside and messages[beside:] and messages[beside].role in ("system", "developer"):
         first = messages[beside].text
         messages[:beside] = [m for m in messages[:beside] if m.text.strip() not in first]
+
+
+def _gather_settings(findings: Findings, request: Fields) -> None:
+    """Move to the request the tools and the like that a tracer keeps elsewhere."""
+    # A reply only echoes them.
+    bodies = [id(request), *(id(reply.body) for reply in findings.replies)]
+    for other in (found.holder for found in findings.objects if id(found.holder) not in bodies):
+        for name in filter(other.get, ANYWHERE):
+            if not request.get(name) or request[name] == other[name]:
+                request[name] = other.pop(name)
 
 
 def _read_message(reader: ChatReader, item: Any, number: int) -> Message | None:

@@ -50,9 +50,9 @@ def layout_of(records: Sequence[Any]) -> LogLayout | None:
     """Tell whether these first records of a file are conversations or calls, and of what kind."""
     marks: set[str] = set()
     for record in records:
-        with suppress(BadRecordError):
+        with suppress(BadRecordError, RecursionError):
             found = Findings.of(record)
-            marks.update(mark for call in found.calls or [found] for mark in _marks(call))
+            marks.update(mark for call in found.each_call for mark in _marks(call))
     is_transcript = "message" in marks and "request" not in marks
     # Of two conversations in each record of a data set, only the user knows which to count.
     if not (is_transcript or "reply" in marks or ("request" in marks and "rivals" not in marks)):
@@ -129,7 +129,7 @@ class Log:
             return done
         calls = [
             call
-            for call in found.calls or [found]
+            for call in found.each_call
             if not (layout.skips_steps and layout.has_replies and _is_step(call))
         ]
         chats = [*filter(None, (read_call(call) or self._usage_alone(call) for call in calls))]

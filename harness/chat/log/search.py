@@ -24,13 +24,13 @@ ANYWHERE = (
     *("system_instruction", "system_instructions"),
 )
 """The fields of a request that a tracer may keep far from its messages."""
-BESIDE_MESSAGES = (
-    *ANYWHERE,
-    *("system", "system_prompt", "instructions", "text", "output_config", "generation_config"),
-)
-"""These hold prompts and schemas, in which nothing is a call."""
-REPLY_FIELDS = ("choices", "candidates", "generations", "output")
+SETTINGS = frozenset(name for format in FORMATS for name in format.settings) - {
+    "conversation",
+    "prompt",
+}
+"""These hold prompts and schemas, in which nothing is a call. The two left out may be messages."""
 
+_IN_A_REPLY = SETTINGS | {"choices", "candidates", "generations", "output", "content"}
 _REQUEST_NAME = re.compile(r"|input|contents|(\w+_)?messages|conversations?")
 _REPLY_PLACE = re.compile(r"(?i)response|output|completion|reply|result|answer|choice")
 _DEEPEST = 16
@@ -101,7 +101,15 @@ class Findings:
         findings.requests, findings.calls = [request], []
         return findings
 
+    @property
+    def each_call(self) -> list["Findings"]:
+        """A trace repeats the messages of its calls. A conversation may list other versions."""
+        is_trace = not self.requests or any(call.replies for call in self.calls)
+        return self.calls if self.calls and is_trace else [self]
+
     def _ranked(self) -> "Findings":
+        if not self.objects[1:] and len(self.requests) + len(self.replies) < 2:
+            return self
         self.objects.sort(key=lambda found: found.depth)
         self.requests.sort(key=lambda f: (not is_named_request(f), f.depth, -len(f.value)))
         self.replies.sort(key=lambda reply: (not reply.format, reply.place.count(".")))
@@ -159,14 +167,14 @@ class Findings:
             self.replies += inner.replies
 
     def _object(self, found: Found, holder: Fields, depth: int) -> None:
-        place, skipped = found.own_place, [*BESIDE_MESSAGES]
+        place, skipped = found.own_place, SETTINGS
         self.objects.append(own := Found(holder, place))
         for format in FORMATS:
             is_event = format.is_event(holder)
             self.event = holder.source if is_event else self.event
             if choices := format.choices_in(holder):
                 self.replies.append(Reply(holder, place, choices, format))
-                skipped += (*REPLY_FIELDS, "content")
+                skipped = _IN_A_REPLY
                 break
             if is_event:
                 self._stream(found, [holder.source])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from harness.chat.message import Json
 from harness.chat.wire.fields import Fields, as_given, peek
-from harness.chat.wire.format import UsageNames, WireFormat, joined
+from harness.chat.wire.format import UsageNames, WireFormat, joined, leaves_out
 
 if TYPE_CHECKING:
     from harness.chat.wire.reader import ChatReader
@@ -15,17 +15,22 @@ if TYPE_CHECKING:
 _EVENTS = ("message_start", "message_delta", "message_stop", "content_block_")
 
 
-def _settings(request: Fields, reader: ChatReader) -> None:
-    reader.system(request, "system")
-    reader.schema(request.child("output_config").child("format"), "schema")
-    reader.schema(request.child("output_format"), "schema")
-    reader.force(peek(request, "tool_choice", "type"))
-    if peek(request, "tool_choice", "disable_parallel_tool_use"):
+def _schema(request: Fields, reader: ChatReader) -> None:
+    format = request.child("output_format") or request.child("output_config").child("format")
+    reader.schema(format, "schema")
+
+
+def _tool_choice(request: Fields, reader: ChatReader) -> None:
+    choice = request.child("tool_choice")
+    reader.force(choice.get("type"))
+    if choice.get("disable_parallel_tool_use"):
         reader.chat.settings["parallel_tool_calls"] = False
-    # Adaptive thinking is left to the model, as if nothing were asked.
+
+
+def _thinking(request: Fields, reader: ChatReader) -> None:
+    """Adaptive thinking is left to the model, as if nothing were asked."""
     if (kind := peek(request, "thinking", "type")) in ("enabled", "disabled"):
         reader.chat.settings["thinking"] = kind == "enabled"
-    request.leave_out("server-side tool", "mcp_servers")
 
 
 def _image(block: Fields, reader: ChatReader) -> None:
@@ -75,16 +80,22 @@ def _join(events: Sequence[Fields]) -> Json:
 
 
 FORMAT = WireFormat(
-    read_settings=_settings,
+    settings={
+        "system": lambda request, reader: reader.system(request, "system"),
+        **dict.fromkeys(("output_config", "output_format"), _schema),
+        "tool_choice": _tool_choice,
+        "thinking": _thinking,
+        "mcp_servers": leaves_out("server-side tool", "mcp_servers"),
+    },
     typed={
         "image": _image,
         "document": _document,
         "search_result": search_result,
         "thinking": lambda block, reader: reader.reasoning(block, "thinking"),
-        "redacted_thinking": lambda block, _: block.leave_out("encrypted thought"),
+        "redacted_thinking": leaves_out("encrypted thought"),
         "tool_use": lambda block, reader: reader.call(block),
         "tool_result": lambda block, reader: reader.result(block, "content", "output", "result"),
-        "tool_reference": lambda block, _: block.leave_out("other part"),
+        "tool_reference": leaves_out("other part"),
     },
     choices_in=_choices,
     is_event=lambda event: str(event.get("type")).startswith(_EVENTS),

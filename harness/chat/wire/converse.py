@@ -9,7 +9,7 @@ from harness.base.json_values import as_json
 from harness.chat.message import Json
 from harness.chat.wire.anthropic import search_result
 from harness.chat.wire.fields import Fields, as_given, peek
-from harness.chat.wire.format import UsageNames, WireFormat, joined
+from harness.chat.wire.format import UsageNames, WireFormat, joined, leaves_out
 
 if TYPE_CHECKING:
     from harness.chat.wire.reader import ChatReader
@@ -18,17 +18,22 @@ _BLOCK_EVENTS = ("content_block_start", "content_block_delta")
 _EVENTS = (*_BLOCK_EVENTS, "content_block_stop", "message_start", "message_stop")
 
 
-def _settings(request: Fields, reader: ChatReader) -> None:
+def _tool_config(request: Fields, reader: ChatReader) -> None:
     config = request.child("tool_config")
     reader.tools(config, "tools")
     if choice := config.child("tool_choice"):
         reader.force(next(iter(choice)), peek(choice, "tool", "name"))
+
+
+def _schema(request: Fields, reader: ChatReader) -> None:
     structure = request.child("output_config").child("text_format").child("structure")
     reader.schema(structure.child("json_schema"), "schema")
-    if own := request.child("additional_model_request_fields"):
-        own.setdefault("thinking", own.pop("reasoning_config", None))
-        reader.read_settings(own)
-    request.leave_out("stored prompt", "prompt_variables")
+
+
+def _models_own(request: Fields, reader: ChatReader) -> None:
+    own = request.child("additional_model_request_fields")
+    own.setdefault("thinking", own.pop("reasoning_config", None))
+    reader.read_settings(own)
 
 
 def _tool(entry: Fields, reader: ChatReader) -> None:
@@ -94,7 +99,12 @@ def _is_event(event: Fields) -> bool:
 
 
 FORMAT = WireFormat(
-    read_settings=_settings,
+    settings={
+        "tool_config": _tool_config,
+        "output_config": _schema,
+        "additional_model_request_fields": _models_own,
+        "prompt_variables": leaves_out("stored prompt", "prompt_variables"),
+    },
     keyed={
         "reasoning_content": _reasoning,
         "image": _image,

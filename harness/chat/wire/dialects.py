@@ -19,9 +19,8 @@ MEDIA_BESIDE = {
 _UPLOADS = ("attachment", "attachments", "file", "files", "documents")
 
 
-def _settings(request: Fields, reader: ChatReader) -> None:
+def _system(request: Fields, reader: ChatReader) -> None:
     reader.system(request, "system_prompt", "system_instructions")
-    reader.tools(request, "tool_definitions")
 
 
 def leave_out_media(holder: Fields, but: Container[str] = ()) -> None:
@@ -74,7 +73,10 @@ def _generations(reply: Fields) -> list[list[Fields]]:
 
 
 FORMAT = WireFormat(
-    read_settings=_settings,
+    settings={
+        **dict.fromkeys(("system_prompt", "system_instructions"), _system),
+        "tool_definitions": lambda request, reader: reader.tools(request, "tool_definitions"),
+    },
     typed={
         "tool_call": lambda part, reader: reader.call(part),
         "tool_call_response": lambda part, reader: reader.result(part, "response", "result"),

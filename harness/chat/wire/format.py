@@ -30,8 +30,8 @@ class UsageNames:
 class WireFormat:
     """One API's shapes. Logs mix them, so every format is tried on every object."""
 
-    read_settings: Read
-    """Reads what a request holds beside its messages."""
+    settings: Mapping[str, Read]
+    """The readers of what a request holds beside its messages, by the name of each field."""
     typed: Mapping[str, Read] = field(default_factory=dict)
     """The readers of messages and parts, by their `type`."""
     keyed: Mapping[str, Read] = field(default_factory=dict)
@@ -44,6 +44,11 @@ class WireFormat:
     join: Callable[[Sequence[Fields]], Json] = lambda events: {}
     """Makes the events of a stream into the reply that they spell."""
     usage: Sequence[UsageNames] = ()
+
+
+def leaves_out(kind: str, *names: str) -> Read:
+    """Make the reader of something that cannot be counted: these fields, or else the whole."""
+    return lambda holder, _: holder.leave_out(kind, *names)
 
 
 def joined(pieces: Iterable[Json]) -> Json:

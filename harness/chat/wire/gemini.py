@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from harness.base.json_values import as_json
 from harness.chat.message import Json
 from harness.chat.wire.fields import Fields, LeftOut, as_given, peek
-from harness.chat.wire.format import UsageNames, WireFormat, joined
+from harness.chat.wire.format import UsageNames, WireFormat, joined, leaves_out
 
 if TYPE_CHECKING:
     from harness.chat.wire.reader import ChatReader
@@ -16,15 +16,15 @@ if TYPE_CHECKING:
 _RUN_BY_THE_SERVER = ("executable_code", "code_execution_result", "tool_call", "tool_response")
 
 
-def _settings(request: Fields, reader: ChatReader) -> None:
-    # The SDK's `config` holds what the wire has beside the contents and in `generationConfig`.
+def _config(request: Fields, reader: ChatReader) -> None:
     config = request.child("generation_config", "config")
-    reader.tools(config, "tools")
     reader.schema(config, "response_json_schema", "response_schema")
-    for holder in filter(None, (request, config)):
-        reader.system(holder, "system_instruction")
-        reader.force(peek(holder, "tool_config", "function_calling_config", "mode"))
-        holder.leave_out("stored prompt", "cached_content")
+    # The SDK's `config` also holds what the wire has beside the contents.
+    reader.read_settings(config)
+
+
+def _tool_config(request: Fields, reader: ChatReader) -> None:
+    reader.force(peek(request, "tool_config", "function_calling_config", "mode"))
 
 
 def _declarations(entry: Fields, reader: ChatReader) -> None:
@@ -77,13 +77,18 @@ def _join(events: Sequence[Fields]) -> Json:
 
 
 FORMAT = WireFormat(
-    read_settings=_settings,
+    settings={
+        "system_instruction": lambda request, reader: reader.system(request, "system_instruction"),
+        **dict.fromkeys(("generation_config", "config"), _config),
+        "tool_config": _tool_config,
+        "cached_content": leaves_out("stored prompt", "cached_content"),
+    },
     keyed={
         "inline_data": _media,
         "file_data": _media,
         "function_response": _result,
         "thought_signature": _signature,
-        **dict.fromkeys(_RUN_BY_THE_SERVER, lambda part, _: part.leave_out("other part")),
+        **dict.fromkeys(_RUN_BY_THE_SERVER, leaves_out("other part")),
     },
     tools={"function_declarations": _declarations},
     choices_in=_choices,

@@ -7,29 +7,39 @@ from typing import TYPE_CHECKING
 
 from harness.chat.message import Json
 from harness.chat.wire.fields import Fields, LeftOut, peek
-from harness.chat.wire.format import UsageNames, WireFormat, joined
+from harness.chat.wire.format import UsageNames, WireFormat, joined, leaves_out
 
 if TYPE_CHECKING:
     from harness.chat.wire.reader import ChatReader
 
 
-def _settings(request: Fields, reader: ChatReader) -> None:
+def _tools(request: Fields, reader: ChatReader) -> None:
     reader.tools(request, "tools", "functions")
+
+
+def _schema(request: Fields, reader: ChatReader) -> None:
     reader.schema(request.child("response_format").child("json_schema"), "schema")
+
+
+def _tool_choice(request: Fields, reader: ChatReader) -> None:
     choice = request.get("tool_choice") or request.get("function_call")
     reader.force(choice, peek(choice, "function", "name") or peek(choice, "name"))
-    if request.get("parallel_tool_calls") is False:
+
+
+def _parallel_calls(request: Fields, reader: ChatReader) -> None:
+    if request["parallel_tool_calls"] is False:
         reader.chat.settings["parallel_tool_calls"] = False
-    asked = request.child("reasoning")
-    if wanted := [*filter(asked.__contains__, ("effort", "enabled", "max_tokens"))]:
-        reader.chat.settings["thinking"] = all(
-            asked[name] not in ("none", False) for name in wanted
-        )
-    elif effort := request.get("reasoning_effort"):
-        reader.chat.settings["thinking"] = effort != "none"
-    request.leave_out("predicted output", "prediction")
-    if "web_search_options" in request:
-        request["web_search_options"] = LeftOut("server-side tool")
+
+
+def _effort(request: Fields, reader: ChatReader) -> None:
+    """Responses and OpenRouter have an object for it."""
+    asked = [request.child("reasoning").get(name) for name in ("effort", "enabled", "max_tokens")]
+    if given := [one for one in (*asked, request.get("reasoning_effort")) if one is not None]:
+        reader.chat.settings["thinking"] = all(one not in ("none", False) for one in given)
+
+
+def _web_search(request: Fields, reader: ChatReader) -> None:
+    request["web_search_options"] = LeftOut("server-side tool")
 
 
 def _image(part: Fields, reader: ChatReader) -> None:
@@ -78,7 +88,15 @@ def _join(events: Sequence[Fields]) -> Json:
 
 
 FORMAT = WireFormat(
-    read_settings=_settings,
+    settings={
+        **dict.fromkeys(("tools", "functions"), _tools),
+        **dict.fromkeys(("tool_choice", "function_call"), _tool_choice),
+        **dict.fromkeys(("reasoning", "reasoning_effort"), _effort),
+        "response_format": _schema,
+        "parallel_tool_calls": _parallel_calls,
+        "prediction": leaves_out("predicted output", "prediction"),
+        "web_search_options": _web_search,
+    },
     typed={
         "image_url": _image,
         "refusal": lambda part, reader: reader.content(part, "refusal"),
@@ -89,7 +107,7 @@ FORMAT = WireFormat(
         "reasoning_content": _reasoning_content,
         "reasoning": lambda message, reader: reader.reasoning(message, "reasoning"),
         "reasoning_details": _reasoning_details,
-        "executed_tools": lambda message, _: message.leave_out("other part", "executed_tools"),
+        "executed_tools": leaves_out("other part", "executed_tools"),
     },
     tools={
         "function": lambda entry, reader: reader.tool(entry.child("function")),

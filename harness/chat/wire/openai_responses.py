@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from harness.chat.message import Json
 from harness.chat.wire.fields import Fields, as_given, peek
-from harness.chat.wire.format import UsageNames, WireFormat
+from harness.chat.wire.format import UsageNames, WireFormat, leaves_out
 
 if TYPE_CHECKING:
     from harness.chat.wire.reader import ChatReader
@@ -16,10 +16,12 @@ if TYPE_CHECKING:
 _ECHOED = ("instructions", "tools", "text", "prompt")
 
 
-def _settings(request: Fields, reader: ChatReader) -> None:
-    reader.system(request, "instructions")
+def _schema(request: Fields, reader: ChatReader) -> None:
     reader.schema(request.child("text").child("format"), "schema")
-    request.leave_out("stored conversation", "previous_response_id")
+
+
+def _stored(request: Fields, reader: ChatReader) -> None:
+    """Data sets have a text under these names, where the API has an id."""
     if str(peek(request, "conversation", "id") or request.get("conversation")).startswith("conv"):
         request.leave_out("stored conversation", "conversation")
     if peek(request, "prompt", "id"):
@@ -68,7 +70,12 @@ def _join(events: Sequence[Fields]) -> Json:
 
 
 FORMAT = WireFormat(
-    read_settings=_settings,
+    settings={
+        "instructions": lambda request, reader: reader.system(request, "instructions"),
+        "text": _schema,
+        "previous_response_id": leaves_out("stored conversation", "previous_response_id"),
+        **dict.fromkeys(("conversation", "prompt"), _stored),
+    },
     typed={
         "input_image": _image,
         "reasoning": _reasoning,

@@ -1,6 +1,6 @@
 """Reading messages, their parts and tools into a `Chat`, as the formats declare them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -11,15 +11,16 @@ from harness.chat.wire.fields import Fields, as_given, opened, snake_case
 from harness.chat.wire.format import Read
 from harness.chat.wire.leftovers import is_not_billed
 from harness.chat.wire.picture import size_of
-from harness.chat.wire.roles import CONTENT_FIELDS, role_of, unwrapped
+from harness.chat.wire.roles import CONTENT_FIELDS, named_role, role_of, unwrapped
 
 FORMATS = tuple(
     module.FORMAT
     for module in (openai_chat, openai_responses, anthropic, gemini, converse, dialects)
 )
 _TYPED: dict[str, Read] = {k: v for format in FORMATS for k, v in format.typed.items()}
+_SETTINGS = [pair for format in FORMATS for pair in format.settings.items()]
 _KEYED = [pair for format in FORMATS for pair in format.keyed.items()]
-_TOOLS: dict[str, Read] = {k: v for format in FORMATS for k, v in format.tools.items()}
+_TOOLS = [pair for format in FORMATS for pair in format.tools.items()]
 
 _MEDIA = {"image": "image", "audio": "audio clip", "video": "video"}
 _MEDIA |= dict.fromkeys(("file", "document", "application", "text/"), "attachment")
@@ -36,8 +37,24 @@ class ChatReader:
 
     def read_settings(self, request: Fields) -> None:
         """Read the system prompt, the tools and all else that stands beside the messages."""
-        for format in FORMATS:
-            format.read_settings(request, self)
+        self._apply(_SETTINGS, request)
+
+    def _apply(self, readers: Sequence[tuple[str, Read]], holder: Fields) -> bool:
+        """Run once each reader of a field that an object has, and say whether there was one."""
+        known = {read: None for name, read in readers if name in holder}
+        for read in known:
+            read(holder, self)
+        return bool(known)
+
+    def read_plain(self, item: Any) -> bool:
+        """Add a message that has only a speaker and a text, as nearly all do. Say if it was one."""
+        if type(item) is dict and len(item) == 2:
+            speaker = item.get("role") or item.get("from")
+            text = item.get("content", item.get("value"))
+            if type(speaker) is str and type(text) is str:
+                self.chat.messages.append(Message(named_role(speaker), [text], item))
+                return True
+        return False
 
     def read_message(self, item: Any, role: str | None = None) -> Message | None:
         """Read one message, and add the tools' results in it to the chat.
@@ -80,10 +97,7 @@ class ChatReader:
 
     def other_fields(self, part: Fields) -> bool:
         """Read the fields beside the content, and say whether there was one."""
-        known = [read for name, read in _KEYED if name in part]
-        for read in known:
-            read(part, self)
-        return bool(known)
+        return self._apply(_KEYED, part)
 
     def content(self, holder: Fields, *names: str) -> None:
         """Read a text or a list of parts into the message. A tool may answer with any JSON."""
@@ -165,10 +179,9 @@ class ChatReader:
     def tools(self, holder: Fields, *names: str) -> None:
         """Read lists of tools. One that the provider defines has no text here to count."""
         for entry in (entry for name in names for entry in _listed(holder, name)):
-            if known := [read for name, read in _TOOLS.items() if name in entry]:
-                for read in known:
-                    read(entry, self)
-            elif "name" in entry and _type_of(entry) in ("", "function", "custom"):
+            if self._apply(_TOOLS, entry):
+                continue
+            if "name" in entry and _type_of(entry) in ("", "function", "custom"):
                 self.tool(entry)
             elif entry.source:
                 entry.leave_out("server-side tool")

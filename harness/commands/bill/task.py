@@ -17,7 +17,7 @@ from harness.chat.replay import ChatRequest, Replay, Replayer, leading_system
 from harness.commands.bill.charges import Charges, Terms
 from harness.commands.bill.totals import BillTotals, Replayed, RowTotals
 from harness.corpus.document import Document, ReadLog, Shard
-from harness.errors import HarnessError
+from harness.errors import HarnessError, InputError
 from harness.measure.meter import Meter
 from harness.output.spreadsheet import csv_line
 from harness.workers.handle import Handle
@@ -53,9 +53,11 @@ class BillTask:
         for number, document in enumerate(shard.documents(ReadLog())):
             try:
                 chat = self._replayed(totals, meter, replayer, document, number)
-            except HarnessError as error:
+            except (HarnessError, RecursionError) as error:
+                is_ours = isinstance(error, HarnessError)
+                cause = error if is_ours else InputError("It is nested too deep. Leave it out.")
                 place = f"{document.path}, line {document.line}"
-                raise type(error)(f"It failed on the conversation at {place}: {error}") from error
+                raise type(cause)(f"It failed on the conversation at {place}: {cause}") from error
             if not chat:
                 continue
             first = chat.requests[0]

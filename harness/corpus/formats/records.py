@@ -8,7 +8,7 @@ from typing import Any
 from harness.base.json_values import BadRecordError, Repeated, kind_of
 from harness.chat.conversation import conversation_json
 from harness.chat.log.log import Log, LogLayout, read_messages
-from harness.chat.log.search import BESIDE_MESSAGES
+from harness.chat.log.search import SETTINGS
 from harness.chat.log.shapes import RecordShape
 from harness.chat.message import Chat
 from harness.chat.wire.dialects import MEDIA_BESIDE
@@ -25,9 +25,9 @@ NOT_TEXT_NOTE = (
 )
 _MAY_BE_TEXT = ("other field", "further")
 _NO_CALL_NOTE = "Records with no message, request or reply of their own are not counted"
-_CALL_FIELDS = frozenset(
-    {*BESIDE_MESSAGES, *MEDIA_BESIDE, "response", "choices", "candidates", "usage", "model"}
-) - {"text"}
+_CALL_FIELDS = SETTINGS | {*MEDIA_BESIDE, "response", "choices", "candidates", "usage", "model"}
+# A data set has prose under these, where a request has settings.
+_CALL_FIELDS -= {"text", "reasoning", "thinking", "prediction"}
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,9 @@ class DocumentMaker:
             return self._any_documents(record, line)
         except BadRecordError as error:
             self._reading.bad_record(line, error)
-            return ()
+        except RecursionError:
+            self._reading.bad_record(line, "the record is nested too deep to be a conversation")
+        return ()
 
     def remaining(self) -> Iterator[Document]:
         """Yield the documents of the conversations that the file's end completes."""

@@ -408,3 +408,22 @@ def test_a_copy_of_the_request_is_no_loss_and_another_conversation_is(read):
     copied, other = (call | {"seen": {"history": said}} for said in (MESSAGES[:2], more))
     chats = read(json_lines(copied, other))
     assert [chat.get("left_out") for chat in chats] == [None, {"further conversation": 1}]
+
+
+def test_other_versions_of_a_conversation_do_not_take_its_place(read):
+    versions = [{"messages": [{"role": "user", "content": f"Version {n}."}]} for n in "ab"]
+    chats = read(OPENAI | {"versions": versions})
+    assert chats == [OPENAI | {"left_out": {"other field": 2}}]
+
+
+def test_a_message_that_is_nested_almost_to_the_limit_is_a_bad_record(read):
+    deep = '{"content": ' * 490 + '"a"' + "}" * 490
+    with pytest.raises(InputError, match="line 2: the record is nested too deep"):
+        read(json_lines(OPENAI) + f'{{"messages": [{deep}]}}\n')
+
+
+def test_what_was_pasted_into_claude_ai_is_text_and_its_files_are_left_out(read):
+    pasted = {"file_name": "paste.txt", "file_type": "txt", "extracted_content": RESULT}
+    message = {"sender": "human", "text": ASK, "attachments": [pasted], "files": [{"id": "1"}]}
+    (chat,) = read([{"name": "A title", "chat_messages": [message]}], "conversations.json")
+    assert (chat["messages"][0]["content"], chat["left_out"]) == ([ASK, RESULT], {"attachment": 1})
