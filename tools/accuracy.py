@@ -16,7 +16,8 @@ import harness
 from harness.catalog.models import HostedModel, model_as_named
 from harness.catalog.providers import provider_rules
 from harness.catalog.served import host_named
-from harness.chat.log.log import Log, LogLayout
+from harness.chat.log.layout import LogLayout
+from harness.chat.log.log import Log
 from harness.chat.replay import KINDS
 from harness.output.blocks import Bullets, Heading, Page, Table, Text
 from harness.output.markdown import markdown

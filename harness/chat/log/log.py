@@ -1,17 +1,16 @@
 """The conversations in the records of one file. A transcript or a stream takes many records."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from harness.base.json_values import BadRecordError
 from harness.chat.log.call import add_message, read_call
-from harness.chat.log.search import Findings, is_named_request
+from harness.chat.log.layout import LogLayout, is_step, stream_id
+from harness.chat.log.search import Findings
 from harness.chat.log.usage import logged_in, models_in, time_in
 from harness.chat.message import Chat, Json, Message
 from harness.chat.wire.fields import Fields, peek
+from harness.chat.wire.reader import ChatReader
 from harness.chat.wire.roles import messages_in
 
 MOST_MESSAGES = 10_000
@@ -21,89 +20,6 @@ _SESSION_FIELD = re.compile(
     r"|is_sidechain|parent_tool_use_id"
 )
 _FRESH_START = re.compile("compact|session_meta")
-_STEP_KINDS = (
-    *(("run_type",), ("type",)),
-    *(("openinference", "span", "kind"), ("gen_ai", "operation", "name")),
-)
-_STEPS = re.compile(r"(?i)chain|span|agent|tool|retriever|prompt|parser|invoke_agent|execute_tool")
-
-
-@dataclass(frozen=True)
-class LogLayout:
-    """How a file's records make conversations, as its first ones show."""
-
-    has_replies: bool = False
-    """Whether it is a log of calls, which also has records of other things."""
-    is_transcript: bool = False
-    """Whether each record has one message."""
-    has_events: bool = False
-    """Whether each record has one event of a stream."""
-    skips_steps: bool = False
-    """Whether it has a record for each call, beside those of a tracer's chains and agents."""
-
-    @property
-    def spans_records(self) -> bool:
-        return self.is_transcript or self.has_events
-
-
-def layout_of(records: Sequence[Any]) -> LogLayout | None:
-    """Tell whether these first records of a file are conversations or calls, and of what kind."""
-    marks: set[str] = set()
-    for record in records:
-        with suppress(BadRecordError, RecursionError):
-            found = Findings.of(record)
-            marks.update(mark for call in found.each_call for mark in _marks(call))
-    is_transcript = "message" in marks and "request" not in marks
-    # Of two conversations in each record of a data set, only the user knows which to count.
-    if not (is_transcript or "reply" in marks or ("request" in marks and "rivals" not in marks)):
-        return None
-    has_events = "event" in marks and not is_transcript
-    return LogLayout("reply" in marks or is_transcript, is_transcript, has_events, "call" in marks)
-
-
-def _marks(found: Findings) -> Iterator[str]:
-    if any(map(is_named_request, found.requests)) or _is_bare_responses_call(found):
-        yield "request"
-    if found.replies and (found.requests or found.message or found.replies[0].format):
-        yield "reply"
-    if found.message and not found.replies:
-        yield "message"
-    if not found.requests and _stream_id(found):
-        yield "event"
-    if (found.requests or found.replies) and not _is_step(found):
-        yield "call"
-    chat = read_call(found) if found.requests[1:] else None
-    if chat and any(kind == "further conversation" for kind, _ in chat.left_out):
-        yield "rivals"
-
-
-def _is_bare_responses_call(found: Findings) -> bool:
-    """Many data sets have a `model` and an `input` too, so it takes more."""
-    objects = [one.holder for one in found.objects]
-    by_address = any(str(holder.get("url")).endswith("/responses") for holder in objects)
-    return any(
-        {"model", "input"} <= holder.keys()
-        and (by_address or holder.first("instructions", "previous_response_id", "tools"))
-        for holder in objects
-    )
-
-
-def _is_step(found: Findings) -> bool:
-    """Whether a record is a tracer's step around a call, which repeats that call's messages."""
-    top = [one.holder for one in found.objects[:1]]
-    kinds = [peek(holder, *path) for holder in top for path in _STEP_KINDS]
-    kinds += [peek(one.holder, *path) for one in found.objects for path in _STEP_KINDS[2:]]
-    return any(isinstance(kind, str) and _STEPS.fullmatch(kind) for kind in kinds)
-
-
-def _stream_id(found: Findings) -> Any:
-    """Return what marks the stream of a lone event, if the event says."""
-    if (event := found.event) is None:
-        return None
-    paths = (["id"], ["response_id"], ["message", "id"], ["response", "id"])
-    # Bedrock's events have no id, but a stream starts with this one.
-    started = object() if peek(event, "message_start") else None
-    return next(filter(None, (peek(event, *path) for path in paths)), started)
 
 
 class Log:
@@ -121,16 +37,13 @@ class Log:
         found, layout = Findings.of(record), self._layout
         if layout.is_transcript and not (found.requests or found.calls):
             return self._read_line(found, line)
-        if (
-            layout.has_events
-            and not found.requests
-            and (done := self._read_event(found, line)) is not None
-        ):
+        may_be_event = layout.has_events and not found.requests
+        if may_be_event and (done := self._read_event(found, line)) is not None:
             return done
         calls = [
             call
             for call in found.each_call
-            if not (layout.skips_steps and layout.has_replies and _is_step(call))
+            if not (layout.skips_steps and layout.has_replies and is_step(call))
         ]
         chats = [*filter(None, (read_call(call) or self._usage_alone(call) for call in calls))]
         if not (chats or layout.has_replies):
@@ -154,7 +67,7 @@ class Log:
         return Chat([reply], time=time_in(objects), is_one_call=True, has_request=False)
 
     def _read_event(self, found: Findings, line: int) -> list[Chat] | None:
-        id, done = _stream_id(found), []
+        id, done = stream_id(found), []
         is_ping = peek(found.objects[0].holder, "type") == "ping" if found.objects else False
         if id and id != self._stream[0]:
             done, self._stream = self._end_stream(), (id, line)
@@ -208,8 +121,9 @@ class Log:
 
 def read_messages(messages: list[Any], beside: Json, line: int) -> Chat:
     """Read a list that is known to be messages, with the fields that stand beside it."""
-    found = Findings.around(messages, beside)
-    return _at_line(read_call(found) or Chat(), line)
+    if not beside and all(map((reader := ChatReader()).read_plain, messages)):
+        return _at_line(reader.chat, line)
+    return _at_line(read_call(Findings.around(messages, beside)) or Chat(), line)
 
 
 def too_many_messages() -> BadRecordError:

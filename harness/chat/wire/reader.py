@@ -9,7 +9,6 @@ from harness.chat.message import ROLES, Call, Chat, Json, Message, Picture
 from harness.chat.wire import anthropic, converse, dialects, gemini, openai_chat, openai_responses
 from harness.chat.wire.fields import Fields, as_given, opened, snake_case
 from harness.chat.wire.format import Read
-from harness.chat.wire.leftovers import is_not_billed
 from harness.chat.wire.picture import size_of
 from harness.chat.wire.roles import CONTENT_FIELDS, named_role, role_of, unwrapped
 
@@ -231,8 +230,7 @@ def _is_part(item: Any) -> bool:
         return isinstance(item, str)
     if kind := _type_of(item):
         return kind in _TYPED or kind.endswith("text") or any(word in kind for word in _MEDIA)
-    names = [name for name in item if not is_not_billed(name)]
-    return len(names) == 1 and names[0] in _UNTYPED_PARTS
+    return len(item) == 1 and item.keys() <= _UNTYPED_PARTS
 
 
 def _listed(holder: Fields, name: str) -> list[Fields]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.base.json_values import Repeated
 from harness.base.shell import shell_command
-from harness.chat.log.log import layout_of
+from harness.chat.log.layout import layout_of
 from harness.chat.log.packing import unpacked
 from harness.chat.log.shapes import RecordShape, shape_of
 from harness.chat.wire.roles import CHAT_FIELDS, is_conversation

@@ -7,7 +7,8 @@ from typing import Any
 
 from harness.base.json_values import BadRecordError, Repeated, kind_of
 from harness.chat.conversation import conversation_json
-from harness.chat.log.log import Log, LogLayout, read_messages
+from harness.chat.log.layout import LogLayout
+from harness.chat.log.log import Log, read_messages
 from harness.chat.log.search import SETTINGS
 from harness.chat.log.shapes import RecordShape
 from harness.chat.message import Chat
