@@ -60,12 +60,12 @@ class Listing:
 
     def is_peak(self, moment: datetime) -> bool:
         """Whether the host charges more at this moment than at some other time of the day."""
-        rule = self._peak_rule
-        is_weekend = moment.weekday() > 4 and moment.date() >= rule.get(
-            "weekdays_only_since", date.max
-        )
-        if is_weekend or moment.date() < rule.get("since", date.min):
-            return False
+        day = moment.date()
+        weekdays_only = day >= self._peak_rule.get("weekdays_only_since", date.max)
+        is_off = weekdays_only and day.weekday() > 4
+        return self.has_peak_hours(day) and not is_off and self._in_peak_hours(moment)
+
+    def _in_peak_hours(self, moment: datetime) -> bool:
         return any(hours.active(moment) for hours in self._peak_hours)
 
     def has_peak_hours(self, day: date) -> bool:
@@ -91,9 +91,7 @@ class Listing:
         noon = moment_of(day.isoformat())
         hours = (noon.replace(hour=hour) for hour in (12, *range(24)))
         wanted = peak and self.has_peak_hours(day)
-        moment = next(
-            (m for m in hours if any(h.active(m) for h in self._peak_hours) == wanted), noon
-        )
+        moment = next((hour for hour in hours if self._in_peak_hours(hour) == wanted), noon)
         ask = partial(model.calc_price, Usage(**usage), provider, genai_request_timestamp=moment)
         if tier != "batch":
             return ask(price_context={"service_tier": tier} if tier else None)

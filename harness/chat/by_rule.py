@@ -22,6 +22,7 @@ _RENDERINGS: dict[str, type[Rendering]] = {
     "mistral": MistralRendering,
 }
 _TEXTS_KEPT = 512
+_REASONING_DROPPED = "The provider does not bill earlier reasoning as input again"
 
 
 class RuleCounter:
@@ -58,6 +59,7 @@ class RuleCounter:
         parts, replies = Counter(tools=rendering.preamble()), set(replies_in(messages))
         tokens = parts["tools"] + rendering.reply_prompt() * reply_prompt
         thoughts = shared = start = 0
+        has_reasoned = False
         for end in ends:
             for at, message in enumerate(messages[start:end], start):
                 sizes = (Picture(*picture) for picture in message.get("pictures", ()))
@@ -67,6 +69,7 @@ class RuleCounter:
                 part = "system" if message["role"] == "system" else "new"
                 parts[part] += sum(map(self._count, said)) + pictures
                 thoughts = 0 if message["role"] == "user" else thoughts + rendering.thoughts(at)
+                has_reasoned |= "reasoning_content" in message
                 if at in replies:
                     parts["history"] += parts.pop("new")
             reply = messages[end] if end in replies else None
@@ -76,6 +79,7 @@ class RuleCounter:
                 shared,
                 rendering.output(reply) if reply else 0,
                 self._count(reply.get("reasoning_content", "")) if reply else 0,
+                remarks=[_REASONING_DROPPED] if has_reasoned and not thoughts else [],
             )
             shared, start = tokens, end
 

@@ -30,24 +30,19 @@ class ClaudeRendering(Rendering):
         return self.settings.get("tool_choice") == "required"
 
     def message(self, at: int) -> int:
-        own, message, role, before = (
-            self.constants,
-            self.messages[at],
-            self.role(at),
-            self.role(at - 1),
-        )
-        tokens = self.text(message) + self._calls(message, own["call"])
-        if role == "system":
-            return int(tokens + (own["system"] if at == 0 else before != "system"))
-        if role == "assistant":
-            several = own["several_calls"] * (len(calls_of(message)) > 1)
-            return int(
-                tokens + several + own["reply_first"] * (before in (None, "system") and at < 2)
-            )
-        # Results are the user's, and messages in a row are one turn.
-        return int(
-            tokens + (own["turn"] if before not in ("user", "tool") else before == role == "user")
-        )
+        own, message, before = self.constants, self.messages[at], self.role(at - 1)
+        if message["role"] == "system":
+            framing = own["system"] if at == 0 else before != "system"
+        elif message["role"] == "assistant":
+            is_first = at < 2 and before in (None, "system")
+            framing = own["reply_first"] * is_first
+            framing += own["several_calls"] * (len(calls_of(message)) > 1)
+        elif before in ("user", "tool"):
+            # Results are the user's, and messages in a row are the lines of one turn.
+            framing = before == message["role"] == "user"
+        else:
+            framing = own["turn"]
+        return self.text(message) + self._calls(message, own["call"]) + int(framing)
 
     def text(self, message: Json) -> int:
         """A message's parts are one text."""

@@ -39,11 +39,11 @@ class GeminiRendering(Rendering):
         return int(self._enclosed("declaration", tool.get("name"), kept) + more)
 
     def message(self, at: int) -> int:
-        message, is_result = self.messages[at], self.role(at) == "tool"
-        # The results of several calls are the parts of one content.
-        joins = self.role(at - 1) == self.role(at) != "user" and self.role(at) != "assistant"
-        tokens = int(self.constants["content"] * (not joins))
-        if is_result:
+        message, role = self.messages[at], self.role(at)
+        # Results in a row are the parts of one content, and so are system prompts.
+        joins = role in ("tool", "system") and self.role(at - 1) == role
+        tokens = 0 if joins else int(self.constants["content"])
+        if role == "tool":
             result = _as_object("".join(message["content"]))
             return tokens + self._enclosed("response", self._name_of_result(at), result)
         return tokens + self.text(message) + self._calls(message)
@@ -60,39 +60,27 @@ class GeminiRendering(Rendering):
 
     def _enclosed(self, kind: str, name: Any, fields: Json) -> int:
         if not self.constants["syntax"]:
-            is_declared = kind == "declaration"
-            return self.count(str(name)) + (
-                self._words(fields) if is_declared else self._values(fields)
-            )
+            count = self._words if kind == "declaration" else self._values
+            return self.count(str(name)) + count(fields)
         pieces = f"{_QUOTE}{kind}:{name}{_written(fields)}{_QUOTE}".split(_QUOTE)
         return len(pieces) - 1 + sum(map(self.count, pieces))
 
     def _words(self, schema: Any) -> int:
         schema = object_in(schema)
-        words = [
-            schema.get("description"),
-            schema.get("format"),
-            *object_in(schema.get("properties")),
-        ]
+        properties = object_in(schema.get("properties"))
+        words = [schema.get("description"), schema.get("format"), *properties]
         words += [*list_in(schema.get("enum")), *list_in(schema.get("required"))]
         inner = [schema.get("parameters"), schema.get("items"), *list_in(schema.get("anyOf"))]
-        inner += object_in(schema.get("properties")).values()
         tokens = sum(self.count(str(word)) for word in words if word)
-        return int(
-            tokens
-            + self.constants["type"] * ("type" in schema)
-            + sum(map(self._words, filter(None, inner)))
-        )
+        tokens += sum(self._words(one) for one in (*inner, *properties.values()) if one)
+        return int(tokens + self.constants["type"] * ("type" in schema))
 
     def _values(self, value: Any) -> int:
         return sum(map(self.count, _strings(value)))
 
     def output(self, message: Json) -> int:
-        return (
-            self.text(message)
-            + self._calls(message)
-            + int(self.constants["call_written"] * len(calls_of(message)))
-        )
+        around = int(self.constants["call_written"]) * len(calls_of(message))
+        return self.text(message) + self._calls(message) + around
 
     def picture(self, picture: Picture) -> int | None:
         if area := self.constants.get("picture_area"):

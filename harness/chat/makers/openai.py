@@ -49,16 +49,13 @@ class OpenAiRendering(Rendering):
         if message["role"] == "tool":
             return tokens
         if tokens or not calls:
-            tokens += own["message"] + own.get("earlier_reply", 0) * (
-                message["role"] == "assistant"
-            )
-        tokens += own.get("system", 0) * (message["role"] == "system")
+            tokens += own["message"] + own.get("role", {}).get(message["role"], 0)
         if name := message.get("name"):
             tokens += 1 + self.count(name)
         for call in calls:
-            tokens += (
-                self.count(call["arguments"]) + 2 * self.count(f".{call['name']}") + own["call"]
-            )
+            # The tool is named in the call, and again in its result.
+            tokens += own["call"] + 2 * self.count(f".{call['name']}")
+            tokens += self.count(call["arguments"])
         return int(tokens + own.get("several_calls", 0) * (len(calls) > 1))
 
     def thoughts(self, at: int) -> int:
@@ -104,9 +101,8 @@ def tools_text(tools: list[Json]) -> str:
         schema = object_in(inlined(tool.get("parameters")))
         taken = f"_: {_comment(schema.get('description'))}{_object(schema)}"
         signature = f"({taken if schema.get('properties') else ''}) => any"
-        lines.append(
-            f"{_comment(tool.get('description'))}type {tool.get('name')} = {signature};\n\n"
-        )
+        lines.append(_comment(tool.get("description")))
+        lines.append(f"type {tool.get('name')} = {signature};\n\n")
     namespace = f"namespace functions {{\n\n{''.join(lines)}}} // namespace functions"
     return f"# Tools\n\n## functions\n\n{namespace}"
 
@@ -139,7 +135,8 @@ def _type(schema: Json) -> str:
     if choices := list_in(schema.get("anyOf") or schema.get("oneOf")):
         return " | ".join(_type(object_in(choice)) for choice in choices)
     if isinstance(kind, list):
-        return " | ".join(_type(schema | {"type": str(one)}) for one in kind[:7])
+        kinds = dict.fromkeys(str(one).lower() for one in kind)
+        return " | ".join(_type(schema | {"type": one}) for one in kinds)
     kind = str(kind or "any").lower()
     if kind == "array":
         return f"{_type(object_in(schema.get('items')))}[]"
@@ -155,5 +152,7 @@ def _schema_text(format: Json) -> str:
 
 def _shown(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _shown(member) for key, member in value.items() if key not in _NOT_SHOWN}
+        # A property may have one of those names too.
+        shown = (key for key in value if key not in _NOT_SHOWN or isinstance(value[key], dict))
+        return {key: _shown(value[key]) for key in shown}
     return [*map(_shown, value)] if isinstance(value, list) else value

@@ -9,12 +9,14 @@ from harness.base.json_values import Repeated
 from harness.chat.message import Chat
 from harness.chat.wire.fields import Fields, LeftOut, snake_case
 
-_NOT_BILLED = re.compile(
-    # What names or dates a thing, also as the last word of a name.
+# What names or dates a thing, also as the last word of a name. An object is no such label.
+_LABEL = re.compile(
     r"(\w+_)?(u?u?ids?|type|role|name|model|status|reason|tier|format|signature|time|timestamp|at"
-    r"|version|metadata|usage|headers?|country|state)"
-    r"|from|speaker|author|sender|lang|language|phase|caller|namespace|stop|stop_sequences?"
-    r"|annotations|citations|logprobs|cache_control|prompt_cache_\w+|\w*filter_results"
+    r"|version|country|state)|from|speaker|author|sender|lang|language|phase|namespace"
+)
+_NOT_BILLED = re.compile(
+    r"(\w+_)?(metadata|usage|headers?|filter_results)|stop|stop_sequences?"
+    r"|annotations|citations|logprobs|cache_control|prompt_cache_\w+"
 )
 # A data set or a gateway says these about a call, beside its messages.
 _ABOUT_THE_CALL = re.compile(
@@ -25,9 +27,9 @@ _CODE = re.compile(r"[!-~]{1,200}")
 
 
 @lru_cache(maxsize=4096)
-def is_not_billed(name: str) -> bool:
+def is_not_billed(name: str, is_object: bool = False) -> bool:
     """Whether no provider bills a field of this snake_case name."""
-    return bool(_NOT_BILLED.fullmatch(name))
+    return bool(_NOT_BILLED.fullmatch(name) or (not is_object and _LABEL.fullmatch(name)))
 
 
 class Leftovers:
@@ -65,7 +67,8 @@ class Leftovers:
             name = snake_case(key)
             if not value or isinstance(value, int | float):
                 continue
-            is_free = is_not_billed(name) or (not is_sent and _ABOUT_THE_CALL.fullmatch(name))
+            is_about = not is_sent and _ABOUT_THE_CALL.fullmatch(name)
+            is_free = is_about or is_not_billed(name, isinstance(value, dict))
             if not is_free or isinstance(value, LeftOut):
                 key = holder.spelling(key) if isinstance(holder, Fields) else key
                 yield from self.within(value, f"{place}.{key[:40]}".strip("."), is_sent)

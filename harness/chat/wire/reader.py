@@ -192,7 +192,7 @@ class ChatReader:
             if value is None or (name := snake_case(key)) in ("type", "cache_control"):
                 continue
             if name in _SCHEMA_FIELDS:
-                function["parameters"] = schema or value
+                function["parameters"] = parsed_if_json(schema or value)
             else:
                 function[name if name in ("name", "description") else key] = value
         if not schema:

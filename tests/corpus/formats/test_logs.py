@@ -265,9 +265,9 @@ def test_text_planted_anywhere_is_counted_or_left_out_with_its_place(read, api):
     rng, planted = random.Random(23), "a planted sentence"
     keys = ["note", "extraText", "text", "content", "body", "description", "output", "data"]
     values = [planted, [planted], {"text": planted}, [{"type": "novel", "words": planted}]]
-    records = []
+    records, schema = [], {"response_format": {"json_schema": {"schema": SCHEMA}}}
     while len(records) < 300:
-        asked, said = json.loads(json.dumps(CALLS[api]))
+        asked, said = json.loads(json.dumps([CALLS[api][0] | schema, CALLS[api][1]]))
         # Usage and a marker for the cache are on the list of what is not billed, as is an echo.
         free = [said.get(name) for name in ("usage", "usageMetadata", "tools")]
         free += [o.get(n) for o in objects_in(asked) for n in ("cache_control", "cachePoint")]
