@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from harness.base.figures import BLANK
+from harness.base.figures import BLANK, listed
 from harness.base.files import as_path
 from harness.base.option import as_list
 from harness.base.stored import read_stored, validated
@@ -190,6 +190,10 @@ class _RecordedBillRow(BaseModel):
                 form = ",.6g" if name == "dollars" else ","
                 yield from _moves_of(self.name, name.replace("_", " "), old, new, rise, form)
 
+    def has_another_format(self, now: BillRow) -> bool:
+        """Whether it is now counted by a rule, which changes its fingerprint too."""
+        return self.chat_format != now.chat_format and not now.exact
+
     def causes(self, now: BillRow, corpus_changed: bool) -> Iterator[str]:
         if self.fingerprint != now.fingerprint:
             yield f"The tokenizer or the chat template of {self.name} changed."
@@ -247,6 +251,7 @@ def check_baseline(
     causes = (
         [*baseline.corpus.changes(result.corpus), *_upgrades(baseline, result)] if result else []
     )
+    was_corrected = isinstance(baseline, _RecordedBill) and baseline.counting < COUNTING
     moved = []
     for name, before in recorded.items():
         if name in errors or name not in rows:
@@ -255,10 +260,18 @@ def check_baseline(
         else:
             own = [*before.moves(rows[name], tolerance, corpus_changed)]
             changes = [*before.causes(rows[name], corpus_changed)]
-            if isinstance(baseline, _RecordedBill) and baseline.counting < COUNTING:
-                own, changes = _corrected(before, rows[name], own, changes, corpus_changed)
+            if isinstance(before, _RecordedBillRow) and was_corrected:
+                changes = [] if before.has_another_format(rows[name]) else changes
+                # A move that only the correction explains is no fault of the user's.
+                own = own if changes or corpus_changed else [replace(m, fails=False) for m in own]
             moved += own
             causes += changes
+    if was_corrected and (names := [*dict.fromkeys(m.spec for m in moved if m.what != "runs")]):
+        causes.append(
+            f"The counting of bills was corrected after this baseline, which moves {listed(names)}."
+            + " Logs are also read more fully, so the files may be the same." * corpus_changed
+            + " Record the baseline again."
+        )
     return BaselineCheck(
         kind="baseline",
         passed=not any(move.fails for move in moved),
@@ -270,21 +283,6 @@ def check_baseline(
         moved=tuple(moved),
         skipped=result.corpus.skipped if result else (),
     )
-
-
-def _corrected(
-    before: Any, now: BillRow, moves: list[Move], causes: list[str], corpus_changed: bool
-) -> tuple[list[Move], list[str]]:
-    """Tell the moves of an older bill that are ours from the user's. Ours do not fail."""
-    causes = [] if before.chat_format != now.chat_format and not now.exact else causes
-    if not moves:
-        return moves, causes
-    cause = f"The counting of bills was corrected after this baseline, and that moves {now.label}."
-    if corpus_changed:
-        cause += " Logs are also read more fully, so the files may be the same."
-    elif not causes:
-        moves = [replace(move, fails=False) for move in moves]
-    return moves, [*causes, f"{cause} Record the baseline again."]
 
 
 def _repeat(
