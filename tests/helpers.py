@@ -34,6 +34,17 @@ def run(*arguments, expect=0, input=b"", **popen):
     return done
 
 
+def room_for(size, **env):
+    """The options of a process that cannot write a file of more than `size` bytes."""
+    import resource
+
+    return {
+        "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        # Python would leave its bytecode cut short, and every later process would fail on it.
+        "env": os.environ | env | {"PYTHONDONTWRITEBYTECODE": "1"},
+    }
+
+
 def _run_here(words, given):
     with contextlib.ExitStack() as undo:
         patch = undo.enter_context(pytest.MonkeyPatch.context())

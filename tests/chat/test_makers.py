@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 import harness
+from harness.catalog.models import find_model
 from harness.chat.makers.openai import tools_text
 from tests.commands.test_bill import by_the_rule, row_of, said
 from tests.corpus.formats.test_logs import CALLS
@@ -46,7 +47,7 @@ def test_openai_is_shown_its_tools_as_typescript():
     ],
 )
 def test_a_schema_that_is_endless_or_makes_no_sense_is_still_counted(model, schema):
-    pretrained(model)
+    pretrained(find_model(model).spec)
     tools = [{"name": "f", "parameters": schema}]
     call = {"function": {"name": "f", "arguments": '{"a": "\\ud800"}'}}
     messages = [*said("Hi"), {"role": "assistant", "tool_calls": [call]}, *said("Go on.")]
@@ -56,7 +57,7 @@ def test_a_schema_that_is_endless_or_makes_no_sense_is_still_counted(model, sche
 
 @pytest.mark.parametrize("model", ["gpt-4o", "claude-sonnet-4-5", "vertex/gemini-2.5-flash"])
 def test_another_makers_request_is_billed_as_the_usual_api_takes_it(model):
-    pretrained(model)
+    pretrained(find_model(model).spec)
     requests = [CALLS[api][0] for api in ("chat", "messages", "converse")]
     rows = [row_of(conversations=[one], models=model, last_only=True) for one in requests]
     assert rows[0].parts == rows[1].parts == rows[2].parts
@@ -81,7 +82,7 @@ def with_a_picture(width, height, detail=None):
     ],
 )
 def test_a_picture_is_counted_by_its_size(model, picture, tokens):
-    pretrained(model)
+    pretrained(find_model(model).spec)
     row = row_of(conversations=[with_a_picture(*picture)], models=model)
     assert (row.parts["new"], row.left_out) == (tokens, {})
 

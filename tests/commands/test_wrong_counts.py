@@ -1,14 +1,12 @@
 """Inputs on which a count could be wrong, or cut short, with no word said."""
 
 import gzip
-import os
-import resource
 import subprocess
 
 import pytest
 
 import harness
-from tests.helpers import COMMAND, one_line, run, run_json, write_records
+from tests.helpers import COMMAND, one_line, room_for, run, run_json, write_records
 from tests.outside import encoding, shared
 
 O200K = "tiktoken:o200k_base"
@@ -51,8 +49,7 @@ def test_output_that_is_cut_short_is_an_error(tmp_path):
             [*COMMAND, "trace", "aaabdaaabac"],
             stdout=out,
             stderr=subprocess.PIPE,
-            env=os.environ | {"PYTHONUNBUFFERED": "1"},
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+            **room_for(100, PYTHONUNBUFFERED="1"),
         )
     assert (done.returncode, b"Cannot write standard output" in done.stderr) == (2, True)
 

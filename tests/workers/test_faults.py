@@ -13,7 +13,7 @@ import time
 import psutil
 import pytest
 
-from tests.helpers import COMMAND, nothing_cached, run, server, write_lines
+from tests.helpers import COMMAND, nothing_cached, room_for, run, server, write_lines
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses /dev/full and prlimit")
 
@@ -122,22 +122,12 @@ def test_a_full_disk_is_a_clear_error():
 
 
 def test_no_room_for_scratch_files_ends_the_run():
-    def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
-
-    assert (
-        "TMPDIR"
-        in run("compare", "-t", "hf", "--no-cache", preexec_fn=little_room, expect=2).stderr
-    )
+    assert "TMPDIR" in run("compare", "-t", "hf", "--no-cache", expect=2, **room_for(5000)).stderr
 
 
 def test_a_write_that_fails_keeps_the_earlier_report_whole(tmp_path):
     flags = ["compare", "-t", "hf", "--out", tmp_path, "--vocab-size"]
     run(*flags, 300)
     before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
-
-    def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-
-    assert f"Cannot write {tmp_path}" in run(*flags, 301, preexec_fn=little_room, expect=2).stderr
+    assert f"Cannot write {tmp_path}" in run(*flags, 301, expect=2, **room_for(20_000)).stderr
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
