@@ -105,6 +105,8 @@ def test_a_batch_was_paid_at_half_and_its_replies_are_output():
 
 
 def test_the_verdict_asks_for_last_only_where_each_record_is_one_call(tmp_path):
+    encoding("o200k_base")
+
     def verdict(records, *flags):
         log = write_records(tmp_path / "log.jsonl", records)
         return one_line(run("bill", log, "--model", "gpt-4o", *flags).stdout.split("\n\n")[0])
