@@ -76,12 +76,15 @@ def _templates(
                 templates[name] = read_file(path).decode("utf-8-sig")
         if templates:
             return templates
-        path = find(
-            "tokenizer_config.json" if tokenizer.get("chat_template") else "chat_template.json"
+        path, listed = find("tokenizer_config.json"), tokenizer.get("chat_template")
+        if not listed and (path := find("chat_template.json")):
+            listed = read_json(path).get("chat_template")
+        listed = (
+            [{"name": "default", "template": listed}]
+            if listed and isinstance(listed, str)
+            else listed
         )
-        listed = (read_json(path) if path else {}).get("chat_template") or []
-        listed = [{"name": "default", "template": listed}] if isinstance(listed, str) else listed
-        return {entry["name"]: str(entry["template"]) for entry in listed}
+        return {entry["name"]: str(entry["template"]) for entry in listed or ()}
     except (KeyError, TypeError, UnicodeDecodeError) as error:
         raise InputError(f"The chat template in {path} is damaged. Save it again.") from error
 

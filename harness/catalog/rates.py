@@ -64,12 +64,8 @@ def request_price(
 
     The result is None if a rate that it needs is unknown.
     """
-    rates = tiers[0] if len(tiers) == 1 else next((r for r in tiers if input > r.above), tiers[-1])
+    rates = next((rates for rates in tiers if input > rates.above), tiers[-1])
     if rates.input is None or (output and rates.output is None):
         return None
     price = rates.fee + rates.input * (input - cached - written) + (rates.output or 0) * output
-    return (
-        price + (rates.cached or 0) * cached + (rates.written or 0) * written
-        if cached or written
-        else price
-    )
+    return price + (rates.cached or 0) * cached + (rates.written or 0) * written

@@ -11,7 +11,7 @@ from harness.chat.makers.anthropic import ClaudeRendering
 from harness.chat.makers.google import GeminiRendering
 from harness.chat.makers.mistral import MistralRendering
 from harness.chat.makers.openai import OpenAiRendering
-from harness.chat.makers.rendering import Rendering, calls_of, parts_of
+from harness.chat.makers.rendering import Rendering, parts_of, texts_of_calls
 from harness.chat.message import Picture
 from harness.chat.prompt_encoder import EncodeBatch
 
@@ -65,7 +65,7 @@ class RuleCounter:
                 sizes = (Picture(*picture) for picture in message.get("pictures", ()))
                 pictures = sum(rendering.picture(picture) or 0 for picture in sizes)
                 tokens += rendering.message(at) + pictures
-                said = [*parts_of(message), *(t for c in calls_of(message) for t in c.values())]
+                said = [*parts_of(message), *texts_of_calls(message)]
                 part = "system" if message["role"] == "system" else "new"
                 parts[part] += sum(map(self._count, said)) + pictures
                 thoughts = 0 if message["role"] == "user" else thoughts + rendering.thoughts(at)

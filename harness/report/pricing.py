@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from harness.catalog.prices import MILLION, Pricing
@@ -39,6 +39,7 @@ def _price(priced: PricedTokenizer, total: Tally, languages: Mapping[str, Tally]
     if pricing.dollars(Counter()) is None:
         return None
 
+    @cache
     def all_of_it(peak: bool) -> float:
         return pricing.dollars(total.lengths, priced.factor, peak) or 0.0
 

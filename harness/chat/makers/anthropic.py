@@ -3,7 +3,7 @@
 import math
 
 from harness.base.json_values import as_json, parsed_if_json
-from harness.chat.makers.rendering import Rendering, calls_of, object_in, parts_of
+from harness.chat.makers.rendering import Rendering, calls_of, parts_of
 from harness.chat.message import Json, Picture
 
 _PATCH = 28
@@ -55,7 +55,7 @@ class ClaudeRendering(Rendering):
         for call in calls_of(message):
             tokens += each + self.count(call["name"])
             given = parsed_if_json(call["arguments"])
-            for name, value in (object_in(given) if type(given) is dict else {"": given}).items():
+            for name, value in (given if type(given) is dict else {"": given}).items():
                 text = value if isinstance(value, str) else as_json(value)
                 tokens += self.constants["argument"] + self.count(name) + self.count(text)
         return tokens

@@ -65,10 +65,9 @@ class OpenAiRendering(Rendering):
 
     def output(self, message: Json) -> int:
         own, calls = self.own, calls_of(message)
-        written = sum(self.count(text) for call in calls for text in call.values())
         several = own["several_calls_written"] * (len(calls) > 1)
         around = len(calls) * own["call_written"] + several if calls else own["output"]
-        return int(self.text(message) + written + around)
+        return int(self.said(message) + around)
 
     def picture(self, picture: Picture) -> int | None:
         width, height, detail = picture

@@ -53,12 +53,12 @@ class Rendering(ABC):
 
     def output(self, message: Json) -> int:
         """Count a reply as output, without its reasoning."""
-        calls = calls_of(message)
-        written = sum(self.count(text) for call in calls for text in call.values())
-        around = self.constants.get("call_written", 0) * len(calls) + self.constants.get(
-            "output", 0
-        )
-        return int(self.text(message) + written + around)
+        around = self.constants.get("call_written", 0) * len(calls_of(message))
+        return int(self.said(message) + around + self.constants.get("output", 0))
+
+    def said(self, message: Json) -> int:
+        """Count a message's text, and the names and arguments of its calls."""
+        return self.text(message) + sum(map(self.count, texts_of_calls(message)))
 
     def picture(self, picture: Picture) -> int | None:
         """Count a picture. The result is None if the model's rule is not known."""
@@ -82,6 +82,11 @@ def parts_of(message: Json) -> list[str]:
 def calls_of(message: Json) -> list[Json]:
     """Return the name and the arguments of each call in a message."""
     return [call["function"] for call in message.get("tool_calls", ())]
+
+
+def texts_of_calls(message: Json) -> list[str]:
+    """Return the names and the arguments of a message's calls, as texts."""
+    return [text for call in calls_of(message) for text in call.values()]
 
 
 def compact(value: Any) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from harness.chat.message import Json
-from harness.chat.wire.fields import Fields, as_given, peek
+from harness.chat.wire.fields import Fields, peek
 from harness.chat.wire.format import UsageNames, WireFormat, joined, leaves_out
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def _choices(reply: Fields) -> list[list[Fields]]:
 
 def _piece(event: Fields) -> Json:
     def member(name: str) -> Json:
-        return as_given(event[name]) if isinstance(event.get(name), dict) else {}
+        return event.child(name).source
 
     if "index" not in event:
         return member("message") or member("delta") | {"usage": member("usage")}

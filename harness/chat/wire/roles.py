@@ -3,7 +3,7 @@
 from typing import Any
 
 from harness.base.json_values import BadRecordError, kind_of, parse_record
-from harness.chat.wire.fields import Fields, peek
+from harness.chat.wire.fields import Fields, opened, peek
 
 CHAT_FIELDS = frozenset({"messages", "conversations", "conversation"})
 CONTENT_FIELDS = ("content", "parts", "value", "text", "refusal")
@@ -34,7 +34,7 @@ def role_of(message: Any) -> str | None:
     """Return who wrote a message, under the name that OpenAI's API has for that role."""
     if not isinstance(message, dict):
         return None
-    outer = message if isinstance(message, Fields) else Fields(message)
+    outer = opened(message)
     for fields in (unwrapped(outer), outer):
         for speaker in map(fields.get, _SPEAKER_FIELDS):
             speaker = peek(speaker, "role") or speaker
@@ -55,9 +55,7 @@ def named_role(speaker: str) -> str | None:
 
 def says_something(message: Any) -> bool:
     """Whether an object has a field in which messages have their content."""
-    return isinstance(message, dict) and not _SAID_FIELDS.isdisjoint(
-        unwrapped(message if isinstance(message, Fields) else Fields(message))
-    )
+    return isinstance(message, dict) and not _SAID_FIELDS.isdisjoint(unwrapped(opened(message)))
 
 
 def is_conversation(value: Any, name: str) -> bool:

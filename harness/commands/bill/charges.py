@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -35,6 +36,7 @@ class Charges:
 
     label: str
     pricing: Pricing
+    asked: Terms
     tiers: Mapping[tuple[bool, bool], Sequence[Rates]]
     """By whether it is a peak hour, and whether the request is in a batch."""
     cache_minimum: int
@@ -44,10 +46,11 @@ class Charges:
     has_peak_hours: bool
 
     @classmethod
-    def of(cls, label: str, pricing: Pricing, rules: Mapping[str, Any]) -> "Charges":
+    def of(cls, label: str, pricing: Pricing, asked: Terms, rules: Mapping[str, Any]) -> "Charges":
         tiers = {key: tiers_of(pricing, *key) for key in product((False, True), (False, True))}
         minimum, step = rules.get("cache_minimum", 1), rules.get("cache_step", 1)
-        return cls(label, pricing, tiers, minimum, step, pricing.is_peak(), pricing.has_peak_hours)
+        peak = pricing.is_peak(), pricing.has_peak_hours
+        return cls(label, pricing, asked, tiers, minimum, step, *peak)
 
     @property
     def has_batch_rate(self) -> bool:
@@ -59,8 +62,10 @@ class Charges:
         usual = self.tiers[False, False][0]
         return usual.cached != usual.input
 
-    def what_ifs(self, asked: Terms) -> dict[str, Terms]:
+    @cached_property
+    def what_ifs(self) -> dict[str, Terms]:
         """Name the terms to show beside those that were `asked` for, where the row has them."""
+        asked = self.asked
         has_two_rates = self.has_peak_hours and not self.pricing.moment
         offered = {
             "as_is": (Terms(), True),

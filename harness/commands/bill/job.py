@@ -145,7 +145,7 @@ def _task(options: BillOptions, system: str | None, alike: Sequence[PricedTokeni
         system=system,
         keep_turns=options.keep_turns,
         asked=options.terms,
-        rows=[Charges.of(priced.label, priced.pricing, rules) for priced in alike],
+        rows=[Charges.of(priced.label, priced.pricing, options.terms, rules) for priced in alike],
         lists_requests=bool(options.per_request),
     )
 

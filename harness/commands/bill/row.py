@@ -30,14 +30,10 @@ def bill_row(
     reasons = _why_not_exact(priced, task, totals, accuracy)
     parts = {name: sums[name] for name in INPUT_PARTS}
     usage = {field.name: totals.sums[field.name] for field in fields(LoggedUsage)}
-    what_if = {n: float(own.dollars[t]) for n, t in task.rows[at].what_ifs(task.asked).items()}
-    if options.once or what_if.get("peak") == what_if.get("off_peak"):
-        shown = (
-            ("as_is", "peak", "off_peak")
-            if options.once
-            else ("as_is", "cached", "batch", "kept_turns")
-        )
-        what_if = {name: dollars for name, dollars in what_if.items() if name in shown}
+    what_if = {name: float(own.dollars[terms]) for name, terms in task.rows[at].what_ifs.items()}
+    unused = ("peak", "off_peak") if what_if.get("peak") == what_if.get("off_peak") else ()
+    for name in ("cached", "batch") if options.once else unused:
+        what_if.pop(name, None)
     lacks_reasoning = not (sums["reasoning"] or options.once) and priced.reasoning is None
     return replace(
         named_row(priced),

@@ -156,7 +156,7 @@ class BillTask:
     def _enter(self, totals: BillTotals, chat: Replayed, head_is_cached: bool) -> None:
         requests, place = chat.under(self.asked), f"{chat.path}:{chat.line}"
         for row_totals, charges in zip(totals.rows, self.rows, strict=True):
-            charged = row_totals.enter(chat, charges, self.asked, head_is_cached)
+            charged = row_totals.enter(chat, charges, head_is_cached)
             for request, charge in (
                 zip(requests, charged, strict=True) if self.lists_requests else ()
             ):

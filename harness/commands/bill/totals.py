@@ -61,16 +61,15 @@ class RowTotals:
     bucket_conversations: Counts = field(default_factory=lambda: np.zeros(BUCKETS, np.int64))
     """Sums by the conversation's hash, which the bootstrap resamples."""
 
-    def enter(
-        self, chat: Replayed, charges: Charges, asked: Terms, head_is_cached: bool
-    ) -> list[Charge]:
-        """Enter a conversation under every what-if. Return the charges under those `asked` for."""
+    def enter(self, chat: Replayed, charges: Charges, head_is_cached: bool) -> list[Charge]:
+        """Enter a conversation under every what-if. Return the charges under those asked for."""
+        asked = charges.asked
 
         def charged(terms: Terms) -> list[Charge]:
             requests = enumerate(chat.under(terms))
             return [charges.charge(one, terms, head_is_cached or at > 0) for at, one in requests]
 
-        by_terms = {terms: charged(terms) for terms in {asked, *charges.what_ifs(asked).values()}}
+        by_terms = {terms: charged(terms) for terms in {asked, *charges.what_ifs.values()}}
         totals = {terms: sum(c.dollars or 0 for c in own) for terms, own in by_terms.items()}
         for terms, dollars in totals.items():
             self.dollars[terms] += dollars
