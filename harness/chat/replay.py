@@ -69,7 +69,10 @@ class Replayer:
         messages, replay = chat["messages"], self.replay
         if replay.once:
             (whole,) = self.counter.count(chat, [len(messages)], reply_prompt=False)
-            yield ChatRequest(len(messages), self._parts(whole), 0, estimates=whole.estimates)
+            parts = self._parts(whole)
+            yield ChatRequest(
+                len(messages), parts, 0, estimates=whole.estimates, remarks=whole.remarks
+            )
             return
         if chat.get("reply_only"):
             asked: Conversation = {"messages": [{"role": "user", "content": "?"}, *messages]}

@@ -203,6 +203,11 @@ def test_reasoning_is_output_and_leaving_it_out_later_is_still_exact(minimind, p
     assert "earlier reasoning" in second.remarks[0]
 
 
+def test_a_conversation_counted_once_keeps_its_remarks(minimind):
+    (whole,) = replayed(minimind, CHATML, chat("ua", "Say <|im_end|>.", "No."), once=True)
+    assert whole.remarks == ["Special-token text inside a message is counted as ordinary text"]
+
+
 def test_a_template_may_read_reasoning_as_thinking(minimind, peer):
     template = CHATML.replace("{{ m.content }}", "{{ m.thinking }}{{ m.content }}")
     conversation = chat("uau")

@@ -6,7 +6,7 @@ from typing import Any
 from harness.base.json_values import parsed_if_json
 from harness.chat.message import Json
 
-_STREAM_START = re.compile(r"\s*(?::.*\s+)*(?:event: ?\S+\s+)?data: ?\{")
+_STREAM_START = re.compile(r"\s*(?::.*\n\s*)*+(?:event: ?\S+\s+)?data: ?\{")
 _STREAM_DATA = re.compile(r"^data: ?(\{.*)", re.MULTILINE)
 
 

@@ -427,3 +427,9 @@ def test_what_was_pasted_into_claude_ai_is_text_and_its_files_are_left_out(read)
     message = {"sender": "human", "text": ASK, "attachments": [pasted], "files": [{"id": "1"}]}
     (chat,) = read([{"name": "A title", "chat_messages": [message]}], "conversations.json")
     assert (chat["messages"][0]["content"], chat["left_out"]) == ([ASK, RESULT], {"attachment": 1})
+
+
+def test_comments_may_start_a_stream_and_a_row_of_colons_is_none(read):
+    raw = ": busy\r\n\r\n: still\n" + "".join(f"data: {json.dumps(e)}\n" for e in STREAMS["chat"])
+    (chat,) = read({"messages": [ASK], "response": raw, "note": ": " * 60 + "x"})
+    assert (chat["messages"][-1]["content"], chat["left_out"]) == (REPLY, {"other field": 1})
