@@ -15,6 +15,8 @@ from harness.commands.cache import CacheContents as CacheContents
 from harness.commands.cache import cache as cache
 from harness.commands.check.job import TraceCheck as TraceCheck
 from harness.commands.check.job import check as check
+from harness.commands.count.result import Count as Count
+from harness.commands.count.strings import count_tokens as count_tokens
 from harness.commands.diff.result import Difference as Difference
 from harness.commands.encode.job import EncodedCorpus as EncodedCorpus
 from harness.commands.explain import Explanation as Explanation
@@ -135,7 +137,7 @@ def bill(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files whose name or whole path matches this, as in '*.min.js'.
+        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -203,7 +205,7 @@ def bpb(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files whose name or whole path matches this, as in '*.min.js'.
+        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -299,7 +301,7 @@ def compare(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files whose name or whole path matches this, as in '*.min.js'.
+        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -389,7 +391,7 @@ def cost(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files whose name or whole path matches this, as in '*.min.js'.
+        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -397,6 +399,66 @@ def cost(
         jobs: The most worker processes. Default: one a core, up to 8.
         cache: Use the cache of finished work.
         scheduler: Read and measure on this Dask cluster.
+    """
+
+def count(
+    paths: str | PathLike[str] | Iterable[str | PathLike[str]] | None = ".",
+    tokenizers: str
+    | PathLike[str]
+    | TokenizerObject
+    | Iterable[str | PathLike[str] | TokenizerObject]
+    | None = None,
+    *,
+    models: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
+    price: float | Sequence[float] | None = None,
+    context: int | Sequence[int] | None = None,
+    price_date: str | None = None,
+    max: int | str | None = None,
+    max_each: int | None = None,
+    top: int | None = 5,
+    ignore: bool | None = True,
+    allow_special: bool | None = False,
+    engine: Literal["auto", "library"] | None = "auto",
+    encoding: str | None = None,
+    normalize: Literal["nfc", "nfd", "nfkc", "nfkd"] | None = None,
+    keep_newlines: bool | None = False,
+    html: Literal["markup", "text"] | None = None,
+    skip_documents: bool | None = False,
+    exclude: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
+    jobs: int | None = None,
+) -> Count:
+    """Count the tokens of files and folders, each file as the text that a model would be sent.
+
+    Folders follow their `.gitignore` files. Hidden and binary files are left out, and listed. For
+    strings, use `count_tokens`. The default tokenizer is `tiktoken:o200k_base`.
+
+        project = harness.count("src/", models="gpt-5", max="window")
+        print(project.tokenizers[0].tokens, project.over)
+
+    Returns:
+        A `Count`. A tokenizer that cannot be had or run is a row with an `error`, unless all are.
+
+    Args:
+        paths: Files, folders or globs, or - for standard input.
+        tokenizers: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
+        models: A hosted model, ID or HOST/ID, which brings its tokenizer, price and window.
+        price: Dollars for a million tokens of input, in every row without a price= of its own.
+        context: The context window in tokens, in every row without a context= of its own.
+        price_date: The day of the models' prices, and any time of day after it. Default: today.
+        max: The budget for all the files together: tokens, or each model's window.
+        max_each: The budget for each file, in tokens.
+        top: How many of the heaviest folders and files to show.
+        ignore: Follow .gitignore files.
+        allow_special: Count the text of a special token as that one token, and not as characters.
+        engine: With library, large text too is counted by each tokenizer's own library, more
+            slowly.
+        encoding: The files' encoding. Default: detected.
+        normalize: Bring the text to this form.
+        keep_newlines: Keep CRLF line ends as they are.
+        html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
+        skip_documents: Leave out PDF, office and e-book files, and zips.
+        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
+        jobs: The most worker processes. Default: one a core, up to 8.
     """
 
 def diff(
@@ -449,7 +511,7 @@ def diff(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files whose name or whole path matches this, as in '*.min.js'.
+        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -526,7 +588,7 @@ def encode_to(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files whose name or whole path matches this, as in '*.min.js'.
+        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -613,7 +675,7 @@ def extend(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files whose name or whole path matches this, as in '*.min.js'.
+        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -692,7 +754,7 @@ def probe(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files whose name or whole path matches this, as in '*.min.js'.
+        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -785,7 +847,7 @@ def sweep(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files whose name or whole path matches this, as in '*.min.js'.
+        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -878,7 +940,7 @@ def train_to(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files whose name or whole path matches this, as in '*.min.js'.
+        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-

@@ -15,9 +15,8 @@ from typer import Argument
 
 import harness
 from harness.base.files import scratch_folder
-from harness.base.shell import ON_WINDOWS
 from harness.base.text import visible
-from harness.cli.console import say, show, write
+from harness.cli.console import prompt_for_input, say, show, write
 from harness.cli.flags import FormatFlag, flag
 from harness.errors import InputError
 
@@ -42,8 +41,8 @@ def _chunks_of(path: str, encoding: str | None) -> Iterator[str]:
     from harness.corpus.io.read_options import ReadOptions
     from harness.corpus.plan import stream_text
 
-    if path == "-" and sys.stdin.isatty():
-        say(f"Reading standard input; end it with {'Ctrl-Z' if ON_WINDOWS else 'Ctrl-D'}.")
+    if path == "-":
+        prompt_for_input()
     options, log = ReadOptions(encoding=encoding, keep_newlines=True), ReadLog()
     with scratch_folder() as scratch:
         yield from stream_text(path, options, scratch, log)

@@ -44,22 +44,35 @@ def write(text: str) -> None:
                 raise
 
 
+def prompt_for_input() -> None:
+    """Tell someone at a terminal that the command is waiting for them to type."""
+    if sys.stdin and sys.stdin.isatty():
+        say(f"Reading standard input; end it with {'Ctrl-Z' if ON_WINDOWS else 'Ctrl-D'}.")
+
+
 def show(result: "Result", format: str, details: bool = False) -> None:
     """Print a result, and exit with its status."""
     terminal = sys.stdout.isatty()
     colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     width = min(max(shutil.get_terminal_size().columns, 60), 110) if terminal else 80
     write(result.render(format, details, width, colour))
-    if not FORMATS[format].holds_notes:
-        for note in getattr(result, "notes", ()):
-            say(f"note: {note}")
-        if skipped := getattr(getattr(result, "corpus", None), "skipped", ()):
-            first = skipped[0]
-            say(f"note: files left out: {len(skipped):,}, first {first.path} ({first.reason})")
-        for row in getattr(result, "tokenizers", ()):
-            if getattr(row, "error", None):
-                say(f"{row.spec}: {row.status}. {row.error}")
+    if hasattr(result, "remarks"):
+        for line in () if details and format == "table" else result.remarks():
+            say(line)
+    elif not FORMATS[format].holds_notes:
+        _say_notes(result)
     raise typer.Exit(result.exit_code)
+
+
+def _say_notes(result: "Result") -> None:
+    for note in getattr(result, "notes", ()):
+        say(f"note: {note}")
+    if skipped := getattr(getattr(result, "corpus", None), "skipped", ()):
+        first = skipped[0]
+        say(f"note: files left out: {len(skipped):,}, first {first.path} ({first.reason})")
+    for row in getattr(result, "tokenizers", ()):
+        if getattr(row, "error", None):
+            say(f"{row.spec}: {row.status}. {row.error}")
 
 
 class PlainProgress(progress.Listener):

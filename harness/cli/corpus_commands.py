@@ -10,7 +10,7 @@ import typer
 
 import harness
 from harness.base.option import option_of
-from harness.cli.console import say, show
+from harness.cli.console import prompt_for_input, say, show
 from harness.cli.flags import FormatFlag, flag, parameter, parameter_of
 from harness.output.folder import check_folder
 
@@ -151,6 +151,32 @@ def diff(
       harness diff base/ extended/ --corpus ko_wiki
     """
     _publish(partial(harness.diff, a, b, **options), format, details, out, force)
+
+
+def count(
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="Files, folders or globs. Default: standard input.", show_default=False
+        ),
+    ] = None,
+    format: FormatFlag = "table",
+    details: _Details = False,
+    out: _Out = None,
+    force: _Force = False,
+    **options: Any,
+) -> None:
+    """Count the tokens of a pipe, some files or a repository.
+
+    \b
+    Examples:
+      cat prompt.txt | harness count
+      harness count . --model gpt-5 --model claude-sonnet-4-5
+      harness count prompts/*.md --max-each 2000
+    """
+    if "-" in (paths := paths or ["-"]):
+        prompt_for_input()
+    _publish(partial(harness.count, paths, **options), format, details, out, force)
 
 
 def with_options(command: Callable[..., None], job: str, with_flags: bool) -> Callable[..., None]:

@@ -15,12 +15,13 @@ from harness.base import progress
 from harness.base.version import VERSION
 from harness.cli import codec, learning
 from harness.cli.console import BarProgress, PlainProgress, say
-from harness.cli.corpus_commands import CORPUS_COMMANDS, corpus_command, diff, with_options
+from harness.cli.corpus_commands import CORPUS_COMMANDS, corpus_command, count, diff, with_options
 from harness.cli.flags import GroupedHelp
 from harness.errors import HarnessError
 
 # These have arguments of their own, and the flags of a job.
 _WITH_OPTIONS: dict[str, tuple[Callable[..., None], str]] = {
+    "count": (count, "count"),
     "diff": (diff, "diff"),
     "encode": (codec.encode, "encode_to"),
 }
@@ -46,6 +47,7 @@ def harness(
 
     \b
     Examples:
+      harness count . --model gpt-5
       harness compare --corpus zh_wiki
       harness cost --corpus docs/ --model gpt-4o
       harness sweep --corpus ko_wiki --dim 768 --body-params 59M

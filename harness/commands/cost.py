@@ -16,7 +16,12 @@ from harness.report.per_document import (
     write_lines,
 )
 from harness.report.result import Report, report_of
-from harness.study.option_groups import AlignedOptions, PricedOptions, engine_option
+from harness.study.option_groups import (
+    AlignedOptions,
+    PricedOptions,
+    allow_special_option,
+    engine_option,
+)
 from harness.study.options import job
 from harness.study.priced import PricedTokenizer, distinct_handles, priced_tokenizers
 from harness.study.runner import Measurement, Runner
@@ -31,9 +36,7 @@ class CostOptions(PricedOptions, AlignedOptions):
     always_recorded = "models price context price_date parallel languages reference seed"
 
     engine: str = engine_option()
-    allow_special: bool = option(
-        False, "Count the text of a special token as that one token, and not as characters."
-    )
+    allow_special: bool = allow_special_option()
     per_document: str | None = option(
         None,
         "Also write a CSV file with one line for each document, and its tokens under each row.",

@@ -18,7 +18,7 @@ from harness.corpus.document import ReadLog, Skipped
 from harness.corpus.formats import detect, extractor
 from harness.corpus.input_formats import DOCUMENT_KINDS, HTML_EXTENSIONS
 from harness.corpus.io.archive import members_in
-from harness.corpus.io.find import FileList, InputFile, unreadable
+from harness.corpus.io.find import EXCLUDED, FileList, InputFile, unreadable
 from harness.corpus.io.head import LeftOutError
 from harness.corpus.io.read_options import ReadOptions
 from harness.corpus.plan import text_blocks
@@ -55,8 +55,6 @@ class _Opener:
 
     def add(self, file: InputFile) -> None:
         try:
-            if self._options.excludes(file.name):
-                raise LeftOutError("it matches --exclude")
             kind = _kind_of(file, self._options)
             if kind not in (None, ".html") and self._options.skip_documents:
                 raise LeftOutError("a document or zip, which --skip-documents leaves out")
@@ -89,7 +87,8 @@ class _Opener:
 
     def _add_members(self, archive: InputFile) -> None:
         for member, why_not in members_in(archive):
-            if reason := why_not or why_not_corpus(member):
+            excluded = self._options.excludes(member.name, within=archive.name)
+            if reason := EXCLUDED if excluded else why_not or why_not_corpus(member):
                 self._opened.skipped.append(Skipped(member.name, reason))
             else:
                 self.add(member)

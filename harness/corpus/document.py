@@ -57,6 +57,8 @@ class ReadLog:
     counts: dict[str, int] = field(default_factory=dict)
     places: dict[str, list[str]] = field(default_factory=dict)
     bad_records: int = 0
+    skipped: set[Skipped] = field(default_factory=set)
+    """The files that were given up part-way. What was read of them must not be counted."""
 
     def note(self, message: str, place: str, count: int = 1) -> None:
         """Record `message`, which is the same for every place that it applies to."""
@@ -66,6 +68,7 @@ class ReadLog:
     def add(self, other: "ReadLog") -> None:
         """Take in everything that another log holds."""
         self.bad_records += other.bad_records
+        self.skipped |= other.skipped
         for message, count in other.counts.items():
             self.counts[message] = self.counts.get(message, 0) + count
             places = {*self.places.get(message, ()), *other.places[message]}

@@ -30,18 +30,19 @@ Texts = Mapping[str | None, Sequence[str]]
 def checked_texts(given: Iterable[str] | Mapping[Any, Iterable[str]]) -> Texts:
     """Check an iterable of strings, or a dict of them by language, and keep a copy."""
     if not isinstance(given, Mapping):
-        return {None: _strings(given, name_of(None))}
+        return {None: checked_strings(given, name_of(None))}
     for tag in given:
         if tag is not None and not (isinstance(tag, str) and tag):
             raise InputError(f"The keys of texts must be languages, such as 'ko', not {tag!r}.")
-    return {tag: _strings(texts, name_of(tag)) for tag, texts in given.items()}
+    return {tag: checked_strings(texts, name_of(tag)) for tag, texts in given.items()}
 
 
 def name_of(language: str | None) -> str:
     return "texts" if language is None else f"texts[{language!r}]"
 
 
-def _strings(given: object, name: str) -> list[str]:
+def checked_strings(given: object, name: str = "texts") -> list[str]:
+    """Check an iterable of strings, and return them as a list."""
     if isinstance(given, str):
         raise InputError(f"{name} is one string. Pass a list of documents: [text].")
     # Looping over a table gives its columns' names, which would pass for texts.

@@ -1,6 +1,6 @@
 """The way in for users' files: as shards, as aligned lines, or as one whole text."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -16,9 +16,10 @@ from harness.corpus.io.shards import FilePart, batched
 from harness.corpus.io.stream import split_lines
 from harness.errors import InputError
 
+_SKIPPED_NAMED = 5
 _STRAY_FILE_HINT = (
     " If this file is no part of the corpus, --exclude or --skip-bad leaves it out and lists it. "
-    "For source code, --input-format text counts every file whole."
+    "For source code, `harness count` or --input-format text counts every file whole."
 )
 
 
@@ -57,8 +58,9 @@ def _plan_or_leave_out(file: InputFile, options: ReadOptions) -> tuple[list[File
         options = replace(
             options, input_format=file.extracted_as, encoding=None, delimiter=",", quoting="csv"
         )
+    reading = Reading(file, options, log)
     try:
-        return plan_file(Reading(file, options, log)), log
+        return plan_file(reading), log
     except NoTextFoundError as error:
         if file.named:
             raise
@@ -68,6 +70,19 @@ def _plan_or_leave_out(file: InputFile, options: ReadOptions) -> tuple[list[File
         if options.skip_bad:
             raise LeftOutError(f"left out by --skip-bad: {error.cause}") from error
         raise InputError(f"{error}{_STRAY_FILE_HINT}") from None
+    except InputError as error:
+        raise LeftOutError(reading.reason_to_leave_out(error)) from error
+
+
+def no_text(arguments: Sequence[str], skipped: Sequence[Skipped], log: ReadLog) -> InputError:
+    """Make the error for a corpus of which nothing could be read."""
+    reasons = [f"{file.path}: {file.reason}" for file in skipped]
+    if (more := len(reasons) - _SKIPPED_NAMED) > 0:
+        reasons[_SKIPPED_NAMED:] = [f"and {more:,} more left out"]
+    lines = "".join(f"\n  {reason}" for reason in [*reasons, *log.notes()])
+    return InputError(
+        f"There is no text in {', '.join(arguments)}. Give files that hold some.{lines}"
+    )
 
 
 def read_lines(path: str, options: ReadOptions, scratch: Path) -> tuple[list[str], ReadLog]:

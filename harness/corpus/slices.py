@@ -26,7 +26,8 @@ class Slice:
     def documents(self, log: ReadLog) -> Iterator[Document]:
         """Yield the documents that start in this slice. The last slice takes all that are left."""
         position, number, conversation = 0, 0, None
-        for document in self.shard.documents(log):
+        # Only the last slice reads all of the shard, so it alone keeps the log.
+        for document in self.shard.documents(log if self.number == self.count - 1 else ReadLog()):
             if document.conversation is None or document.conversation != conversation:
                 number = min(position // self.size, self.count - 1)
             if number > self.number:

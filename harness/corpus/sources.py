@@ -46,6 +46,7 @@ def find_sources(
     languages: Sequence[str] | None,
     scratch: Path,
     aligned: Parallel | None = None,
+    options: ReadOptions | None = None,
 ) -> CorpusSources:
     """Resolve the `--corpus` arguments to named corpora and files.
 
@@ -61,7 +62,7 @@ def find_sources(
     sources = [parse_source(argument) for argument in arguments if argument not in names]
     for source in sources:
         _refuse_misspelt_name(source)
-    found = find_files(sources, scratch)
+    found = find_files(sources, scratch, options)
     files, skipped = [], list(found.skipped)
     for file in found.files:
         language = aligned and aligned.files.get(os.path.realpath(file.path))

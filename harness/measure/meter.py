@@ -59,8 +59,12 @@ class Meter(threading.local):
     def lengths(self, shard: Shard) -> Iterator[tuple[Document, int]]:
         """Give each document with its number of tokens."""
         for documents in batches(shard.documents(ReadLog())):
-            lengths = self._encode(Batch.of(documents), decode=False).lengths
-            yield from zip(documents, lengths.tolist(), strict=True)
+            yield from zip(documents, self.count_each(documents), strict=True)
+
+    def count_each(self, documents: Sequence[Document]) -> list[int]:
+        """Count the tokens of each document in a batch."""
+        lengths: list[int] = self._encode(Batch.of(documents), decode=False).lengths.tolist()
+        return lengths
 
     def measure(self, shard: Shard, words: bool = True) -> dict[str, Tally]:
         """Tally a shard by language. Without `words`, the figures about words are left out."""

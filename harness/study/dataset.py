@@ -13,7 +13,7 @@ from harness.base.hashing import Keys, keys_of
 from harness.base.text import counted
 from harness.corpus.document import Shard, Skipped
 from harness.corpus.mix import MixShare, mix_notes, mixed_sample
-from harness.corpus.plan import Plan
+from harness.corpus.plan import Plan, no_text
 from harness.corpus.sources import CorpusSources
 from harness.corpus.split import PARTS, TRAIN, Mask, Parts, Selection, assign_parts, sample_within
 from harness.corpus.survey import DocumentKeys, Survey
@@ -25,7 +25,6 @@ from harness.workers.pool import WorkerDied
 
 FEWEST_DOCUMENTS = 10
 _SURVEY_HERE_BYTES = 20_000_000
-_SKIPPED_NAMED = 5
 STORED_BYTES = 2_000_000_000
 """A larger corpus is read again for each row, and not kept in scratch files."""
 
@@ -187,16 +186,8 @@ def _survey(
     if "unit" in options.reading and not plan.text_files:
         survey.log.note("--unit changed nothing: it applies to text files only", "this corpus")
     if not survey.documents:
-        raise InputError(_no_text(sources, plan, survey))
+        raise no_text(sources.arguments, plan.skipped, survey.log)
     return plan, survey, shards
-
-
-def _no_text(sources: CorpusSources, plan: Plan, survey: Survey) -> str:
-    reasons = [f"{skipped.path}: {skipped.reason}" for skipped in plan.skipped]
-    if (more := len(reasons) - _SKIPPED_NAMED) > 0:
-        reasons[_SKIPPED_NAMED:] = [f"and {more:,} more left out"]
-    lines = "".join(f"\n  {reason}" for reason in [*reasons, *survey.log.notes()])
-    return f"There is no text in {', '.join(sources.arguments)}. Give files that hold some.{lines}"
 
 
 def _enough_to_split(survey: Survey) -> bool:

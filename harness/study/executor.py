@@ -1,7 +1,7 @@
 """Where a run's work is done: in this process, in worker processes or on a cluster."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from harness.base import progress
+from harness.base.figures import listed
 from harness.base.files import scratch_folder
 from harness.base.progress import Advance
 from harness.base.threads import core_count, in_background
@@ -175,3 +176,18 @@ class ShardResults(Iterable[T]):
             future, size = self._waiting.pop()
             future.cancel()
             self._advance(size)
+
+
+def engine_notes(used: Mapping[str, tuple[str, bool]], what: str = "the text") -> list[str]:
+    """Say which faster engine counted `what`, and for which rows, from `engines_used`."""
+    rows = defaultdict(list)
+    for row, (name, agreed) in sorted(used.items()):
+        rows[name, agreed].append(row)
+    return [
+        f"{name} counted {what} for {listed(specs)}. Each one's own library checked a sample; "
+        "--engine library has it count everything."
+        if agreed
+        else f"{name} differed from the library of {listed(specs)} on a sample, so the "
+        f"library counted all of {what}."
+        for (name, agreed), specs in rows.items()
+    ]

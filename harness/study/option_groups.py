@@ -28,6 +28,9 @@ on_option = partial(option, "val", "The held-out part to measure.", choices=("va
 split_option = partial(
     option, "train", "Use the train split, or all the text.", choices=("train", "none")
 )
+allow_special_option = partial(
+    option, False, "Count the text of a special token as that one token, and not as characters."
+)
 engine_option = partial(
     option,
     "auto",

@@ -178,7 +178,7 @@ class Options:
         if self.texts is not None:
             return text_sources(self.texts, self.read_options())
         try:
-            return find_sources(self.corpus, self.languages, scratch, aligned)
+            return find_sources(self.corpus, self.languages, scratch, aligned, self.read_options())
         except InputError as error:
             if not any(map(_may_be_text, self.corpus)):
                 raise

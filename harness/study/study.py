@@ -1,13 +1,11 @@
 """How every command on a corpus begins and ends: read the text, and record how to repeat it."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from harness.base.digest import digest_of
-from harness.base.figures import listed
 from harness.catalog.kinds import version_of
 from harness.corpus.parallel import Parallel
 from harness.corpus.sources import fetch_named
@@ -17,7 +15,7 @@ from harness.output.result import Result
 from harness.protocol import RowOptions
 from harness.study.aligned import AlignedLines, choose_lines, find_parallel, no_lines
 from harness.study.dataset import CorpusSummary, Dataset, Split, read_corpus, split_corpus
-from harness.study.executor import Executor
+from harness.study.executor import Executor, engine_notes
 from harness.study.option_groups import AlignedOptions, TrainingOptions
 from harness.study.options import Options
 from harness.study.steering import find_steering, needs_steering
@@ -140,7 +138,8 @@ class Study:
             *notes,
             *remarks(self.handles),
         ]
-        notes += self._engine_notes()
+        what = "the train part" if self.trainer else "the text"
+        notes += engine_notes(self.executor.engines_used, what)
         return {
             "kind": kind,
             "signature": "|".join(
@@ -153,20 +152,6 @@ class Study:
             "notes": tuple(dict.fromkeys(notes)),
             "tokenizer_credits": credits(self.handles),
         }
-
-    def _engine_notes(self) -> list[str]:
-        """Say which faster engine counted the text, and for which rows."""
-        what, rows = "the train part" if self.trainer else "the text", defaultdict(list)
-        for row, (name, agreed) in sorted(self.executor.engines_used.items()):
-            rows[name, agreed].append(row)
-        return [
-            f"{name} counted {what} for {listed(specs)}. Each one's own library checked a sample; "
-            "--engine library has it count everything."
-            if agreed
-            else f"{name} differed from the library of {listed(specs)} on a sample, so the "
-            f"library counted all of {what}."
-            for (name, agreed), specs in rows.items()
-        ]
 
 
 @dataclass(frozen=True)

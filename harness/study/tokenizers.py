@@ -14,7 +14,8 @@ from harness.workers.handle import Handle
 
 DEFAULT_TRAINERS = ("local", "tiktoken", "hf", "sentencepiece")
 DEFAULT_TRAINED = (*DEFAULT_TRAINERS, "sentencepiece,preset=library")
-DEFAULT_PRETRAINED = ("hf:openai-community/gpt2", "tiktoken:cl100k_base", "tiktoken:o200k_base")
+DEFAULT_COUNTER = "tiktoken:o200k_base"
+DEFAULT_PRETRAINED = ("hf:openai-community/gpt2", "tiktoken:cl100k_base", DEFAULT_COUNTER)
 
 
 class TokenizerObject(Protocol):

@@ -7,8 +7,8 @@ from dataclasses import replace
 from harness.base.text import is_valid_utf8
 from harness.corpus.formats import detect
 from harness.corpus.input_formats import INPUT_FORMATS
-from harness.corpus.io.encoding import FileEncoding, detect_encoding
-from harness.corpus.io.head import EmptyFileError, FileHead, LeftOutError, read_head
+from harness.corpus.io.encoding import FileEncoding, detect_encoding, marked_encoding
+from harness.corpus.io.head import EMPTY, EmptyFileError, FileHead, LeftOutError, read_head
 from harness.corpus.io.reading import Reading
 from harness.corpus.io.shards import FilePart
 
@@ -20,6 +20,7 @@ def plan_file(reading: Reading) -> list[FilePart]:
         LeftOutError: If the file is empty, unreadable, or of a kind that holds no text.
     """
     head, given = read_head(reading.file), reading.options.input_format
+    given = "text" if reading.options.as_whole_files else given
     name = given or detect.format_by_magic(head.data) or detect.format_by_name(reading.file.name)
     if not (name and INPUT_FORMATS[name].magic):
         head = as_text(reading, head)
@@ -40,21 +41,31 @@ def as_text(reading: Reading, head: FileHead) -> FileHead:
     insisted = file.named and options.input_format is not None
     if not (insisted and head.data):
         _leave_out_known_kinds(head, file.name)
+    if options.as_whole_files and _is_plainly_binary(reading, head):
+        raise LeftOutError("binary")
     encoding = detect_encoding(head.data, file.name, options.encoding, file.named)
     if encoding is None and not insisted:
         is_mixed = re.search(rb"(?:[ -~]\0){8}", head.data) and is_valid_utf8(head.data)
         raise LeftOutError("partly UTF-16: save it all in one encoding" if is_mixed else "binary")
     head = replace(head, encoding=encoding or FileEncoding(options.encoding or "utf-8"))
     if len(head.data) <= 4 and not head.text():
-        raise EmptyFileError("empty")
+        raise EmptyFileError(EMPTY)
     if head.encoding.note:
         reading.note(head.encoding.note)
     return head
 
 
+def _is_plainly_binary(reading: Reading, head: FileHead) -> bool:
+    """A repository has many binary files, and git's test, a NUL, takes none of them for UTF-16."""
+    may_be_wide = reading.file.named or reading.options.encoding or marked_encoding(head.data)
+    return bool(detect.format_by_magic(head.data)) or (
+        not may_be_wide and b"\0" in head.data[:8000]
+    )
+
+
 def _leave_out_known_kinds(head: FileHead, name: str) -> None:
     if not head.data:
-        raise EmptyFileError("empty")
+        raise EmptyFileError(EMPTY)
     if reason := detect.why_not_text(head.data, name):
         raise LeftOutError(reason)
 

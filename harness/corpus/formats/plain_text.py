@@ -56,9 +56,9 @@ class TextReader:
 
 def plan_text(reading: Reading, head: FileHead) -> list[FilePart]:
     """Plan to read a file as plain text."""
-    file, unit = reading.file, reading.options.unit
+    file, options, unit = reading.file, reading.options, reading.options.unit
     is_html = extension(file.name) in HTML_EXTENSIONS and not file.extracted_as
-    if is_html and not (reading.options.html or reading.options.input_format):
+    if is_html and not (options.html or options.input_format or options.as_whole_files):
         reading.note("HTML is counted with its markup; --html text counts what a reader sees")
     parts = in_parts(reading, head, TextReader(head.encoding), unit)
     if unit != "file" or len(parts) == 1:

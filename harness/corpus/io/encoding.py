@@ -73,7 +73,7 @@ def detect_encoding(head: bytes, name: str, given: str | None, named: bool) -> F
         named: Whether the user named this very file, and not a folder that holds it.
     """
     given = given and codecs.lookup(given).name.removesuffix("-sig")
-    if codec := next((codec for mark, codec in _MARKS.items() if head.startswith(mark)), None):
+    if codec := marked_encoding(head):
         if given and not codec.startswith(given):
             return _noted(codec, f", as its byte-order mark says, not as {given}")
         foreign = _ASCII_WORDS if codec in _WIDE and not given else None
@@ -89,6 +89,11 @@ def detect_encoding(head: bytes, name: str, given: str | None, named: bool) -> F
     if seen is None or seen == "utf-8":
         return UTF8 if seen else None
     return _noted(seen, ", detected from the bytes; --encoding overrides that", _FOREIGN.get(seen))
+
+
+def marked_encoding(head: bytes) -> str | None:
+    """Return the codec that a file's byte-order mark names, if it has one."""
+    return next((codec for mark, codec in _MARKS.items() if head.startswith(mark)), None)
 
 
 def _guess(head: bytes) -> str | None:

@@ -18,10 +18,12 @@ from typing import IO, BinaryIO
 
 from harness.base.files import writing
 from harness.corpus.document import Skipped
-from harness.corpus.io.read_options import CorpusPath
+from harness.corpus.io.gitignore import GitIgnore
+from harness.corpus.io.read_options import CorpusPath, ReadOptions
 from harness.errors import InputError, did_you_mean
 
 STDIN_NAME = "<stdin>"
+EXCLUDED, IGNORED = "it matches --exclude", "git ignores it"
 _WILDCARD = re.compile(r"[*?[]")
 # These mean something else in another process, even when they lead to a regular file.
 _DESCRIPTOR = re.compile(r"/dev/stdin|/dev/fd/\d+|/proc/self/fd/\d+")
@@ -80,9 +82,17 @@ class FileList:
     skipped: tuple[Skipped, ...]
 
 
-def find_files(sources: Iterable[CorpusPath], scratch: Path) -> FileList:
-    """Every file of `sources` once, in their order and then by name. Pipes go to `scratch`."""
-    search = _Search(scratch)
+def find_files(
+    sources: Iterable[CorpusPath],
+    scratch: Path,
+    options: ReadOptions | None = None,
+    gitignore: bool = False,
+) -> FileList:
+    """Every file of `sources` once, in their order and then by name. Pipes go to `scratch`.
+
+    The `options` say what to exclude. With `gitignore`, folders and globs follow `.gitignore`.
+    """
+    search = _Search(scratch, options or ReadOptions(), gitignore)
     for source in sources:
         search.add(source)
     return FileList(tuple(search.files.values()), tuple(dict.fromkeys(search.skipped)))
@@ -94,27 +104,51 @@ def unreadable(error: OSError) -> str:
 
 
 class _Search:
-    def __init__(self, scratch: Path) -> None:
-        self.scratch = scratch
+    def __init__(self, scratch: Path, options: ReadOptions, gitignore: bool) -> None:
+        self.scratch, self._options, self._follows_git = scratch, options, gitignore
         self.files: dict[Identity | str, InputFile] = {}
         self.skipped: list[Skipped] = []
         self._language: str | None = None
         self._folders: dict[Identity, str] = {}
+        self._start = ""
+        self._git: GitIgnore | None = None
 
     def add(self, source: CorpusPath) -> None:
         self._language, self._folders = source.language, {}
         path = source.path if os.path.lexists(source.path) else os.path.expanduser(source.path)
         if path == "-":
             self._add_pipe(path, STDIN_NAME)
+        elif os.path.isdir(path):
+            self._start_in(path)
+            self._add_path(path, named=True)
         elif os.path.lexists(path):
+            if self._options.excludes(path):
+                return self._skip(path, EXCLUDED)
             self._add_path(path, named=True)
         elif _WILDCARD.search(path):
             self._add_glob(path)
         else:
             raise _missing(path)
 
+    def _start_in(self, folder: str) -> None:
+        """The user asked for this folder, so no rule leaves out it or those that hold it."""
+        self._start, self._git = folder, GitIgnore(folder) if self._follows_git else None
+
+    def _admits(self, path: str, hidden_too: bool = False) -> bool:
+        """Say whether to take an entry of a folder. If not, it is listed with the reason."""
+        if os.path.basename(path).startswith(".") and not hidden_too:
+            self._skip(path, "hidden")
+        elif self._options.excludes(path, self._start):
+            self._skip(path, EXCLUDED)
+        elif self._git and self._git.ignores(path):
+            self._skip(path, IGNORED)
+        else:
+            return True
+        return False
+
     def _add_glob(self, pattern: str) -> None:
         before = len(self.skipped)
+        self._start_in(os.path.dirname(_WILDCARD.split(pattern)[0]))
         root = Path(pattern).anchor
         parts = Path(pattern).parts[1 if root else 0 :]
         found = set(self._matches(root, parts, frozenset()))
@@ -138,7 +172,8 @@ class _Search:
         part, rest = parts[0], parts[1:]
         literal = os.path.join(at, part)
         if not _WILDCARD.search(part) or (rest and os.path.lexists(literal)):
-            if os.path.lexists(literal):
+            is_asked_for = Path(self._start).is_relative_to(literal)
+            if os.path.lexists(literal) and (is_asked_for or self._admits(literal, True)):
                 yield from self._matches(literal, rest, above)
             return
         if part == "**":
@@ -151,9 +186,7 @@ class _Search:
             path = os.path.join(at, name)
             if not _fits(name, part) or (rest and not os.path.isdir(path)):
                 continue
-            if name.startswith(".") and not part.startswith("."):
-                self._skip(path, "hidden")
-            else:
+            if self._admits(path, hidden_too=part.startswith(".")):
                 yield from self._matches(path, rest, above)
 
     def _add_path(self, path: str, named: bool) -> None:
@@ -190,14 +223,8 @@ class _Search:
             self._skip(folder, "a looping link" if looping else f"a repeat of {shown(first)}")
             return []
         self._folders[identity] = folder
-        inside = []
-        for name in self._list(folder):
-            path = name if folder == "." else os.path.join(folder, name)
-            if name.startswith("."):
-                self._skip(path, "hidden")
-            else:
-                inside.append(path)
-        return inside
+        start = "" if folder == "." else folder
+        return [*filter(self._admits, (os.path.join(start, name) for name in self._list(folder)))]
 
     def _list(self, folder: str) -> list[str]:
         try:

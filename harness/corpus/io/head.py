@@ -12,6 +12,8 @@ from harness.corpus.io.stream import BOM
 
 _USUAL_COMPRESSION = 4
 _START_BYTES = 1 << 16
+EMPTY = "empty"
+"""The reason that is listed for a file with nothing in it."""
 
 
 class LeftOutError(Exception):

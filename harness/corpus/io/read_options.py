@@ -1,10 +1,11 @@
 """What the user says about their files."""
 
 import codecs
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from fnmatch import fnmatch
-from os.path import basename
+from pathlib import PurePath
 from typing import ClassVar
 
 from harness.base.option import Names, as_list, option, validate_option
@@ -45,6 +46,7 @@ class ReadOptions:
     """How to read the user's files. A new reading option needs only a field here."""
 
     as_conversations: ClassVar[bool] = False
+    as_whole_files: ClassVar[bool] = False
 
     unit: str = option("file", "What one document of a text file is.", choices=UNITS)
     field: Sequence[str] = option(
@@ -87,7 +89,7 @@ class ReadOptions:
     skip_documents: bool = option(False, "Leave out PDF, office and e-book files, and zips.")
     exclude: Sequence[str] = option(
         None,
-        "Leave out the files whose name or whole path matches this, as in '*.min.js'.",
+        "Leave out the files and folders whose name or path matches this, as in '*.min.js'.",
         "GLOB",
         many=True,
         convert=_names,
@@ -103,15 +105,30 @@ class ReadOptions:
         if self.encoding is not None:
             _check_encoding(self.encoding)
 
-    def excludes(self, path: str) -> bool:
-        """Say whether `--exclude` leaves a file out. A `*` matches across folders."""
-        return any(fnmatch(path, glob) or fnmatch(basename(path), glob) for glob in self.exclude)
+    def excludes(self, path: str, within: str = "") -> bool:
+        """Say whether `--exclude` names a file, or a folder between it and `within`.
+
+        Each is known by its name, its path from `within` and its whole path. A `*` matches across
+        folders.
+        """
+        if not self.exclude:
+            return False
+        parts, top = PurePath(path).parts, len(PurePath(within).parts)
+        runs = (parts[a:b] for b in range(top + 1, len(parts) + 1) for a in (b - 1, top, 0))
+        globs = [str(PurePath(glob)) for glob in self.exclude]
+        return any(fnmatch(os.path.join(*run), glob) for run in runs for glob in globs)
 
 
 class ConversationOptions(ReadOptions):
     """The same options, for reading each conversation as one document."""
 
     as_conversations = True
+
+
+class WholeFileOptions(ReadOptions):
+    """The same options, for reading every file as the text that it is, JSON and tables too."""
+
+    as_whole_files = True
 
 
 def _check_encoding(name: str) -> None:

@@ -146,6 +146,12 @@ class Reading:
         """Return an error that names the file, the place, the cause and the way out."""
         return InputError(f"{self.file.name}, {self.counts_in} {line}: {cause}.{way_out}")
 
+    def reason_to_leave_out(self, error: InputError) -> str:
+        """One stray file does not end the count of a folder. Any other error is raised again."""
+        if self.file.named or not self.options.as_whole_files:
+            raise error
+        return str(error).removeprefix(self.file.name).lstrip(",: ").removeprefix("is ")
+
     def bad_record(self, line: int, cause: object, last_line: int = 0) -> None:
         """Stop at a record that cannot be read or, with `--skip-bad`, count it."""
         if not self.options.skip_bad:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from harness.base import limits
-from harness.corpus.document import Document, ReadLog
+from harness.corpus.document import Document, ReadLog, Skipped
 from harness.corpus.io.find import InputFile
 from harness.corpus.io.read_options import ReadOptions
 from harness.corpus.io.reading import Reading
 from harness.corpus.io.stream import ENTIRE_FILE, ByteRange
+from harness.errors import InputError
 
 # Opening a file takes about as long as measuring this much text, and this keeps shards small.
 _LEAST_WEIGHT = 2048
@@ -47,7 +48,11 @@ class FileShard:
     def documents(self, log: ReadLog) -> Iterator[Document]:
         """Yield the documents of each part in turn."""
         for part in self.parts:
-            yield from part.reader.documents(Reading(part.file, self.options, log, part.span))
+            reading = Reading(part.file, self.options, log, part.span)
+            try:
+                yield from part.reader.documents(reading)
+            except InputError as error:
+                log.skipped.add(Skipped(part.file.name, reading.reason_to_leave_out(error)))
 
 
 def batched(parts: Iterable[FilePart], options: ReadOptions) -> Iterator[FileShard]:

@@ -1,0 +1,1 @@
+"""`harness count`: the tokens of a pipe, some files or a repository, and nothing else."""

@@ -1,0 +1,151 @@
+"""The options of `count`, and its totals, prices and budgets."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from harness.base.figures import listed
+from harness.base.option import Bounds, Names, amount, as_list, option
+from harness.commands.count.files import CountedFiles, FileTokens, count_files
+from harness.commands.count.result import Count, Excess, FileCount, Total
+from harness.corpus.io.read_options import ReadOptions, WholeFileOptions
+from harness.errors import HarnessError, InputError
+from harness.measure.spot_check import spot_check_notes
+from harness.study.executor import Executor, engine_notes
+from harness.study.option_groups import PricedOptions, allow_special_option, engine_option
+from harness.study.options import job
+from harness.study.priced import PricedTokenizer, distinct_handles, priced_tokenizers
+from harness.study.tokenizers import DEFAULT_COUNTER, remarks, require_loaded, status_of
+
+WINDOW = "window"
+
+
+def _paths(given: Names) -> list[str]:
+    if not (paths := as_list(given)):
+        raise InputError("paths is empty. Name files or folders.")
+    return paths
+
+
+def _budget(given: int | str) -> int | str:
+    written = str(given).strip().lower()
+    if written != WINDOW and not written[:1].isdigit():
+        raise InputError(f"--max cannot be {given!r}. Give tokens, such as 100k, or {WINDOW}.")
+    return WINDOW if written == WINDOW else amount(written)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountOptions(PricedOptions):
+    command = "count"
+    positional = ("paths", "tokenizers")
+    omitted = (
+        *("corpus", "texts", "languages", "cache", "scheduler"),
+        *("unit", "field", "input_format", "skip_bad", "delimiter", "header", "quoting"),
+    )
+
+    paths: list[str] = option(
+        ".", "Files, folders or globs, or - for standard input.", convert=_paths
+    )
+    max: int | str | None = option(
+        None,
+        "The budget for all the files together: tokens, or each model's window.",
+        f"N|{WINDOW}",
+        convert=_budget,
+    )
+    max_each: int | None = option(
+        None, "The budget for each file, in tokens.", "N", parse=amount, bounds=Bounds(least=0)
+    )
+    top: int = option(
+        5, "How many of the heaviest folders and files to show.", "N", bounds=Bounds(least=0)
+    )
+    ignore: bool = option(True, "Follow .gitignore files.", flags=("--no-ignore",))
+    allow_special: bool = allow_special_option()
+    engine: str = engine_option()
+
+    def read_options(self) -> ReadOptions:
+        """Every file is read as the text that it is."""
+        return WholeFileOptions(**self.reading)
+
+
+@job(CountOptions)
+def count(options: CountOptions) -> Count:
+    """Count the tokens of files and folders, each file as the text that a model would be sent.
+
+    Folders follow their `.gitignore` files. Hidden and binary files are left out, and listed. For
+    strings, use `count_tokens`. The default tokenizer is `tiktoken:o200k_base`.
+
+        project = harness.count("src/", models="gpt-5", max="window")
+        print(project.tokenizers[0].tokens, project.over)
+
+    Returns:
+        A `Count`. A tokenizer that cannot be had or run is a row with an `error`, unless all are.
+    """
+    wanted = priced_tokenizers(options, [DEFAULT_COUNTER])
+    handles = [replace(h, allow_special=options.allow_special) for h in distinct_handles(wanted)]
+    require_loaded(handles, "count")
+    if options.max == WINDOW:
+        _require_windows(wanted)
+    with Executor.open(options, handles, fast_engine=options.engine == "auto") as executor:
+        found = count_files(
+            executor, handles, options.paths, options.read_options(), options.ignore
+        )
+    totals = tuple(_total(priced, found, executor) for priced in wanted)
+    columns = (_tokens_of_each(priced, found) for priced in wanted)
+    files = tuple(map(FileCount, found.paths, zip(*columns, strict=True)))
+    notes = [*found.log.notes(), *(note for priced in wanted for note in priced.notes)]
+    for name, own in found.by_handle.items():
+        notes += spot_check_notes(name, own.checks) if isinstance(own, FileTokens) else []
+    differed = engine_notes({k: v for k, v in executor.engines_used.items() if not v[1]})
+    return Count(
+        paths=tuple(options.paths),
+        folders=tuple(filter(os.path.isdir, options.paths)),
+        top=options.top,
+        tokenizers=totals,
+        files=files,
+        over=tuple(_excesses(options, totals, files)),
+        skipped=tuple(found.skipped),
+        notes=tuple(dict.fromkeys([*notes, *remarks(handles), *differed])),
+    )
+
+
+def _require_windows(wanted: Sequence[PricedTokenizer]) -> None:
+    if lacking := [p.label for p in wanted if p.handle.spec.kind and not p.pricing.limit]:
+        raise InputError(
+            f"--max {WINDOW} needs a context window, and none is known for {listed(lacking)}. "
+            "Name a model with --model, or give --context TOKENS."
+        )
+
+
+def _tokens_of_each(priced: PricedTokenizer, found: CountedFiles) -> Sequence[int | None]:
+    if isinstance(own := found.by_handle[priced.handle.name], HarnessError):
+        return [None] * len(found.paths)
+    return [round(own.by_path[path] * priced.factor) for path in found.paths]
+
+
+def _total(priced: PricedTokenizer, found: CountedFiles, executor: Executor) -> Total:
+    spec, pricing = priced.handle.name, priced.pricing
+    if isinstance(error := found.by_handle[spec], HarnessError):
+        return Total(spec, priced.label, status=status_of(error), error=str(error))
+    tokens = sum(filter(None, _tokens_of_each(priced, found)))
+    engine, agreed = executor.engines_used.get(spec, (None, False))
+    return Total(
+        spec,
+        priced.label,
+        tokens,
+        dollars=pricing.dollars(Counter([tokens]), peak=pricing.is_peak()),
+        limit=pricing.limit,
+        fits=tokens <= pricing.limit if pricing.limit else None,
+        estimate=priced.estimate,
+        engine=engine if agreed else None,
+    )
+
+
+def _excesses(
+    options: CountOptions, totals: Sequence[Total], files: Sequence[FileCount]
+) -> Iterator[Excess]:
+    for at, total in enumerate(totals):
+        budget = total.limit if isinstance(options.max, str) else options.max
+        amounts = [(file.path, file.tokens[at], options.max_each) for file in files]
+        for path, tokens, most in [*amounts, (None, total.tokens, budget)]:
+            if tokens and most is not None and tokens > most:
+                yield Excess(path, total.name, tokens, most)

@@ -1,0 +1,85 @@
+"""The page of a folder: its totals, and where its tokens are."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import PurePath
+
+from harness.base.figures import BLANK, dollars, format_count, percent
+from harness.base.text import counted
+from harness.commands.count.result import Count, Total
+from harness.output.blocks import BarChart, Block, Bullets, Mark, Page, Table, Value, WordColumn
+from harness.output.result import page_of
+from harness.report.labels import short_names
+
+
+@page_of.register
+def count_page(count: Count) -> Page:
+    records = [_record(count, file.path, file.tokens) for file in count.files]
+    names = short_names(total.label for total in count.tokenizers)
+    totals = [replace(total, label=names[total.label]) for total in count.tokenizers]
+    what = count.files[0].path if len(count.files) == 1 else counted(len(count.files), "file")
+    title = f"Tokens in {what}" + (f", with {len(count.skipped):,} left out" * bool(count.skipped))
+    bars = {t.name: [Mark("tokens", t.tokens)] for t in totals if t.tokens is not None}
+    body: list[Block] = [_totals(title, totals)]
+    body += [BarChart("tokens", title, "tokens", bars, show=format_count)] * (len(bars) > 1)
+    body += _heaviest(count, totals) if count.files[1:] else ()
+    rows = [[file.path, *map(format_count, file.tokens)] for file in count.files]
+    details: list[Block] = [Table("Each file", ["file", *(t.name for t in totals)], rows)]
+    if count.skipped:
+        reasons = [[file.path, file.reason] for file in count.skipped]
+        details.append(Table("Left out", ["path", WordColumn("reason")], reasons))
+    details += [Bullets(remarks)] if (remarks := count.remarks()) else []
+    return Page(title, body, details, records=records)
+
+
+def _record(count: Count, path: str, tokens: tuple[int | None, ...]) -> dict[str, Value]:
+    names = (f"{t.name} (tokens)" if t.name == "path" else t.name for t in count.tokenizers)
+    return {"path": path, **dict(zip(names, tokens, strict=True))}
+
+
+def _totals(title: str, totals: list[Total]) -> Table:
+    cells: dict[str, Callable[[Total], str]] = {
+        "tokenizer": lambda total: total.name,
+        "tokens": lambda total: format_count(total.tokens),
+        "to send once": lambda total: dollars(total.dollars),
+        "input limit": lambda total: format_count(total.limit),
+        "used": lambda t: percent(t.tokens / t.limit if t.limit and t.tokens is not None else None),
+        WordColumn("fits"): lambda total: {True: "yes", False: "no", None: BLANK}[total.fits],
+    }
+    return Table.of(title, totals, cells).without_blank_columns()
+
+
+def _heaviest(count: Count, totals: list[Total]) -> Iterator[Table]:
+    """Rank by the first tokenizer that ran."""
+    at, total = next((at, t) for at, t in enumerate(totals) if t.tokens is not None)
+    files = Counter({file.path: file.tokens[at] or 0 for file in count.files})
+    whose = f", with {total.name}" if totals[1:] else ""
+    for kind, weights in (("folder", _folders(files)), ("file", files)):
+        rows = [
+            [path, format_count(tokens), percent(tokens / files.total())]
+            for path, tokens in (+weights).most_common(count.top)
+        ]
+        if rows:
+            yield Table(
+                f"The heaviest {kind}s{whose}", [kind, "tokens", "share"], rows, break_names=True
+            )
+
+
+def _folders(files: Mapping[str, int]) -> Counter[str]:
+    """Weigh each folder with all that is below it.
+
+    One that holds every file, or nothing but another folder, says nothing and is left out.
+
+    >>> _folders({"top/a/b/x": 2, "top/a/b/y": 3, "top/z": 1}).popitem()[1]
+    5
+    """
+    tokens, sizes = Counter[PurePath](), Counter[PurePath]()
+    for path, own in files.items():
+        for folder in PurePath(path).parents:
+            tokens[folder] += own
+            sizes[folder] += 1
+    wrappers = {folder.parent for folder in sizes if sizes[folder] == sizes[folder.parent]}
+    kept = (folder for folder in sizes if sizes[folder] < len(files) and folder not in wrappers)
+    return Counter({os.path.join(folder, ""): tokens[folder] for folder in kept})
