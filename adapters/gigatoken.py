@@ -4,8 +4,9 @@ import hashlib
 import json
 import unicodedata
 from collections import deque
-from collections.abc import Callable, Collection
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Mapping
+from itertools import count
+from typing import Any, AnyStr
 
 import numpy as np
 from gigatoken import gigatoken_rs
@@ -32,6 +33,8 @@ _SCHEMES = {
 }
 # The pre-tokenizers of a tokenizer.json, by their digests: GPT-2's, Qwen's and DeepSeek's.
 _PRE_TOKENIZERS = ("d2413f27facd0746", "51e120dac4d70f39", "26992898c4c0615f")
+# The SentencePiece models, by their hashes: Gemma 3's and Gemma 4's.
+_PIECE_MODELS = ("1299c11d7cf632ef", "9f318ac4dc02f858")
 _NORMALIZERS = (None, {"type": "NFC"}, {"type": "Sequence", "normalizers": []})
 
 # tiktoken crashes on a run of about a million spaces, and a row must end alike with either.
@@ -43,14 +46,24 @@ _NEWER_ARE_KNOWN = int(unicodedata.unidata_version.partition(".")[0]) <= 16
 class GigatokenEngine:
     """A gigatoken tokenizer in which NUL is a special token, so that one call takes many texts."""
 
-    def __init__(self, backend: Any, first_id: int, reserved: Collection[str], run: int) -> None:
+    def __init__(
+        self,
+        backend: Any,
+        first_id: int = 0,
+        reserved: Collection[str] = (),
+        run: int = _LONGEST_RUN,
+        space: bytes = b" ",
+    ) -> None:
+        """`space` is how the vocabulary spells a space. gigatoken is slow to respell it itself."""
         self.name = f"gigatoken {version_of('gigatoken')}"
         self.reserved, self.longest_run = reserved, run
-        self._backend, self._first_id = backend, first_id
+        self._backend, self._first_id, self._space = backend, first_id, space
         (self._separator,) = backend.encode(b"\0")
 
     def roundtrip(self, joined: bytes) -> tuple[Any, Any, bytes]:
-        ids = self._backend.encode(joined)
+        ids = self._backend.encode(
+            joined if self._space == b" " else joined.replace(b" ", self._space)
+        )
         ordinary = ids != self._separator
         lengths = np.diff(np.flatnonzero(~ordinary), prepend=-1, append=len(ids)) - 1
         shifted = np.add(ids[ordinary], self._first_id, dtype=np.int64)
@@ -69,13 +82,14 @@ def engine_for_ranks(table: RankTable) -> GigatokenEngine | None:
 
     def load() -> Any:
         if scheme == _BY_MERGES:
-            return gigatoken_rs.load_hf_json(_as_tokenizer_json(table))
+            key = digest_of("merges", 1, hashlib.sha256(table.content).hexdigest(), table.pattern)
+            return _load(key, lambda: _of_ranks(table))
         with scratch_folder() as folder:
             write_atomically(folder / "ranks", table.content)
             special = {"\0": len(ranks)}
             return gigatoken_rs.BPETokenizer.from_tiktoken(folder / "ranks", scheme, special)
 
-    return _engine(load, first_id, (), run)
+    return _engine(load, first_id=first_id, run=run)
 
 
 def engine_for_tokenizers(backend: Any) -> GigatokenEngine | None:
@@ -96,17 +110,24 @@ def engine_for_tokenizers(backend: Any) -> GigatokenEngine | None:
         and not any("\0" in token for token in added)
     ):
         return None
-    next_id = max(backend.get_vocab().values()) + 1
-    separator = json.dumps(_separator(next_id)) + ("," if added else "")
+    size = backend.get_vocab_size(with_added_tokens=False)
+    next_id = next(id for id in count(size) if backend.id_to_token(id) is None)
+    separator = json.dumps(_added("\0", next_id)) + ("," if added else "")
     definition = backend.to_str().replace('"added_tokens":[', f'"added_tokens":[{separator}', 1)
-    return _engine(lambda: gigatoken_rs.load_hf_json(definition), 0, added, _LONGEST_RUN)
+    return _engine(lambda: gigatoken_rs.load_hf_json(definition), reserved=added)
 
 
-def _engine(
-    load: Callable[[], Any], first_id: int, reserved: Collection[str], run: int
-) -> GigatokenEngine | None:
+def engine_for_pieces(model: bytes, definition: Callable[[], Any]) -> GigatokenEngine | None:
+    """Load an engine for a SentencePiece model, if it is a proved one."""
+    if (digest := hashlib.sha256(model).hexdigest()[:16]) not in _PIECE_MODELS:
+        return None
+    key = digest_of("pieces", 1, digest)
+    return _engine(lambda: _load(key, lambda: _of_pieces(definition().pieces)), space="▁".encode())
+
+
+def _engine(load: Callable[[], Any], **traits: Any) -> GigatokenEngine | None:
     try:
-        return GigatokenEngine(load(), first_id, reserved, run) if _NEWER_ARE_KNOWN else None
+        return GigatokenEngine(load(), **traits) if _NEWER_ARE_KNOWN else None
     except (KeyboardInterrupt, SystemExit, MemoryError):
         raise
     except BaseException:  # It refuses some tables with a Rust panic. The library counts those.
@@ -117,35 +138,51 @@ def _without_offsets(step: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in step.items() if name != "trim_offsets"}
 
 
-def _separator(id: int) -> dict[str, Any]:
+def _added(content: str, id: int) -> dict[str, Any]:
     flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
-    return {"id": id, "content": "\0", "special": True, **flags}
+    return {"id": id, "content": content, "special": True, **flags}
 
 
-def _as_tokenizer_json(table: RankTable) -> bytes:
-    """Write a rank table as merges. That takes seconds, so the result is cached."""
-    cache, ranks = Cache(enabled=True), table.ranks
-    key = digest_of("merges", 1, hashlib.sha256(table.content).hexdigest(), table.pattern)
-    if entry := cache.get(key):
-        return entry["tokenizer.json"]
-    merges = []
+def _load(key: str, convert: Callable[[], dict[str, Any]]) -> Any:
+    """Load a vocabulary as a tokenizer.json. Converting it takes seconds, so that is cached."""
+    cache = Cache(enabled=True)
+    if not (entry := cache.get(key)):
+        cache.put(
+            key, entry := {"tokenizer.json": json.dumps(convert(), ensure_ascii=False).encode()}
+        )
+    return gigatoken_rs.load_hf_json(entry["tokenizer.json"])
+
+
+def _merges(ranks: Mapping[AnyStr, int]) -> Iterator[tuple[AnyStr, AnyStr]]:
+    """Give each token one merge: wherever it is made, it is made as its own text alone makes it."""
     for token in sorted(ranks, key=ranks.__getitem__):
-        # Wherever a token is made, it is made as its own bytes alone would make it.
         parts = [token[at : at + 1] for at in range(len(token))]
         last = deque(replay(parts, lambda left, right: ranks.get(left + right)), maxlen=1)
         if last and len(parts) == 1:
-            merges.append(" ".join(map(bytes_to_unicode, last[0][:2])))
+            yield last[0][:2]
+
+
+def _of_ranks(table: RankTable) -> dict[str, Any]:
     split = {"pattern": {"Regex": table.pattern}, "behavior": "Isolated", "invert": False}
     to_bytes = {"type": "ByteLevel", "add_prefix_space": False, "use_regex": False}
-    vocab = {bytes_to_unicode(token): id for token, id in ranks.items()}
-    definition = {
-        "added_tokens": [_separator(len(ranks))],
+    vocab = {bytes_to_unicode(token): id for token, id in table.ranks.items()}
+    merges = [" ".join(map(bytes_to_unicode, pair)) for pair in _merges(table.ranks)]
+    return {
+        "added_tokens": [_added("\0", len(vocab))],
         "pre_tokenizer": {
             "type": "Sequence",
             "pretokenizers": [{"type": "Split", **split}, to_bytes],
         },
         "model": {"type": "BPE", "ignore_merges": True, "vocab": vocab, "merges": merges},
     }
-    content = json.dumps(definition, ensure_ascii=False).encode()
-    cache.put(key, {"tokenizer.json": content})
-    return content
+
+
+def _of_pieces(pieces: Any) -> dict[str, Any]:
+    """SentencePiece matches a user's pieces before any merge, as an added token is matched."""
+    vocab = {p.piece: id for id, p in enumerate(pieces)}
+    added = [_added(p.piece, vocab[p.piece]) for p in pieces if p.type == p.USER_DEFINED]
+    merges = [*_merges({p.piece: vocab[p.piece] for p in pieces if p.type == p.NORMAL})]
+    return {
+        "added_tokens": [*added, _added("\0", len(vocab))],
+        "model": {"type": "BPE", "byte_fallback": True, "vocab": vocab, "merges": merges},
+    }

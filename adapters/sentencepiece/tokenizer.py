@@ -13,7 +13,7 @@ from harness.base.files import write_atomically
 from harness.base.text import require_unicode, split_at_special
 from harness.base.threads import thread_count
 from harness.bpe.replay import last_split
-from harness.protocol import BaseTokenizer
+from harness.protocol import BaseTokenizer, Engine
 
 from ..common import check_ids, checked_batch
 
@@ -60,6 +60,11 @@ class SentencePieceTokenizer(BaseTokenizer):
     def encode_batch(self, texts: Sequence[str]) -> list[list[int]]:
         texts = checked_batch(texts)
         return list(self._processor.encode(texts, num_threads=thread_count())) if texts else []
+
+    def engine(self) -> Engine | None:
+        from ..gigatoken import engine_for_pieces
+
+        return engine_for_pieces(self._model, self.definition)
 
     def decode(self, ids: Sequence[int]) -> str:
         if self._all_ordinary(ids):

@@ -1,12 +1,12 @@
 """Encoding many texts into arrays, with the tokenizer's own library or with a faster engine.
 
 An engine is trusted with ordinary text only. The library takes every text that is unusual, or that
-the engine does not give back unchanged, and it checks a sample of the rest.
+the engine does not give back as the library normalises it, and it checks a sample of the rest.
 """
 
 import random
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
@@ -92,9 +92,12 @@ class BulkEncoder:
         ids, lengths, decoded = engine.roundtrip(plain.joined)
         if len(lengths) != len(texts.chars):
             raise EngineDiffers(f"{engine.name} lost count of the texts.")
+        normalized = {}
         if decoded != plain.joined:
             pairs = zip_longest(plain.joined.split(b"\0"), decoded.split(b"\0")[: len(lengths)])
-            unusual |= {at for at, (text, back) in enumerate(pairs) if text != back}
+            others = {at: back for at, (text, back) in enumerate(pairs) if text != back}
+            normalized = self._only_normalized(engine, plain, others)
+            unusual |= others.keys() - normalized.keys()
         bounds = np.concatenate(([0], np.cumsum(lengths)))
         self._unchecked += texts.chars.sum() / CHECKED_SHARE
         sample = _sample(engine, texts, unusual, ids, bounds)
@@ -104,13 +107,25 @@ class BulkEncoder:
             if self._with_library([text], decode=False)[0] != [found.tolist()]:
                 raise EngineDiffers(f"{engine.name} and the library gave different ids.")
         if not (places := sorted(unusual)):
-            return Encoded(ids, lengths, {})
+            return Encoded(ids, lengths, normalized)
         lists, changed = self._with_library([texts.text(at) for at in places], decode)
         parts = np.split(ids, bounds[np.add.outer(places, (0, 1))].ravel())
         parts[1::2] = [np.array(own, np.int64) for own in lists]
         lengths[places] = lengths_of(lists)
         changed = {places[at]: back for at, back in changed.items()}
-        return Encoded(np.concatenate(parts), lengths, changed)
+        return Encoded(np.concatenate(parts), lengths, dict(sorted((normalized | changed).items())))
+
+    def _only_normalized(
+        self, engine: Engine, texts: Texts, decoded: Mapping[int, bytes]
+    ) -> dict[int, str]:
+        """Keep those of the changed texts that came back as the library itself normalises them."""
+        normal = {at: self._tokenizer.normalize(texts.text(at)) for at in decoded}
+        unusual = set(self._unusual(engine, Texts(list(normal.values()))))
+        return {
+            at: text
+            for number, (at, text) in enumerate(normal.items())
+            if number not in unusual and text.encode() == decoded[at]
+        }
 
     @cached_property
     def _reserved(self) -> Spellings:

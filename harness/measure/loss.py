@@ -51,7 +51,8 @@ class LossFinder:
         lost = source - returned
         normalised_away = Counter[str]()
         if not all(character.isspace() for character in lost):
-            normalised_away = source - Counter(self._tokenizer.normalize(document.text))
+            normal = self._tokenizer.normalize(document.text)
+            normalised_away = lost if normal == decoded else source - Counter(normal)
         before, after = (unicodedata.normalize("NFD", text) for text in (document.text, decoded))
         loss = Loss(equivalent=before == after)
         causes: dict[str, str] = {}

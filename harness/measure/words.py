@@ -1,5 +1,6 @@
 """Whitespace words, and how many of them a tokenizer keeps whole where they stand."""
 
+import unicodedata
 from collections import Counter
 from itertools import chain, compress
 from typing import Any
@@ -18,12 +19,20 @@ from harness.measure.word_spans import WordSpans
 def count_words(facts: TokenFacts, texts: Texts, encoded: Encoded, offsets: bool) -> Counter[str]:
     """Count words and whole words. With `offsets`, text that was changed is placed by them."""
     ids, lengths, changed = encoded
-    words = texts.words
-    sums = Counter(words=words.words, unspaced=words.unspaced)
+    sums = Counter(words=texts.words.words, unspaced=texts.words.unspaced)
     begun = _running_total(facts.characters_begun.take(ids))
     # Where the tokens spell the text, their own lengths place them, with no second encoding.
-    exact = np.diff(begun[np.cumsum(lengths)], prepend=0) == texts.chars
-    exact[list(changed)] = False
+    spelled = np.diff(begun[np.cumsum(lengths)], prepend=0)
+    # Offsets end at the first character of those that NFC joins, which would cut whole words.
+    composed = {
+        at: back
+        for at, back in changed.items()
+        if len(back) == spelled[at] and back == unicodedata.normalize("NFC", texts.text(at))
+    }
+    if composed:
+        texts = Texts([composed.get(at, text) for at, text in enumerate(texts.strings)])
+    words, exact = texts.words, spelled == texts.chars
+    exact[list(changed.keys() - composed.keys())] = False
     if exact.all():
         whole = _whole_by_spelling(facts, words, ids, lengths, begun)
         sums.update(whole_words=whole, placed_words=words.placed)

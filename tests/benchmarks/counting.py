@@ -21,7 +21,7 @@ BATCH = "tokenizer.encode_batch_fast(texts, add_special_tokens=False)"
 LOOP = "for text in texts: assert tokenizer.decode(tokenizer.encode_ordinary(text)) == text"
 
 
-def _loading(spec: str) -> str:
+def loading(spec: str) -> str:
     """Code that imports a tokenizer's own library, and loads it."""
     if spec.startswith("tiktoken:"):
         return "import sys, tiktoken; tokenizer = tiktoken.get_encoding('o200k_base')"
@@ -30,7 +30,7 @@ def _loading(spec: str) -> str:
     if entry.kind == "hf":
         return f"import sys, tokenizers; tokenizer = tokenizers.Tokenizer.from_file({path!r})"
     if entry.kind == "sentencepiece":
-        return f"import sentencepiece; sentencepiece.SentencePieceProcessor({path!r})"
+        return f"import sys, sentencepiece as s; tokenizer = s.SentencePieceProcessor({path!r})"
     return (
         "import os, sys, tiktoken, tiktoken.load; os.environ['TIKTOKEN_CACHE_DIR'] = ''\n"
         f"ranks = tiktoken.load.load_tiktoken_bpe({path!r})\n"
@@ -47,11 +47,12 @@ def _cost(spec: str, *corpus: object) -> Callable[[], Timing]:
     command = [HARNESS, "cost", "-t", spec, "--parallel", "none"]
     time_command(command)
     if spec in ("llama-3", "production"):
-        harness.load("llama-3").engine()  # Its ranks are written as merges once, and cached.
+        for name in ("llama-3", "gemma-3", "gemma-4"):
+            harness.load(name).engine()  # Its vocabulary is converted once, and cached.
     return partial(time_command, [*command, *map(str, corpus)])
 
 
-def _ntrex() -> list[str]:
+def ntrex() -> list[str]:
     return [document.text for document in named_documents("ntrex", ["all"])]
 
 
@@ -60,14 +61,17 @@ def _write(path: Path, lines: list[str]) -> Path:
     return path
 
 
+def faster(name: str, ours: Timing, peer: Timing, target: float) -> Row:
+    detail = f"{described(ours)} against {described(peer)}"
+    return Row(name, peer.seconds / ours.seconds, detail, at_least=target)
+
+
 def speed_rows(specs: list[str], work: str, folder: Path, repeats: int) -> Iterator[Row]:
-    path = _write(folder / "ntrex.txt", _ntrex())
+    path = _write(folder / "ntrex.txt", ntrex())
     for spec in specs:
-        library = _python(_loading(spec) + READ + work, path)
+        library = _python(loading(spec) + READ + work, path)
         ours, peer = in_turns(repeats, _cost(spec, *NTREX), library)
-        detail = f"{described(ours)} against {described(peer)}"
-        name = f"cost -t {spec} on all of ntrex: speed / the library's"
-        yield Row(name, peer.seconds / ours.seconds, detail, at_least=3)
+        yield faster(f"cost -t {spec} on all of ntrex: speed / the library's", ours, peer, 3)
 
 
 def production_rows(folder: Path, repeats: int) -> Iterator[Row]:
@@ -77,18 +81,18 @@ def production_rows(folder: Path, repeats: int) -> Iterator[Row]:
 
 
 def line_rows(folder: Path, repeats: int) -> Iterator[Row]:
-    lines = (text[at : at + 32].strip() for text in _ntrex() for at in range(0, len(text), 32))
+    lines = (text[at : at + 32].strip() for text in ntrex() for at in range(0, len(text), 32))
     path, spec = (
         _write(folder / "lines.txt", [*filter(None, lines)][: 10**6]),
         "tiktoken:o200k_base",
     )
-    loop = _python(_loading(spec) + READ + LOOP, path)
+    loop = _python(loading(spec) + READ + LOOP, path)
     ours, peer = in_turns(repeats, _cost(spec, "--corpus", path, "--unit", "line"), loop)
     yield against("cost on a million short lines: time / a plain loop", ours, peer, 1)
 
 
 def memory_rows(folder: Path, repeats: int) -> Iterator[Row]:
-    text = "\n".join(_ntrex()[::6]).encode()[: 8 * 10**6].decode(errors="ignore")
+    text = "\n".join(ntrex()[::6]).encode()[: 8 * 10**6].decode(errors="ignore")
     path = _write(folder / "one.txt", [text])
     (ours,) = in_turns(repeats, _cost("qwen3", "--corpus", path, "--engine", "library"))
     name = "tokenizers on one document of 8 MB: GB in all processes"
@@ -98,7 +102,7 @@ def memory_rows(folder: Path, repeats: int) -> Iterator[Row]:
 def explain_rows(folder: Path, repeats: int) -> Iterator[Row]:
     for spec in ("qwen3", "deepseek-v4", "tiktoken:o200k_base", "llama-3", "gemma-3"):
         explain = partial(time_command, [HARNESS, "explain", "hello world", "-t", spec])
-        ours, peer = in_turns(3 * repeats, explain, _python(_loading(spec)))
+        ours, peer = in_turns(3 * repeats, explain, _python(loading(spec)))
         yield against(f"explain -t {spec}: time / the library's import and load", ours, peer, 1.5)
 
 

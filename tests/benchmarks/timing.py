@@ -63,9 +63,11 @@ class Row:
         return high_enough and (self.at_most is None or self.ratio <= self.at_most)
 
 
-def time_command(command: Sequence[str], env: Mapping[str, str] | None = None) -> Timing:
+def time_command(
+    command: Sequence[str], env: Mapping[str, str] | None = None, piped: bytes = b""
+) -> Timing:
     """The whole life of a process, start-up included. `env` replaces the environment."""
-    return _run(command, env)[0]
+    return _run(command, env, piped)[0]
 
 
 def time_snippet(setup: str, statement: str, env: Mapping[str, str] | None = None) -> Timing:
@@ -101,14 +103,18 @@ def _verdict(row: Row) -> str:
     return ("yes" if row.met else "NO") if row.target else ""
 
 
-def _run(command: Sequence[str], env: Mapping[str, str] | None) -> tuple[Timing, bytes]:
+def _run(
+    command: Sequence[str], env: Mapping[str, str] | None, piped: bytes = b""
+) -> tuple[Timing, bytes]:
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         cpu_before, started = _cpu_of_children(), time.perf_counter()
         with (
-            subprocess.Popen(command, cwd=ROOT, env=env, stdout=output, stderr=errors) as process,
+            subprocess.Popen(
+                command, cwd=ROOT, env=env, stdin=subprocess.PIPE, stdout=output, stderr=errors
+            ) as process,
             _MemoryWatch(process.pid) as watch,
         ):
-            process.wait()
+            process.communicate(piped)
             seconds = time.perf_counter() - started
         if process.returncode:
             errors.seek(0)

@@ -1,6 +1,5 @@
 """How each library is asked for a document's text, and what it is known to get wrong."""
 
-import asyncio
 import csv
 import io
 import json
@@ -43,6 +42,8 @@ class Extracted(NamedTuple):
 
 
 def _with_xberg(data: bytes, extension: str) -> Extracted:
+    import asyncio
+
     import xberg
 
     kind = DOCUMENT_KINDS[extension]
