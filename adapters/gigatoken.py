@@ -2,14 +2,18 @@
 
 import hashlib
 import json
+import threading
 import unicodedata
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import count
 from typing import Any, AnyStr
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from gigatoken import gigatoken_rs
+from gigatoken import Tokenizer, gigatoken_rs
 
 from harness.base.files import scratch_folder, write_atomically
 from harness.base.hashing import digest_of
@@ -42,32 +46,62 @@ _LONGEST_RUN = 100_000
 # gigatoken knows Unicode 17 and the libraries 16. Python has to tell which characters are newer.
 _NEWER_ARE_KNOWN = int(unicodedata.unidata_version.partition(".")[0]) <= 16
 
+_loading = threading.Lock()
+_loaded: WeakKeyDictionary[object, "GigatokenEngine | None"] = WeakKeyDictionary()
 
+
+@dataclass
 class GigatokenEngine:
-    """A gigatoken tokenizer in which NUL is a special token, so that one call takes many texts."""
+    """A gigatoken tokenizer in which NUL is a special token, so that one call takes many texts.
 
-    def __init__(
-        self,
-        backend: Any,
-        first_id: int = 0,
-        reserved: Collection[str] = (),
-        run: int = _LONGEST_RUN,
-        space: bytes = b" ",
-    ) -> None:
-        """`space` is how the vocabulary spells a space. gigatoken is slow to respell it itself."""
+    Several threads can use it at once.
+    """
+
+    backend: Any
+    first_id: int = 0
+    reserved: Collection[str] = ()
+    longest_run: int = _LONGEST_RUN
+    space: bytes = b" "
+    """How the vocabulary spells a space. gigatoken takes quadratic time to respell it."""
+    normalizes: bool = False
+
+    def __post_init__(self) -> None:
         self.name = f"gigatoken {version_of('gigatoken')}"
-        self.reserved, self.longest_run = reserved, run
-        self._backend, self._first_id, self._space = backend, first_id, space
-        (self._separator,) = backend.encode(b"\0")
+        (self._separator,) = self.backend.encode(b"\0")
 
     def roundtrip(self, joined: bytes) -> tuple[Any, Any, bytes]:
-        ids = self._backend.encode(
-            joined if self._space == b" " else joined.replace(b" ", self._space)
-        )
+        ids = self._ids(joined)
+        return *self._by_text(ids), self.backend.decode(ids)
+
+    def encode(self, joined: bytes) -> tuple[Any, Any, bytes]:
+        """Do as `roundtrip` does, but decode only if the tokens' bytes do not add up."""
+        ids = self._ids(joined)
+        adds_up = not self.normalizes and self._sizes.take(ids).sum() == len(joined)
+        return *self._by_text(ids), joined if adds_up else self.backend.decode(ids)
+
+    def _ids(self, joined: bytes) -> Any:
+        spelled = joined if self.space == b" " else joined.replace(b" ", self.space)
+        # Unlike its `encode`, this lets other threads run. A single row is not padded.
+        return Tokenizer(self.backend).encode_batch_padded([spelled], pad_id=0)[0][0]
+
+    def _by_text(self, ids: Any) -> tuple[Any, Any]:
         ordinary = ids != self._separator
         lengths = np.diff(np.flatnonzero(~ordinary), prepend=-1, append=len(ids)) - 1
-        shifted = np.add(ids[ordinary], self._first_id, dtype=np.int64)
-        return shifted, lengths, self._backend.decode(ids)
+        return np.add(ids[ordinary], self.first_id, dtype=np.int64), lengths
+
+    @cached_property
+    def _sizes(self) -> Any:
+        vocab, sizes = self.backend.vocab, np.zeros(self.backend.vocab_size, np.int32)
+        sizes[np.fromiter(vocab, np.int64)] = np.fromiter(map(len, vocab.values()), np.int32)
+        return sizes
+
+
+def shared(tokenizer: object, load: Callable[[], GigatokenEngine | None]) -> GigatokenEngine | None:
+    """Load a tokenizer's engine once, however many threads ask for it."""
+    with _loading:
+        if tokenizer not in _loaded:
+            _loaded[tokenizer] = load()
+        return _loaded[tokenizer]
 
 
 def engine_for_ranks(table: RankTable) -> GigatokenEngine | None:
@@ -89,7 +123,7 @@ def engine_for_ranks(table: RankTable) -> GigatokenEngine | None:
             special = {"\0": len(ranks)}
             return gigatoken_rs.BPETokenizer.from_tiktoken(folder / "ranks", scheme, special)
 
-    return _engine(load, first_id=first_id, run=run)
+    return _engine(load, first_id=first_id, longest_run=run)
 
 
 def engine_for_tokenizers(backend: Any) -> GigatokenEngine | None:
@@ -114,7 +148,9 @@ def engine_for_tokenizers(backend: Any) -> GigatokenEngine | None:
     next_id = next(id for id in count(size) if backend.id_to_token(id) is None)
     separator = json.dumps(_added("\0", next_id)) + ("," if added else "")
     definition = backend.to_str().replace('"added_tokens":[', f'"added_tokens":[{separator}', 1)
-    return _engine(lambda: gigatoken_rs.load_hf_json(definition), reserved=added)
+    normalizes = normalizer == {"type": "NFC"}
+    load = partial(gigatoken_rs.load_hf_json, definition)
+    return _engine(load, reserved=added, normalizes=normalizes)
 
 
 def engine_for_pieces(model: bytes, definition: Callable[[], Any]) -> GigatokenEngine | None:

@@ -54,7 +54,10 @@ class ModelConfig:
 
 
 class Engine(Protocol):
-    """A faster encoder that gives a tokenizer's ids for ordinary text. It serves one thread."""
+    """A faster encoder that gives a tokenizer's ids for ordinary text. It serves one thread.
+
+    It may also have `encode`, a quicker `roundtrip` that is used where only the ids are wanted.
+    """
 
     name: str
     """Its name and version, for the report."""

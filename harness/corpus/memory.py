@@ -3,20 +3,21 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness.base import limits
 from harness.base.text import require_unicode
 from harness.corpus.document import Document, MemoryShard, ReadLog
-from harness.corpus.formats.fields import choose_fields
 from harness.corpus.formats.plain_text import check_and_normalize
-from harness.corpus.formats.records import DocumentMaker, TextField
 from harness.corpus.io.find import FileList, InputFile
 from harness.corpus.io.language import stated_language
 from harness.corpus.io.read_options import ReadOptions
 from harness.corpus.io.reading import EMPTY_NOTE, Reading
 from harness.corpus.sources import CorpusSources
 from harness.errors import InputError
+
+if TYPE_CHECKING:  # Most runs read no conversations, and their readers are slow to import.
+    from harness.corpus.formats.records import TextField
 
 IN_MEMORY = "<texts>"
 """What stands for such a corpus in a report and its settings."""
@@ -141,10 +142,12 @@ def _reading(options: ReadOptions, log: ReadLog) -> Reading:
 def _read_conversations(
     first: int,
     records: Sequence[str],
-    fields: Sequence[TextField],
+    fields: "Sequence[TextField]",
     options: ReadOptions,
     log: ReadLog,
 ) -> Iterator[Document]:
+    from harness.corpus.formats.records import DocumentMaker
+
     maker = DocumentMaker(_reading(options, log), fields)
     for position, record in enumerate(records, first):
         yield from maker.documents(json.loads(record), position)
@@ -153,6 +156,8 @@ def _read_conversations(
 
 def conversation_sources(records: Sequence[str], options: ReadOptions) -> CorpusSources:
     """Cut the records of `checked_conversations` into shards."""
+    from harness.corpus.formats.fields import choose_fields
+
     if not records:
         raise InputError(f"{_CONVERSATIONS} is empty. Give at least one.")
     log, sample = ReadLog(), [*map(json.loads, records[: limits.SAMPLE_RECORDS])]

@@ -89,7 +89,8 @@ class BulkEncoder:
         unusual, plain = set(self._unusual(engine, texts)), texts
         if unusual:
             plain = Texts(["" if at in unusual else text for at, text in enumerate(texts.strings)])
-        ids, lengths, decoded = engine.roundtrip(plain.joined)
+        run = engine.roundtrip if decode else getattr(engine, "encode", engine.roundtrip)
+        ids, lengths, decoded = run(plain.joined)
         if len(lengths) != len(texts.chars):
             raise EngineDiffers(f"{engine.name} lost count of the texts.")
         normalized = {}

@@ -175,6 +175,10 @@ _open_here: dict[tuple[str, int | None], _Opened] = {}
 def forget_opened() -> None:
     """Free the tokenizer that this process has loaded, unless a thread is loading one."""
     if _opening.acquire(blocking=False):
+        # Freeing a vocabulary takes up to half a second. In a cycle it is left to the garbage
+        # collector, which a command that is ending never runs.
+        cycle: list[object] = [*_open_here.values()]
+        cycle.append(cycle)
         _open_here.clear()
         _opening.release()
 

@@ -7,11 +7,12 @@ from functools import partial
 
 from harness.corpus.containers import open_containers
 from harness.corpus.document import ReadLog, Shard, Skipped
-from harness.corpus.io.find import FileList, find_files
+from harness.corpus.io.find import find_files
 from harness.corpus.io.head import EMPTY
 from harness.corpus.io.read_options import CorpusPath, ReadOptions
-from harness.corpus.plan import no_text, plan_shards
+from harness.corpus.plan import no_text
 from harness.corpus.survey import batches
+from harness.corpus.whole_files import whole_file_shards
 from harness.errors import HarnessError
 from harness.measure.spot_check import spot_check
 from harness.protocol import TokenCounter
@@ -50,23 +51,20 @@ def count_files(
     # Files that are said to have a language are spared the guess.
     sources = [CorpusPath(path, "und") for path in paths]
     found = find_files(sources, executor.scratch, options, gitignore)
-    executor.start_workers(sum(file.size for file in found.files), len(handles))
     opened = open_containers(found, options, executor.scratch)
-    plan = plan_shards(FileList(tuple(opened.files), tuple(opened.skipped)), options)
-    size = sum(shard.size for shard in plan.shards)
-    executor.start_workers(size, len(handles))  # A compressed file may have made it worth while.
+    log = opened.log
+    shards = whole_file_shards(opened.files, options, log)
+    size = sum(shard.size for shard in shards)
+    executor.start_threads(size, handles)
     with executor.progress("Counting", size * len(handles)):
-        results = executor.for_each(partial(_count_all, executor, plan.shards, size), handles)
+        results = executor.for_each(partial(_count_all, executor, shards, size), handles)
     errors = [result for result in results if isinstance(result, HarnessError)]
     if len(errors) == len(results):
         raise errors[0]
-    log = next(result.log for result in results if isinstance(result, FileTokens))
-    for earlier in (opened.log, plan.log):
-        log.add(earlier)
+    log.add(next(result.log for result in results if isinstance(result, FileTokens)))
     # An empty file is counted, as no tokens.
-    skipped = sorted(file for file in {*plan.skipped, *log.skipped} if file.reason != EMPTY)
-    # A file that was named twice is among those skipped, and is still counted once.
-    unread = {file.path for file in set(skipped) - set(opened.skipped)}
+    unread = {file.path: file for file in sorted(log.skipped) if file.reason != EMPTY}
+    skipped = sorted([*opened.skipped, *unread.values()])
     if not (counted := [file.name for file in opened.files if file.name not in unread]):
         raise no_text(paths, skipped, log)
     by_handle = {handle.name: result for handle, result in zip(handles, results, strict=True)}
@@ -95,6 +93,7 @@ def _count_shard(handle: Handle, shard: Shard) -> FileTokens:
     for documents in batches(shard.documents(found.log)):
         for document, tokens in zip(documents, meter.count_each(documents), strict=True):
             found.by_path[document.path] += tokens
-        if not isinstance(meter.tokenizer, TokenCounter):
+        # An engine runs only tokenizers that lose nothing.
+        if not (meter.encoder.engine or isinstance(meter.tokenizer, TokenCounter)):
             found.checks += spot_check(meter.tokenizer, documents)
     return found

@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from pathlib import PurePath
 
 from harness.base.figures import BLANK, dollars, format_count, percent
 from harness.base.text import counted
@@ -75,11 +74,13 @@ def _folders(files: Mapping[str, int]) -> Counter[str]:
     >>> _folders({"top/a/b/x": 2, "top/a/b/y": 3, "top/z": 1}).popitem()[1]
     5
     """
-    tokens, sizes = Counter[PurePath](), Counter[PurePath]()
+    tokens, sizes = Counter[str](), Counter[str]()
     for path, own in files.items():
-        for folder in PurePath(path).parents:
-            tokens[folder] += own
+        while (folder := os.path.dirname(path)) not in (path, ""):
+            tokens[path := folder] += own
             sizes[folder] += 1
-    wrappers = {folder.parent for folder in sizes if sizes[folder] == sizes[folder.parent]}
+    wrappers = {
+        up for folder, size in sizes.items() if size == sizes[up := os.path.dirname(folder)]
+    }
     kept = (folder for folder in sizes if sizes[folder] < len(files) and folder not in wrappers)
     return Counter({os.path.join(folder, ""): tokens[folder] for folder in kept})

@@ -7,7 +7,6 @@ import re
 from collections.abc import Container, Sequence
 
 from harness.base.json_values import SPACE, BadRecordError, parse_record
-from harness.corpus.formats.fields import LIKELY_TEXT_FIELDS, TEXT_FIELDS
 from harness.corpus.input_formats import INPUT_FORMATS
 from harness.corpus.io import compression
 from harness.corpus.io.stream import split_lines
@@ -66,6 +65,8 @@ def why_not_text(head: bytes, name: str) -> str | None:
 
 def format_by_content(start: str, fields: Sequence[str]) -> str:
     """The format that a text which starts with `start` plainly has."""
+    from harness.corpus.formats.fields import LIKELY_TEXT_FIELDS, TEXT_FIELDS
+
     if _JSON_START.match(start.lstrip(SPACE)):
         return "jsonl"
     names = {field.lower() for field in fields} or TEXT_FIELDS | LIKELY_TEXT_FIELDS

@@ -100,7 +100,8 @@ def _guess(head: bytes) -> str | None:
     """Return the codec, or None for binary. After a weak guess, decoding as UTF-8 will fail."""
     has_nul = b"\0" in head
     # UTF-16 and ISO-2022-JP can be valid UTF-8 too, but hold a NUL or this escape.
-    if not has_nul and b"\x1b$" not in head and _is_utf8(head):
+    has_escape = b"\x1b" in head and b"\x1b$" in head  # One byte is far quicker to look for.
+    if not has_nul and not has_escape and _is_utf8(head):
         return "utf-8"
     import chardet
 

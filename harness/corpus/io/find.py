@@ -111,6 +111,7 @@ class _Search:
         self._language: str | None = None
         self._folders: dict[Identity, str] = {}
         self._start = ""
+        self._here = os.getcwd()
         self._git: GitIgnore | None = None
 
     def add(self, source: CorpusPath) -> None:
@@ -212,7 +213,7 @@ class _Search:
             self._skip(path, "not a regular file")
         # Some network file systems give every file the number 0.
         elif self._is_new(key := identity if status.st_ino else os.path.realpath(path), path):
-            absolute = str(Path(path).absolute())
+            absolute = os.path.join(self._here, path)
             size = status.st_size
             self.files[key] = InputFile(absolute, shown(path), size, self._language, named)
         return []
