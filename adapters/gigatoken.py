@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import threading
 import unicodedata
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -10,10 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import count
 from typing import Any, AnyStr
-from weakref import WeakKeyDictionary
 
 import numpy as np
-from gigatoken import Tokenizer, gigatoken_rs
+from gigatoken import gigatoken_rs
 
 from harness.base.files import scratch_folder, write_atomically
 from harness.base.hashing import digest_of
@@ -46,16 +44,10 @@ _LONGEST_RUN = 100_000
 # gigatoken knows Unicode 17 and the libraries 16. Python has to tell which characters are newer.
 _NEWER_ARE_KNOWN = int(unicodedata.unidata_version.partition(".")[0]) <= 16
 
-_loading = threading.Lock()
-_loaded: WeakKeyDictionary[object, "GigatokenEngine | None"] = WeakKeyDictionary()
-
 
 @dataclass
 class GigatokenEngine:
-    """A gigatoken tokenizer in which NUL is a special token, so that one call takes many texts.
-
-    Several threads can use it at once.
-    """
+    """A gigatoken tokenizer in which NUL is a special token, so that one call takes many texts."""
 
     backend: Any
     first_id: int = 0
@@ -81,8 +73,7 @@ class GigatokenEngine:
 
     def _ids(self, joined: bytes) -> Any:
         spelled = joined if self.space == b" " else joined.replace(b" ", self.space)
-        # Unlike its `encode`, this lets other threads run. A single row is not padded.
-        return Tokenizer(self.backend).encode_batch_padded([spelled], pad_id=0)[0][0]
+        return self.backend.encode(spelled)
 
     def _by_text(self, ids: Any) -> tuple[Any, Any]:
         ordinary = ids != self._separator
@@ -94,14 +85,6 @@ class GigatokenEngine:
         vocab, sizes = self.backend.vocab, np.zeros(self.backend.vocab_size, np.int32)
         sizes[np.fromiter(vocab, np.int64)] = np.fromiter(map(len, vocab.values()), np.int32)
         return sizes
-
-
-def shared(tokenizer: object, load: Callable[[], GigatokenEngine | None]) -> GigatokenEngine | None:
-    """Load a tokenizer's engine once, however many threads ask for it."""
-    with _loading:
-        if tokenizer not in _loaded:
-            _loaded[tokenizer] = load()
-        return _loaded[tokenizer]
 
 
 def engine_for_ranks(table: RankTable) -> GigatokenEngine | None:

@@ -49,6 +49,7 @@ def bill(
     | PathLike[str]
     | TokenizerObject
     | Iterable[str | PathLike[str] | TokenizerObject]
+    | Mapping[str, str | PathLike[str] | TokenizerObject]
     | None = None,
     *,
     models: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
@@ -153,6 +154,7 @@ def bpb(
     | PathLike[str]
     | TokenizerObject
     | Iterable[str | PathLike[str] | TokenizerObject]
+    | Mapping[str, str | PathLike[str] | TokenizerObject]
     | None = None,
     *,
     losses: float | Iterable[float] | None = None,
@@ -221,6 +223,7 @@ def compare(
     | PathLike[str]
     | TokenizerObject
     | Iterable[str | PathLike[str] | TokenizerObject]
+    | Mapping[str, str | PathLike[str] | TokenizerObject]
     | None = None,
     *,
     seed: int | None = 42,
@@ -317,6 +320,7 @@ def cost(
     | PathLike[str]
     | TokenizerObject
     | Iterable[str | PathLike[str] | TokenizerObject]
+    | Mapping[str, str | PathLike[str] | TokenizerObject]
     | None = None,
     *,
     seed: int | None = 42,
@@ -407,6 +411,7 @@ def count(
     | PathLike[str]
     | TokenizerObject
     | Iterable[str | PathLike[str] | TokenizerObject]
+    | Mapping[str, str | PathLike[str] | TokenizerObject]
     | None = None,
     *,
     models: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
@@ -691,6 +696,7 @@ def probe(
     | PathLike[str]
     | TokenizerObject
     | Iterable[str | PathLike[str] | TokenizerObject]
+    | Mapping[str, str | PathLike[str] | TokenizerObject]
     | None = None,
     *,
     seed: int | None = 42,
@@ -770,6 +776,7 @@ def sweep(
     | PathLike[str]
     | TokenizerObject
     | Iterable[str | PathLike[str] | TokenizerObject]
+    | Mapping[str, str | PathLike[str] | TokenizerObject]
     | None = None,
     *,
     seed: int | None = 42,

@@ -163,9 +163,9 @@ class HfTokenizer(BaseTokenizer):
         ]
 
     def engine(self) -> Engine | None:
-        from ..gigatoken import engine_for_tokenizers, shared
+        from ..gigatoken import engine_for_tokenizers
 
-        return shared(self, lambda: engine_for_tokenizers(self._backend))
+        return engine_for_tokenizers(self._backend)
 
     def decode(self, ids: Sequence[int]) -> str:
         # The library skips an unknown id without a word.

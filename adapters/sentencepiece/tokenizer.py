@@ -62,9 +62,9 @@ class SentencePieceTokenizer(BaseTokenizer):
         return list(self._processor.encode(texts, num_threads=thread_count())) if texts else []
 
     def engine(self) -> Engine | None:
-        from ..gigatoken import engine_for_pieces, shared
+        from ..gigatoken import engine_for_pieces
 
-        return shared(self, lambda: engine_for_pieces(self._model, self.definition))
+        return engine_for_pieces(self._model, self.definition)
 
     def decode(self, ids: Sequence[int]) -> str:
         if self._all_ordinary(ids):

@@ -65,9 +65,9 @@ class TiktokenTokenizer(BaseTokenizer):
         return [self.encode(text) for text in checked_batch(texts)]
 
     def engine(self) -> Engine | None:
-        from ..gigatoken import engine_for_ranks, shared
+        from ..gigatoken import engine_for_ranks
 
-        return shared(self, lambda: engine_for_ranks(self.table))
+        return engine_for_ranks(self.table)
 
     def decode(self, ids: Sequence[int]) -> str:
         try:

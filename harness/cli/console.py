@@ -6,7 +6,7 @@ import shutil
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,6 +48,29 @@ def prompt_for_input() -> None:
     """Tell someone at a terminal that the command is waiting for them to type."""
     if sys.stdin and sys.stdin.isatty():
         say(f"Reading standard input; end it with {'Ctrl-Z' if ON_WINDOWS else 'Ctrl-D'}.")
+
+
+def mention_unread_input() -> None:
+    """Say so if text was piped in that the command had no reason to read."""
+    with suppress(OSError, ValueError):
+        if sys.stdin and not sys.stdin.isatty() and _bytes_waiting(sys.stdin.fileno()):
+            say(
+                "note: The text on standard input was ignored. To measure a pipe, give - as the "
+                "corpus, or use `harness count`."
+            )
+
+
+def _bytes_waiting(descriptor: int) -> int:
+    """Look without reading: what is waiting may be meant for the next command of a script."""
+    if sys.platform == "win32":
+        import _winapi
+        import msvcrt
+
+        return _winapi.PeekNamedPipe(msvcrt.get_osfhandle(descriptor))[0]
+    import fcntl
+    import termios
+
+    return int.from_bytes(fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4)), sys.byteorder)
 
 
 def show(result: "Result", format: str, details: bool = False) -> None:

@@ -10,7 +10,7 @@ import typer
 
 import harness
 from harness.base.option import option_of
-from harness.cli.console import prompt_for_input, say, show
+from harness.cli.console import mention_unread_input, prompt_for_input, say, show
 from harness.cli.flags import FormatFlag, flag, parameter, parameter_of
 from harness.output.folder import check_folder
 
@@ -209,7 +209,11 @@ def corpus_command(name: str, with_flags: bool) -> Callable[..., None]:
         flags["corpus"] = [*(flags["corpus"] or ()), *(paths or ())] or None
         work = partial(getattr(harness, command.job), **_keywords(options, flags))
         out = None if "out" in options else flags["out"]
-        _publish(work, format, details, out, flags["force"])
+        try:
+            _publish(work, format, details, out, flags["force"])
+        except typer.Exit:
+            mention_unread_input()
+            raise
 
     parameters = [parameter("paths", _Paths), *_flags(command.job, options)]
     parameters += [parameter("format", FormatFlag, "table")]

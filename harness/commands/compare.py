@@ -19,6 +19,10 @@ from harness.study.tokenizers import DEFAULT_PRETRAINED, DEFAULT_TRAINED
 from harness.workers import tasks
 
 _MOST_TIMED_BYTES = 20_000_000
+_NOTHING_TRAINED = (
+    "Nothing was trained, yet only the {} part was measured, which is about a tenth of the text. "
+    "`harness cost` measures all of it."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +68,8 @@ def compare(options: CompareOptions) -> Report:
     alike = like_for_like(winner, rows) if winner else []
     settings = {**report.settings, "tokenizers": alike, "models": None}
     command = options.command_line(settings) if alike else None
-    return replace(report, like_for_like=command, timings=timings)
+    notes = [] if trained_at else [_NOTHING_TRAINED.format(options.on)]
+    return replace(report, like_for_like=command, timings=timings, notes=(*notes, *report.notes))
 
 
 def _time_each(

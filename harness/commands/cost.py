@@ -1,17 +1,23 @@
 """What all of a corpus costs under tokenizers that already exist."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from harness.base.figures import listed
 from harness.base.option import option
+from harness.base.text import counted
+from harness.corpus.sources import ignored_by_git
 from harness.errors import InputError
+from harness.output.result import data_frame
+from harness.report.labels import short_names
 from harness.report.per_document import (
     OWN_COLUMNS,
-    DocumentLine,
     check_target,
     document_lines,
+    priced_lines,
     with_empty_texts,
     write_lines,
 )
@@ -27,7 +33,9 @@ from harness.study.priced import PricedTokenizer, distinct_handles, priced_token
 from harness.study.runner import Measurement, Runner
 from harness.study.study import Study
 from harness.study.tokenizers import DEFAULT_PRETRAINED, require_loaded
-from harness.workers.handle import Handle
+
+if TYPE_CHECKING:
+    import pandas
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,8 +51,17 @@ class CostOptions(PricedOptions, AlignedOptions):
         "FILE.csv",
         recorded=False,
     )
+    index: Any = None
+    """The index of `texts`, if they came as pandas columns."""
 
     def __post_init__(self) -> None:
+        columns: list[Any] = (
+            [*self.texts.values()] if isinstance(self.texts, Mapping) else [self.texts]
+        )
+        if columns and all(hasattr(column, "iloc") for column in columns):
+            object.__setattr__(
+                self, "index", columns[0].index.append([c.index for c in columns[1:]])
+            )
         super().__post_init__()
         if self.per_document is not None:
             check_target(self.per_document, "--per-document", OWN_COLUMNS)
@@ -71,25 +88,57 @@ def cost(options: CostOptions) -> Report:
         runner = Runner(study, options.seed, allow_special=options.allow_special)
         measured = runner.run()
         columns = {
-            _column(priced): found.handle
+            _column(priced): replace(priced, handle=found.handle)
             for priced in wanted
             if isinstance(found := measured[priced.handle.name], Measurement)
         }
         if options.per_document:
-            write_lines(document_lines(study, columns), Path(options.per_document))
+            counters = {name: priced.handle for name, priced in columns.items()}
+            write_lines(document_lines(study, counters), Path(options.per_document))
+        ignored = ignored_by_git(options.corpus, study.executor.scratch, options.read_options())
     report = report_of(runner, measured, wanted)
-    return replace(report, recount=partial(_recount, options, columns, report.corpus.hash))
+    return replace(
+        report,
+        notes=(*_git_note(ignored, report), *_together_note(report), *report.notes),
+        recount=partial(_recount, options, columns, report.corpus.hash),
+    )
+
+
+def _git_note(ignored: Sequence[str], report: Report) -> Iterator[str]:
+    unread = {file.path for file in report.corpus.skipped}
+    if read := [path for path in ignored if path not in unread]:
+        yield (
+            f"This counts {counted(len(read), 'file')} that git ignores, such as {read[0]}. "
+            "`harness count` follows .gitignore, and --exclude leaves out what you name."
+        )
+
+
+def _together_note(report: Report) -> Iterator[str]:
+    """An overflow of 0 is easily taken to mean that all the text fits at once."""
+    too_small = [
+        row.label
+        for row in report.tokenizers
+        if row.total and row.context and row.context.limit and not row.context.overflow
+        if row.total.tokens > row.context.limit
+    ]
+    if too_small and report.is_about_own_text:
+        whose = listed(list(short_names(too_small).values()))
+        yield (
+            f"Each document fits the window of {whose}, but all of them together do not. "
+            "`harness count` shows by how much."
+        )
 
 
 def _recount(
-    options: CostOptions, columns: Mapping[str, Handle], corpus_hash: str
-) -> list[DocumentLine]:
+    options: CostOptions, columns: Mapping[str, PricedTokenizer], corpus_hash: str
+) -> "pandas.DataFrame":
     """Read the corpus again for `Report.per_document`, since a report keeps only sums."""
     with Study.open(options, ()) as study:
         if study.dataset.summary.hash != corpus_hash:
             raise InputError("The corpus has changed since this report was made. Run cost again.")
-        lines = list(document_lines(study, columns))
-    return with_empty_texts(lines, options.texts) if options.texts else lines
+        lines = list(priced_lines(study, columns))
+    frame = data_frame(with_empty_texts(lines, options.texts) if options.texts else lines)
+    return frame if options.index is None else frame.set_axis(options.index)
 
 
 def _column(priced: PricedTokenizer) -> str:

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness.corpus.containers import OpenedFiles, open_containers
 from harness.corpus.document import Shard, Skipped, normalizing
 from harness.corpus.entries import Entry, catalog
-from harness.corpus.io.find import FileList, find_files
+from harness.corpus.io.find import IGNORED, FileList, find_files, names_several
 from harness.corpus.io.read_options import CorpusPath, ReadOptions
 from harness.corpus.named import named_shards
 from harness.corpus.parallel import Parallel, parse_source
@@ -76,6 +77,20 @@ def find_sources(
     return CorpusSources(
         arguments, entries, ready, FileList(tuple(files), tuple(skipped)), notes, scratch
     )
+
+
+def ignored_by_git(arguments: Sequence[str], scratch: Path, options: ReadOptions) -> list[str]:
+    """Name the files that the folders and globs among `arguments` hold, and that git ignores."""
+    sources = (parse_source(name) for name in arguments if name not in catalog())
+    # A pipe must not be opened again, and a file that was named is never left out.
+    folders = [source for source in sources if names_several(source.path)]
+    with suppress(InputError):
+        kept = find_files(folders, scratch, options, gitignore=True)
+        if any(file.reason == IGNORED for file in kept.skipped):
+            names = {file.name for file in kept.files}
+            every = find_files(folders, scratch, options).files
+            return [file.name for file in every if file.name not in names]
+    return []
 
 
 def fetch_named(arguments: Sequence[str], languages: Sequence[str] | None) -> list[Shard]:

@@ -1,5 +1,6 @@
 """Each document's tokens under each tokenizer, one line at a time."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -13,6 +14,7 @@ from harness.corpus.memory import Texts, name_of
 from harness.errors import InputError
 from harness.output.blocks import Value
 from harness.output.spreadsheet import csv_line
+from harness.study.priced import PricedTokenizer
 from harness.study.study import Study
 from harness.workers import tasks
 from harness.workers.handle import Handle
@@ -24,6 +26,27 @@ _COUNTS_READ_AT_ONCE = 1 << 16
 
 def document_lines(study: Study, handles: Mapping[str, Handle]) -> Iterator[DocumentLine]:
     """Give each document's place, language and characters, and its tokens under each name."""
+    return (line for _, line in _counted(study, handles))
+
+
+def priced_lines(study: Study, rows: Mapping[str, PricedTokenizer]) -> Iterator[DocumentLine]:
+    """Do as `document_lines` does, and add dollars. A message has its conversation's rate."""
+    counted = _counted(study, {name: priced.handle for name, priced in rows.items()})
+    for _, group in groupby(counted, lambda item: item[0].conversation or object()):
+        request = list(group)
+        for name, priced in rows.items():
+            length = sum(line[name] for _, line in request)
+            for document, line in request:
+                peak = priced.pricing.is_peak(document.time)
+                dollars = priced.pricing.dollars(Counter([length]), priced.factor, peak)
+                if dollars is not None:
+                    line[f"{priced.label} (dollars)"] = dollars * (line[name] / max(length, 1))
+        yield from (line for _, line in request)
+
+
+def _counted(
+    study: Study, handles: Mapping[str, Handle]
+) -> Iterator[tuple[Document, dict[str, Any]]]:
     shards = study.dataset.parts[study.part]
     with study.executor.progress(
         "Counting each document", study.dataset.size("all") * len(handles)
@@ -41,7 +64,7 @@ def document_lines(study: Study, handles: Mapping[str, Handle]) -> Iterator[Docu
             }
             for name, count in zip(["chars", *handles], [len(section.text), *tokens], strict=True):
                 line[name] = line.get(name, 0) + count
-        yield line
+        yield section, line
 
 
 def _identity(number: int, document: Document) -> object:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from harness.base.figures import listed
 from harness.base.text import counted
 from harness.base.version import SCHEMA_VERSION
+from harness.corpus.entries import catalog
 from harness.errors import HarnessError, InputError
 from harness.output.result import data_frame, json_text, page_of
 from harness.report.labels import short_names
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     import pandas
 
 
-Recount = Callable[[], Iterable[Mapping[str, Any]]]
+Recount = Callable[[], "pandas.DataFrame"]
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,11 @@ class Report(CorpusResult):
     def __post_init__(self, recount: Recount | None) -> None:
         object.__setattr__(self, "_recount", recount)
 
+    @property
+    def is_about_own_text(self) -> bool:
+        """Whether the text is the user's, and none of it a named corpus."""
+        return not any(name in catalog() for name in self.settings["corpus"])
+
     def to_pandas(self) -> "pandas.DataFrame":
         """Give the figures with one line for each tokenizer and language. It needs pandas.
 
@@ -66,14 +72,15 @@ class Report(CorpusResult):
         return data_frame(r for r in records if r["language"] in languages or r["error"])
 
     def per_document(self) -> "pandas.DataFrame":
-        """Give each document's place, and its tokens under each row. It needs pandas.
+        """Give each document's place, and its tokens and dollars under each row. It needs pandas.
 
         A report keeps only sums, so this counts the text again. For `texts=` there is one line for
-        each string, in order, and `line` is its position.
+        each string, in order: `line` is its position, and a pandas column's index is kept.
         """
         if self._recount is None:
             raise InputError("Only a report that harness.cost returned can count each document.")
-        return data_frame(self._recount())
+        frame: pandas.DataFrame = self._recount()
+        return frame
 
     def to_json(self) -> str:
         return json_text({k: v for k, v in asdict(self).items() if v or k != "timings"})

@@ -24,6 +24,8 @@ def name_of(row: Row) -> str:
 
 def premium_languages(report: Report) -> list[str]:
     """Choose the few languages whose premiums stand in the first table."""
+    if report.kind == "cost" and report.is_about_own_text and not report.settings["parallel"]:
+        return []  # Those of the built-in sample would read as if they were about the user's text.
     others = report.parallel.languages[1:] if report.parallel else ()
     return sorted(others, key=lambda tag: tag not in _FIRST_LANGUAGES)[: len(_FIRST_LANGUAGES)]
 

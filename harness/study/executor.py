@@ -29,8 +29,6 @@ R = TypeVar("R")
 BULK_BYTES = 2_000_000
 """Below this much text, loading a faster engine takes longer than it saves."""
 _MOST_DEFAULT_JOBS = 8
-# More would only wait for the interpreter.
-_MOST_THREADS = 4
 # Less text than this is done before a worker could start, and too soon to need Ctrl-C.
 _SHORT_JOB_BYTES = 500_000
 _BYTES_A_WORKER = 2_000_000
@@ -140,24 +138,9 @@ class Executor:
             if not self.cluster:
                 self.local.start_workers()
 
-    def start_threads(self, text_bytes: int, handles: Sequence[Handle]) -> None:
-        """Do as `start_workers` does, for work that is mostly in a library's native code.
-
-        One tokenizer then runs on threads of this process, which need to load it only once.
-        """
-        if len(handles) > 1 or handles[0].is_slow:
-            self.start_workers(text_bytes, len(handles))
-        elif text_bytes > _SHORT_JOB_BYTES:
-            # Once so large a block is freed, glibc keeps each batch's arrays for the next.
-            bytes(30 << 20)
-            self.local = self.new_pool(0, self._jobs or min(core_count(), _MOST_THREADS))
-
-    def new_pool(self, size: int, threads: int = 1) -> Pool:
-        """Make a pool of workers that share all the cores, or with size 0 one of `threads`.
-
-        It closes with the executor.
-        """
-        pool = Pool(size, max(core_count() // size, 1) if size else threads)
+    def new_pool(self, size: int) -> Pool:
+        """Make a pool whose workers share all the cores. It closes with the executor."""
+        pool = Pool(size, threads=max(core_count() // max(size, 1), 1))
         self._closing.callback(pool.close)
         return pool
 

@@ -1,7 +1,7 @@
 """The tokenizers of a run: from what the user gave to handles, and what results say of them."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pkgutil import resolve_name
 from typing import Any, Protocol
 
@@ -29,10 +29,14 @@ GivenTokenizer = str | os.PathLike[str] | TokenizerObject
 """A tokenizer as a Python caller gives it: a spec, a path or an object."""
 
 
-def tokenizer_list(given: GivenTokenizer | Iterable[GivenTokenizer] | None) -> list[str | Handle]:
-    """Take one tokenizer or several. An object becomes a handle, with a name of its own."""
+def tokenizer_list(
+    given: GivenTokenizer | Iterable[GivenTokenizer] | Mapping[str, GivenTokenizer] | None,
+) -> list[str | Handle]:
+    """Take one tokenizer, several, or a dict of them by name. An object becomes a handle."""
     if given is None:
         return []
+    if isinstance(given, Mapping):
+        return [_labelled(only_one(item), str(name)) for name, item in given.items()]
     items: list[Any] = (
         list(given) if isinstance(given, Iterable) and not hasattr(given, "encode") else [given]
     )
@@ -50,6 +54,12 @@ def only_one(given: GivenTokenizer) -> str | Handle:
 
 def row_name(tokenizer: str | Handle) -> str:
     return tokenizer if isinstance(tokenizer, str) else tokenizer.name
+
+
+def _labelled(tokenizer: str | Handle, label: str) -> str | Handle:
+    if isinstance(tokenizer, str):
+        return f"{tokenizer},label={label}"
+    return Handle.of_object(label, tokenizer.load())
 
 
 def _named(given: object, taken: set[str]) -> Handle:

@@ -38,10 +38,7 @@ class _Call:
 
 
 class Pool:
-    """Starts up to `size` workers as calls need them, each with so many `threads`.
-
-    With size 0, calls run in this process, on that many threads.
-    """
+    """Starts up to `size` workers as calls need them. With size 0, calls run in this process."""
 
     def __init__(self, size: int, threads: int = 1) -> None:
         self._size = size
@@ -53,7 +50,7 @@ class Pool:
         self._workers: dict[int, Worker] = {}
         self._idle: set[int] = set()
         self._closed = False
-        for slot in range(size or threads):
+        for slot in range(max(size, 1)):
             threading.Thread(target=self._feed, args=(slot,), daemon=True).start()
 
     def submit(self, call: Callable[[], T], row: str, urgency: int = 0) -> Future[T]:

@@ -49,7 +49,7 @@ class Files:
 
     def read(self, *sources, **options):
         sources = [s if isinstance(s, CorpusPath) else CorpusPath(str(s)) for s in sources]
-        found = find_files(sources, self.scratch)
+        found = find_files(sources, self.scratch, ReadOptions(**options))
         plan = CorpusSources([], [], [], found, [], self.scratch).plan(ReadOptions(**options))
         log = ReadLog()
         log.add(plan.log)

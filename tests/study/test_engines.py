@@ -55,13 +55,13 @@ def test_a_small_job_uses_the_library(files):
 
 
 def make_the_engine_wrong(monkeypatch):
-    roundtrip = GigatokenEngine.roundtrip
+    by_text = GigatokenEngine._by_text
 
-    def wrong(engine, joined):
-        ids, lengths, decoded = roundtrip(engine, joined)
-        return ids ^ 1, lengths, decoded
+    def wrong(engine, found):
+        ids, lengths = by_text(engine, found)
+        return ids ^ 1, lengths
 
-    monkeypatch.setattr(GigatokenEngine, "roundtrip", wrong)
+    monkeypatch.setattr(GigatokenEngine, "_by_text", wrong)
 
 
 def test_on_any_difference_the_library_counts_the_whole_row(files, small_is_bulk, monkeypatch):
@@ -73,9 +73,9 @@ def test_on_any_difference_the_library_counts_the_whole_row(files, small_is_bulk
 
 def test_compare_uses_it_for_the_train_part_only(small_is_bulk, monkeypatch, tmp_path):
     monkeypatch.setenv("HARNESS_CACHE", str(tmp_path))
-    given, roundtrip = [], GigatokenEngine.roundtrip
+    given, encode = [], GigatokenEngine._ids
     monkeypatch.setattr(
-        GigatokenEngine, "roundtrip", lambda self, text: given.append(text) or roundtrip(self, text)
+        GigatokenEngine, "_ids", lambda self, text: given.append(text) or encode(self, text)
     )
     first = harness.compare("sample", "hf")
     assert "the train part for hf" in engine_notes(first)[0]

@@ -51,11 +51,12 @@ def count_files(
     # Files that are said to have a language are spared the guess.
     sources = [CorpusPath(path, "und") for path in paths]
     found = find_files(sources, executor.scratch, options, gitignore)
+    executor.start_workers(sum(file.size for file in found.files), len(handles))
     opened = open_containers(found, options, executor.scratch)
     log = opened.log
     shards = whole_file_shards(opened.files, options, log)
     size = sum(shard.size for shard in shards)
-    executor.start_threads(size, handles)
+    executor.start_workers(size, len(handles))  # A compressed file may have made it worth while.
     with executor.progress("Counting", size * len(handles)):
         results = executor.for_each(partial(_count_all, executor, shards, size), handles)
     errors = [result for result in results if isinstance(result, HarnessError)]

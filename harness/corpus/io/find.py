@@ -98,6 +98,12 @@ def find_files(
     return FileList(tuple(search.files.values()), tuple(dict.fromkeys(search.skipped)))
 
 
+def names_several(path: str) -> bool:
+    """Say whether a path is a folder or a glob."""
+    is_glob = bool(_WILDCARD.search(path)) and not os.path.lexists(path)
+    return is_glob or os.path.isdir(os.path.expanduser(path))
+
+
 def unreadable(error: OSError) -> str:
     """Return the reason to list for a file that could not be opened."""
     return f"unreadable: {error.strerror or error}"
