@@ -75,9 +75,8 @@ def parameter_of(declared: Field[Any], group: str | None) -> inspect.Parameter:
     help = option.help + (" Repeatable." if repeats else "")
     if default:
         help += f" Default: {default:,}." if isinstance(default, int) else f" Default: {default}."
-    kind: Any = next(
-        (k for k in get_args(declared.type) or [declared.type] if k in (int, float)), str
-    )
+    taken = get_args(declared.type) or [declared.type]
+    kind: Any = next((k for k in (str, int, float) if k in taken), str)
     if option.many:
         kind = list[str] if option.commas else list[kind]
     metavar = option.metavar or "|".join(option.choices)

@@ -29,6 +29,7 @@ STEP = 1 if os.environ.get("CI") else 40
 RANKS = ["tiktoken:r50k_base", "tiktoken:cl100k_base", "tiktoken:o200k_base"]
 RANKS += ["llama-3", "mistral-nemo", "kimi-k2"]
 JSON = ["qwen3", "deepseek-v4", "minimind"]
+PIECES = ["gemma-3", "gemma-4"]
 BYTES = [bytes([byte]) for byte in range(256)]
 PARTS = [*"aA1  \n\r\t'sS!/中あ\u0301ſ\xa0\u3000。\0\u200b\x1c\x85々ー²", "ll", "'re", "\u088f"]
 
@@ -53,6 +54,7 @@ def assert_equal(tokenizer, texts, allow_special=False):
         assert [text for text, a, b in zip(some, found, expected, strict=True) if a != b] == []
         decoded = enumerate(map(tokenizer.decode, expected))
         assert changed == {at: back for at, back in decoded if back != some[at]}
+        assert np.array_equal(encoder.encode(Texts(some), decode=False).ids, ids)
 
 
 def like(tokenizer, tokens, merges):
@@ -93,6 +95,32 @@ def test_every_code_point_in_several_contexts(tokenizer):
     assert_equal(like(tokenizer, BYTES + [a + b for a, b in merges], merges), lines + mixes)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", PIECES)
+def test_gemma_on_ntrex_every_code_point_and_its_own_pieces(name):
+    """SentencePiece splits nothing beforehand, so the vocabulary itself is what is proved."""
+    gemma, seeded = pretrained(name), random.Random(0)
+    pieces = gemma.definition().pieces
+    unusual = [p.piece for p in pieces if p.type != p.NORMAL and "unused" not in p.piece]
+    parts = [*PARTS * 9, "▁", "▁▁", "<unused1>", " " * 40, "\n" * 40, "\t" * 40, *unusual]
+    mixes = ["".join(seeded.choices(parts, k=seeded.randint(1, 12))) for _ in range(40_000 // STEP)]
+    words = [p.piece.replace("▁", " ") for p in pieces[::STEP]]
+    lines = [f"a{c}a {c}{c} " for c in code_points(assigned=True)[::STEP]]
+    assert_equal(gemma, [*corpus_texts("ntrex", "all")[::STEP], "", *mixes, *words, *lines])
+    assert_equal(gemma, [*mixes[:200], "plain text"], allow_special=True)
+
+
+@pytest.mark.slow
+def test_text_that_is_not_in_nfc():
+    seeded = random.Random(0)
+    marks = [c for c in code_points(assigned=True) if unicodedata.combining(c)]
+    letters = [c for c in code_points(assigned=True) if unicodedata.normalize("NFD", c) != c]
+    texts = [*letters, *corpus_texts("ntrex", "all")[::10]][::STEP]
+    stacked = [letter + "".join(seeded.choices(marks, k=3)) for letter in letters[::STEP]]
+    decomposed = [unicodedata.normalize("NFD", text) for text in texts]
+    assert_equal(pretrained("qwen3"), [*letters[::STEP], *decomposed, *stacked])
+
+
 def test_every_other_code_point_is_left_to_the_library():
     others = ["\0", *code_points(assigned=False)]
     assert Texts(others).with_odd_characters.tolist() == list(range(len(others)))
@@ -123,6 +151,8 @@ def test_hand_made_merges_are_counted_alike_or_refused(kind):
 
 def test_no_pipeline_is_allowed_without_its_proof():
     assert (len(gigatoken._SCHEMES), len(gigatoken._PRE_TOKENIZERS)) == (len(RANKS), len(JSON))
+    assert len(gigatoken._PIECE_MODELS) == len(PIECES)
+    assert not harness.train("sentencepiece", sample("en"), 500).engine()
     ranks = {token: id for id, token in enumerate(BYTES)}
     assert TiktokenTokenizer("", RankTable(ranks, PATTERNS["gpt2"])).engine()
     assert not TiktokenTokenizer("", RankTable(ranks, r"\S+|\s+")).engine()

@@ -109,3 +109,9 @@ def test_timings_come_only_when_asked_and_stay_apart(tmp_path):
     timed.save(tmp_path)
     assert (tmp_path / "report.json").read_text(encoding="utf-8") == plain.to_json()
     assert "encoding_bytes_per_second" in (tmp_path / "timings.json").read_text()
+
+
+def test_with_nothing_to_train_it_says_how_little_it_measured():
+    loaded = harness.compare("sample", harness.train("hf", ["a"], 256))
+    assert "a tenth of the text. `harness cost`" in loaded.notes[0]
+    assert not any("tenth" in note for note in harness.compare("sample", "hf").notes)

@@ -208,3 +208,36 @@ def test_a_report_inside_the_corpus_is_not_measured(tmp_path):
     second = harness.cost(tmp_path, O200K)
     assert second.tokenizers == first.tokenizers
     assert len(second.corpus.skipped) == len(written)
+
+
+def test_a_pipe_that_is_ignored_is_mentioned():
+    arguments = ("cost", "-t", "gpt-5", "--parallel=none")
+    assert "standard input was ignored" in run(*arguments, input="a prompt", env={}).stderr
+    assert not run(*arguments, input="", env={}).stderr
+    assert not run(*arguments, "-", input="a prompt", env={}).stderr
+
+
+def test_a_repository_is_measured_whole_with_notes_on_git_and_the_window(tmp_path):
+    for name in ("a.md", "out/b.md", "out/c.md"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(" the" * 10)
+    (tmp_path / "out" / "d.bin").write_bytes(bytes(range(256)))
+
+    def notes(corpus=tmp_path, **options):
+        return " ".join(harness.cost(corpus, encoding("o200k_base"), **options).notes)
+
+    assert "git" not in notes()
+    (tmp_path / ".gitignore").write_text("out/\n")
+    assert "counts 2 files that git ignores" in notes()
+    assert "git" not in notes(exclude="out") + notes(tmp_path / "out" / "b.md")
+    together = ["all of them together do not" in notes(context=n) for n in (9, 10, 29, 30)]
+    assert together == [False, True, True, False]
+
+
+def test_the_short_report_on_own_files_has_no_premiums_of_the_sample(tmp_path):
+    (path := tmp_path / "a.txt").write_text("My own text.")
+    arguments = ("cost", path, "-t", "gpt-5")
+    assert "Hans" not in run(*arguments).stdout
+    assert run_json(*arguments)["tokenizers"][0]["premium"]["ko"]["ratio"] > 1
+    for asked in ("--details", "--parallel=sample"):
+        assert "Hans" in run(*arguments, asked).stdout

@@ -124,6 +124,35 @@ def test_tables_have_a_line_for_each_language_and_for_each_text():
     ]
 
 
+def test_per_document_keeps_the_index_and_has_dollars():
+    table = pandas.DataFrame({"body": ["abc", "", "de"], "lang": ["ko", "en", "ko"]}, [7, 3, 5])
+    by_language = dict(iter(table.groupby("lang")["body"]))
+    for texts in (table["body"], by_language):
+        report = harness.cost(texts=texts, tokenizers={"mine": Letters()}, price=2)
+        joined = table.join(report.per_document())
+        assert list(joined["mine"]) == [3, 0, 2]
+        assert list(joined["mine (dollars)"]) == pytest.approx([6e-6, 0, 4e-6])
+
+
+def test_a_messages_dollars_are_at_the_rate_of_its_conversation(tmp_path):
+    """Gemini 2.5 Pro took $1.25 a million up to 200,000 tokens, and $2.50 beyond."""
+    chats = ([{"role": "user", "content": "a" * n}] * 2 for n in (150_000, 1000))
+    path = write_records(tmp_path / "a.jsonl", ({"messages": chat} for chat in chats))
+    harness.train("hf", ["a"], 256).save(tmp_path / "bytes")
+    spec = {"g": f"{tmp_path / 'bytes'},model=gemini-2.5-pro"}
+    report = harness.cost(path, spec, price_date="2026-01-01")
+    dollars = list(report.per_document()["g (dollars)"])
+    assert dollars == pytest.approx([0.375, 0.375, 0.00125, 0.00125])
+    assert sum(dollars) == pytest.approx(report.tokenizers[0].price.total)
+
+
+def test_a_dict_names_the_rows(folder):
+    named = {"mine": Letters(), "a, b": folder / "hf"}
+    for job in (harness.cost, harness.compare):
+        assert [row.label for row in job("sample", named).tokenizers] == list(named)
+    assert all(name in str(harness.explain("ab", named)) for name in named)
+
+
 def test_a_notebook_shows_charts_and_colours():
     report = cost(TEXTS, Letters())
     assert "<svg" in report._repr_html_()

@@ -1,6 +1,7 @@
 """Each metric against a value worked by hand."""
 
 import math
+import unicodedata
 from collections import Counter
 
 import numpy as np
@@ -62,6 +63,12 @@ def test_whole_words_of_a_lossy_tokenizer_come_from_offsets():
     bert = pretrained("hf:sentence-transformers/all-MiniLM-L6-v2")
     figures = measure(bert, "Tea,  tokenization ꙮ", "hello")
     assert (figures.whole_word_rate, figures.unk_rate) == (2 / 4, 1 / 6)
+
+
+def test_text_that_nfc_composes_has_the_whole_words_of_the_composed_text():
+    # Both forms give the same ids: é | ␣café | ␣ | x | z | q
+    tok = harness.train("hf,normalize=nfc", ["é café"] * 9, 262)
+    assert measure(tok, unicodedata.normalize("NFD", "é café xzq")).whole_word_rate == 2 / 3
 
 
 def test_whole_words_agree_with_a_plain_count():
