@@ -34,7 +34,7 @@ def published(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["docs/learn-bpe.md", "docs/cost.md"])
+@pytest.mark.parametrize("page", ["docs/learn-bpe.md", "docs/cost.md", "docs/count.md"])
 def test_console_examples_print_what_they_show(page, tmp_path):
     encoding("o200k_base")
     (tmp_path / "homework.json").write_text(blocks("docs/learn-bpe.md", "json")[0])
