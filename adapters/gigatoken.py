@@ -82,8 +82,9 @@ class GigatokenEngine:
 
     @cached_property
     def _sizes(self) -> Any:
+        """How many bytes of text each token stands for."""
         vocab, sizes = self.backend.vocab, np.zeros(self.backend.vocab_size, np.int32)
-        sizes[np.fromiter(vocab, np.int64)] = np.fromiter(map(len, vocab.values()), np.int32)
+        sizes[list(vocab)] = [len(token.replace(self.space, b" ")) for token in vocab.values()]
         return sizes
 
 

@@ -21,6 +21,8 @@ _UNSPACED_SCRIPT = re.compile(
 
 # Filled as characters are met; 0 is "not looked up yet".
 _traits = np.zeros(0x110000, np.uint8)
+# So many code points stay in the processor's cache, and a new one among them delays few others.
+_SLICE = 1 << 15
 
 
 def code_points(text: str) -> NDArray[np.uint32]:
@@ -35,6 +37,9 @@ def classes_of(points: NDArray[np.uint32]) -> NDArray[np.uint8]:
 
 def traits_of(points: NDArray[np.uint32]) -> NDArray[np.uint8]:
     """Return each code point's class, with the bits UNSPACED and ODD set where they apply."""
+    if len(points) > _SLICE:
+        starts = range(0, len(points), _SLICE)
+        return np.concatenate([traits_of(points[at : at + _SLICE]) for at in starts])
     traits = _traits.take(points)
     if traits.min(initial=1):
         return traits

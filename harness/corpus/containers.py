@@ -141,7 +141,7 @@ class _Opener:
 
 def _kind_of(file: InputFile, options: ReadOptions) -> str | None:
     """The usual extension of a zip or document. Its name and its content must both fit."""
-    suffix, by_name = Path(file.name).suffix.lower(), detect.format_by_name(file.name)
+    suffix, by_name = os.path.splitext(file.name)[1].lower(), detect.format_by_name(file.name)
     is_html = options.html == "text" and detect.extension(file.name) in HTML_EXTENSIONS
     if options.input_format and file.named and not is_html:
         return None

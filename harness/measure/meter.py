@@ -3,6 +3,7 @@
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -38,10 +39,13 @@ class Meter(threading.local):
             if isinstance(tokenizer, TokenCounter)
             else BulkEncoder(tokenizer, allow_special, bulk)
         )
-        self._special = Spellings(tokenizer.special_tokens)
         self._allow_special = allow_special
         self._facts = TokenFacts(tokenizer)
         self._losses = LossFinder(tokenizer)
+
+    @cached_property
+    def _special(self) -> Spellings:
+        return Spellings(self.tokenizer.special_tokens)
 
     def encode_flat(self, texts: Sequence[str]) -> tuple[Counts, Counts]:
         """Encode into one array of all the ids, and one of how many belong to each text."""
