@@ -17,6 +17,7 @@ PLACES_KEPT = 5
 
 _CHARACTERS_LISTED = 10
 _NEARLY_ALL = 0.9
+_WORTH_AN_ARRAY = 1000
 
 
 @dataclass(frozen=True, order=True)
@@ -47,14 +48,12 @@ class LossFinder:
         self._fate_alone = cache(self._try_alone)
 
     def find(self, document: Document, decoded: str, has_unk: bool) -> Loss:
-        source, returned = Counter(document.text), Counter(decoded)
-        lost = source - returned
-        normalised_away = Counter[str]()
-        if not all(character.isspace() for character in lost):
-            normal = self._tokenizer.normalize(document.text)
-            normalised_away = lost if normal == decoded else source - Counter(normal)
+        source, returned = _character_counts(document.text), _character_counts(decoded)
+        lost = normalised_away = source - returned
         before, after = (unicodedata.normalize("NFD", text) for text in (document.text, decoded))
         loss = Loss(equivalent=before == after)
+        if not (loss.equivalent or all(character.isspace() for character in lost)):
+            normalised_away = source - _character_counts(self._tokenizer.normalize(document.text))
         causes: dict[str, str] = {}
         for character, count in lost.items():
             early = min(count, normalised_away[character])
@@ -91,6 +90,18 @@ class LossFinder:
         return "normalised" if decoded.strip("\ufffd") else "dropped"
 
 
+def _character_counts(text: str) -> Counter[str]:
+    """Do as `Counter(text)` does, several times as fast on a long text."""
+    if len(text) < _WORTH_AN_ARRAY:
+        return Counter(text)
+    import numpy as np  # `explain` starts without it.
+
+    from harness.base.characters import code_points
+
+    points, counts = np.unique(code_points(text), return_counts=True)
+    return Counter(dict(zip(map(chr, points.tolist()), counts.tolist(), strict=True)))
+
+
 def _first_places(
     document: Document, decoded: str, lost: set[str], gone: set[str]
 ) -> Iterator[tuple[int, str]]:
@@ -114,7 +125,8 @@ def _first_places(
 
 
 def _first_of(text: str, characters: set[str], start: int) -> int | None:
-    return next((at for at in range(start, len(text)) if text[at] in characters), None)
+    places = range(start, len(text) if characters else 0)
+    return next((at for at in places if text[at] in characters), None)
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,13 @@ def test_one_unk_may_swallow_many_characters(tmp_path):
     assert (row.total.unk_tokens, causes) == (1, {"unk": 6})
 
 
+@pytest.mark.parametrize("repeats", [1, 1000])
+def test_short_and_long_texts_lose_alike(tmp_path, repeats):
+    # NFC joins the first two characters, and leaves the others.
+    row, causes = loss(tmp_path, pretrained("qwen3").name, "e\u0301😀e " * repeats)
+    assert (causes, row.loss.equivalent) == ({"normalised": 2 * repeats}, True)
+
+
 def test_a_missing_byte_loses_text_with_no_unk(tmp_path):
     backend = tokenizers.Tokenizer(tokenizers.models.BPE({"a": 0, "Ċ": 1}, []))
     backend.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
