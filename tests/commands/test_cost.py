@@ -211,6 +211,7 @@ def test_a_report_inside_the_corpus_is_not_measured(tmp_path):
 
 
 def test_a_pipe_that_is_ignored_is_mentioned():
+    encoding("o200k_base")
     arguments = ("cost", "-t", "gpt-5", "--parallel=none")
     assert "standard input was ignored" in run(*arguments, input="a prompt", env={}).stderr
     assert not run(*arguments, input="", env={}).stderr
@@ -235,6 +236,7 @@ def test_a_repository_is_measured_whole_with_notes_on_git_and_the_window(tmp_pat
 
 
 def test_the_short_report_on_own_files_has_no_premiums_of_the_sample(tmp_path):
+    encoding("o200k_base")
     (path := tmp_path / "a.txt").write_text("My own text.")
     arguments = ("cost", path, "-t", "gpt-5")
     assert "Hans" not in run(*arguments).stdout

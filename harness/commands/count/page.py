@@ -22,7 +22,8 @@ def count_page(count: Count) -> Page:
     title = f"Tokens in {what}" + (f", with {len(count.skipped):,} left out" * bool(count.skipped))
     bars = {t.name: [Mark("tokens", t.tokens)] for t in totals if t.tokens is not None}
     body: list[Block] = [_totals(title, totals)]
-    body += [BarChart("tokens", title, "tokens", bars, show=format_count)] * (len(bars) > 1)
+    if len(bars) > 1:
+        body.append(BarChart("tokens", "The totals", "tokens", bars, show=format_count))
     body += _heaviest(count, totals) if count.files[1:] else ()
     rows = [[file.path, *map(format_count, file.tokens)] for file in count.files]
     details: list[Block] = [Table("Each file", ["file", *(t.name for t in totals)], rows)]
@@ -30,7 +31,7 @@ def count_page(count: Count) -> Page:
         reasons = [[file.path, file.reason] for file in count.skipped]
         details.append(Table("Left out", ["path", WordColumn("reason")], reasons))
     details += [Bullets(remarks)] if (remarks := count.remarks()) else []
-    return Page(title, body, details, records=records)
+    return Page("Token count", body, details, records=records)
 
 
 def _record(count: Count, path: str, tokens: tuple[int | None, ...]) -> dict[str, Value]:
