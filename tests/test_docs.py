@@ -46,7 +46,8 @@ def test_console_examples_print_what_they_show(page, tmp_path):
             command, shell=True, cwd=tmp_path, env=os.environ | path, capture_output=True
         )
         pattern = "(?:.*\n)*".join(map(re.escape, re.split(r"(?m)^\.\.\.\n", shown)))
-        assert re.fullmatch(pattern, done.stdout.decode().rstrip("\n") + "\n"), (command, done)
+        printed = done.stdout.decode().rstrip("\n")
+        assert re.fullmatch(pattern, printed and printed + "\n"), (command, done)
 
 
 @pytest.mark.slow
