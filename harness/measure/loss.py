@@ -125,8 +125,9 @@ def _first_places(
 
 
 def _first_of(text: str, characters: set[str], start: int) -> int | None:
-    places = range(start, len(text) if characters else 0)
-    return next((at for at in places if text[at] in characters), None)
+    if not characters:
+        return None
+    return next((at for at in range(start, len(text)) if text[at] in characters), None)
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ def test_whole_words_of_a_lossy_tokenizer_come_from_offsets():
 
 def test_text_that_nfc_composes_has_the_whole_words_of_the_composed_text():
     # Both forms give the same ids: é | ␣café | ␣ | x | z | q
-    tok = harness.train("hf,normalize=nfc", ["é café"] * 9, 262)
+    tok = harness.train("hf,normalize=nfc", ["é café"] * 9, 261)
     assert measure(tok, unicodedata.normalize("NFD", "é café xzq")).whole_word_rate == 2 / 3
 
 
