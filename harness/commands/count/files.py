@@ -94,7 +94,7 @@ def _count_shard(handle: Handle, shard: Shard) -> FileTokens:
     for documents in batches(shard.documents(found.log)):
         for document, tokens in zip(documents, meter.count_each(documents), strict=True):
             found.by_path[document.path] += tokens
-        # An engine runs only tokenizers that lose nothing.
+        # The tokenizers that an engine runs change no more than NFC, or Gemma's U+2581, does.
         if not (meter.encoder.engine or isinstance(meter.tokenizer, TokenCounter)):
             found.checks += spot_check(meter.tokenizer, documents)
     return found
