@@ -1,7 +1,7 @@
 """The local BPE, run by its fast engine. The engine is imported only when it is needed."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, cast
@@ -42,7 +42,7 @@ class LocalTokenizer(BaseTokenizer):
         self.model = model
         self.vocab_size = model.vocab_size
         self.unk_id = model.unk_id
-        self.special_tokens = {token: id for id, token in enumerate(model.settings.special)}
+        self.special_tokens = model.special_ids
 
     @cached_property
     def _encoder(self) -> "Encoder":
@@ -150,6 +150,11 @@ class LocalAdapter(Adapter):
     ) -> LocalTokenizer:
         model = train_model(spec, texts, vocab_size, settings_of(spec, special))
         return LocalTokenizer(spec.text, model)
+
+    def as_added(self, trained: Tokenizer, tokens: Sequence[str]) -> LocalTokenizer:
+        model = cast(LocalTokenizer, trained).model
+        settings = replace(model.settings, added=tuple(tokens))
+        return LocalTokenizer(trained.name, replace(model, settings=settings))
 
     def can_cut(self, spec: Spec) -> bool:
         return method_of(spec).method == "bpe"

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,8 @@ def local_config(spec: Spec) -> ModelConfig:
     """Read the configs of a production tokenizer, of a folder, or beside a file."""
     if entry := entry_of(spec):
         files = {file.name: file for file in entry.files}
-        return _read_config(lambda name: files[name].path() if name in files else None)
+        read = _read_config(lambda name: files[name].path() if name in files else None)
+        return replace(read, named_tokens={**entry.named_tokens, **read.named_tokens})
     path = Path(str(spec.source))
     return config_in(path.parent if path.name in _USUAL_NAMES else path)
 

@@ -31,6 +31,8 @@ _EXPORTS = {
     "commands.encode.job": "EncodedCorpus encode_to",
     "commands.explain": "Explanation explain",
     "commands.extend": "Extension extend",
+    "commands.inspect.job": "inspect",
+    "commands.inspect.result": "Inspection",
     "commands.models": "Models models",
     "commands.probe": "Probe probe",
     "commands.single": "load train",

@@ -22,6 +22,7 @@ from harness.commands.encode.job import EncodedCorpus as EncodedCorpus
 from harness.commands.explain import Explanation as Explanation
 from harness.commands.explain import explain as explain
 from harness.commands.extend import Extension as Extension
+from harness.commands.inspect.result import Inspection as Inspection
 from harness.commands.models import Models as Models
 from harness.commands.models import models as models
 from harness.commands.probe import Probe as Probe
@@ -535,6 +536,9 @@ def encode_to(
     seed: int | None = 42,
     engine: Literal["auto", "library"] | None = "auto",
     eos: str | None = None,
+    bos: str | None = None,
+    mix: Mapping[str, float] | str | Iterable[str] | None = None,
+    shuffle: bool | None = False,
     split: Literal["train", "none"] | None = "train",
     allow_special: bool | None = False,
     unit: Literal["file", "paragraph", "line"] | None = "file",
@@ -577,6 +581,9 @@ def encode_to(
         engine: With library, large text too is counted by each tokenizer's own library, more
             slowly.
         eos: The special token that ends each document, or none. Default: the tokenizer's own.
+        bos: A special token to begin each document with.
+        mix: Each language's share of the training bytes, as weights: ko=2,en=1.
+        shuffle: Write each part's documents in a seeded random order.
         split: Keep train, val and test apart, or write all as train.
         allow_special: Read special tokens' text as those tokens.
         unit: What one document of a text file is.
@@ -666,6 +673,73 @@ def extend(
         script: Keep new tokens to these scripts, such as Hangul. Default: the corpus's main ones.
         dim: The model's width, to count the parameters added.
         untied: The model has separate input and output embeddings.
+        unit: What one document of a text file is.
+        field: The field or column that holds the text.
+        encoding: The files' encoding. Default: detected.
+        input_format: The files' format, whatever their names and content suggest.
+        normalize: Bring the text to this form.
+        keep_newlines: Keep CRLF line ends as they are.
+        skip_bad: Count the records that cannot be read, and go on.
+        delimiter: What separates a table's cells: one character, tab, space or none. Default:
+            detected.
+        header: Whether a table has a row of names: yes or no. Default: detected.
+        quoting: Whether double quotes enclose a table's cells, as in csv, or are text. Default:
+            detected.
+        html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
+        skip_documents: Leave out PDF, office and e-book files, and zips.
+        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
+        texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
+            language. Each string is one document.
+        languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
+            Hans,zh-Hant,ko.
+        jobs: The most worker processes. Default: one a core, up to 8.
+        cache: Use the cache of finished work.
+        scheduler: Read and measure on this Dask cluster.
+    """
+
+def inspect(
+    tokenizer: str | PathLike[str] | TokenizerObject | None = None,
+    corpus: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
+    *,
+    find: str | None = None,
+    strict: bool | None = False,
+    engine: Literal["auto", "library"] | None = "auto",
+    unit: Literal["file", "paragraph", "line"] | None = "file",
+    field: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
+    encoding: str | None = None,
+    input_format: Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "arrow"] | None = None,
+    normalize: Literal["nfc", "nfd", "nfkc", "nfkd"] | None = None,
+    keep_newlines: bool | None = False,
+    skip_bad: bool | None = False,
+    delimiter: str | None = None,
+    header: Literal["yes", "no"] | None = None,
+    quoting: Literal["csv", "none"] | None = None,
+    html: Literal["markup", "text"] | None = None,
+    skip_documents: bool | None = False,
+    exclude: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
+    texts: Iterable[str] | Mapping[Any, Iterable[str]] | None = None,
+    languages: str | Iterable[str] | None = None,
+    jobs: int | None = None,
+    cache: bool | None = True,
+    scheduler: str | None = None,
+) -> Inspection:
+    """Say what is wrong with a tokenizer: lost text, unreachable tokens, faults in its configs.
+
+    It also says how the tokenizer treats numbers, code, Korean and Chinese. It needs no corpus.
+
+        for finding in harness.inspect("qwen3").findings:
+            print(finding.severity, finding.check, finding.count, finding.examples)
+
+    Returns:
+        An `Inspection`, whose findings have the errors first.
+
+    Args:
+        tokenizer: The tokenizer.
+        corpus: Also find the tokens that this corpus never uses.
+        find: List the tokens in which this regular expression matches.
+        strict: Exit with 1 if there is an error.
+        engine: With library, large text too is counted by each tokenizer's own library, more
+            slowly.
         unit: What one document of a text file is.
         field: The field or column that holds the text.
         encoding: The files' encoding. Default: detected.
@@ -878,6 +952,7 @@ def train_to(
     vocab_size: int | None = None,
     force: bool | None = False,
     split: Literal["train", "none"] | None = "train",
+    token: Iterable[str] | None = None,
     eos: str | None = None,
     bos: str | None = None,
     pad: str | None = None,
@@ -928,6 +1003,7 @@ def train_to(
             corpus.
         force: Write to a folder that already holds files.
         split: Use the train split, or all the text.
+        token: An added token that is not special, such as <think>. Decoding always keeps it.
         eos: The special token that ends a text.
         bos: The special token that begins a text.
         pad: The special token that pads a batch.

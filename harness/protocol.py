@@ -200,6 +200,13 @@ class BaseTokenizer(ABC):
         """Describe the `pattern` and the `normalize` step for `diff`, where they are known."""
         return {}
 
+    def framing(self) -> tuple[list[int], list[int]] | None:
+        """Return the ids, such as BOS and EOS, that its library puts before and after a text.
+
+        `encode` never adds them. None means that the tokenizer does not say.
+        """
+        return None
+
     def merges(self) -> list[tuple[int, int, int]] | None:
         """Return the ids (left, right, result) of a BPE's merges in the order learned, or None.
 
@@ -347,6 +354,13 @@ class Adapter:
     def needs_aligned_text(self, spec: Spec) -> bool:
         """Say whether `train` reads `texts.aligned`. Premiums then leave those lines out."""
         return False
+
+    def as_added(self, trained: Tokenizer, tokens: Sequence[str]) -> Tokenizer:
+        """Turn some special tokens into added ones, which any text that spells them gives."""
+        raise InputError(
+            f"{trained.name} cannot hold an added token that is not special. Give --special in "
+            "place of --token, or train local, hf or sentencepiece."
+        )
 
     def can_cut(self, spec: Spec) -> bool:
         """Say whether `cut` gives exactly what training would. A sweep then trains only once."""

@@ -122,6 +122,12 @@ class HfAdapter(Adapter):
             _refuse_shared_ids(trained, special)
         return trained
 
+    def as_added(self, trained: Tokenizer, tokens: Sequence[str]) -> HfTokenizer:
+        definition = cast(HfTokenizer, trained).definition()
+        for added in definition["added_tokens"]:
+            added["special"] = added["content"] not in tokens
+        return HfTokenizer(trained.name, tokenizers.Tokenizer.from_str(json.dumps(definition)))
+
     def export_formats(self, spec: Spec) -> Sequence[str]:
         return ("hf",)
 

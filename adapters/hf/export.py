@@ -1,5 +1,7 @@
 """A byte-level local model, or a rank table, as a Hugging Face tokenizer with the same ids."""
 
+from collections.abc import Iterable
+
 import tokenizers
 from tokenizers import decoders, models, normalizers, pre_tokenizers
 
@@ -36,8 +38,8 @@ def as_hf(name: str, model: Model) -> HfTokenizer:
         merges = [(spelling[left], spelling[right]) for left, right in model.merges]
         inner = models.BPE(vocabulary | table.special, merges)
     backend = byte_level_backend(inner, model.settings)
-    backend.add_special_tokens(list(table.special))
-    return HfTokenizer(name, backend)
+    backend.add_special_tokens(list(model.special_ids))
+    return HfTokenizer(name, with_added(backend, model.settings.added))
 
 
 def ranks_as_hf(name: str, table: RankTable) -> HfTokenizer:
@@ -54,6 +56,12 @@ def ranks_as_hf(name: str, table: RankTable) -> HfTokenizer:
     backend = byte_level_backend(inner, Settings(portable(table.pattern)))
     backend.add_special_tokens(list(table.special))
     return HfTokenizer(name, backend)
+
+
+def with_added(backend: tokenizers.Tokenizer, tokens: Iterable[str]) -> tokenizers.Tokenizer:
+    """Have text give these tokens, which `skip_special_tokens` then keeps. Their ids stay."""
+    backend.add_tokens([tokenizers.AddedToken(token, normalized=False) for token in tokens])
+    return backend
 
 
 def byte_level_backend(model: models.Model, settings: Settings) -> tokenizers.Tokenizer:

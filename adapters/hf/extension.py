@@ -63,6 +63,10 @@ def extended_files(
     with scratch_folder() as folder:
         result.save(folder)
         config = read_json(folder / "tokenizer_config.json") | _config_of(spec, converted)
+        if "vocab_size" in config:
+            config["vocab_size"] = result.vocab_size
+        if not config.get("bos_token"):  # Under some names, llama.cpp would add token 11 as one.
+            config["add_bos_token"] = False
         write_atomically(folder / "tokenizer_config.json", json.dumps(config, indent=2) + "\n")
         write_atomically(folder / SPELLINGS_NAME, json.dumps(listing) + "\n")
         if difference := first_difference(result, folder, ("hf", "transformers"), checks):

@@ -231,6 +231,12 @@ class HfTokenizer(BaseTokenizer):
         backend = self._backend
         return {"pattern": words(backend.pre_tokenizer), "normalize": words(backend.normalizer)}
 
+    def framing(self) -> tuple[list[int], list[int]]:
+        encoding = self._backend.encode("a", add_special_tokens=True)
+        sequences = encoding.sequence_ids  # None stands for a token that is no part of the text.
+        start = sequences.index(0) if 0 in sequences else len(sequences)
+        return encoding.ids[:start], encoding.ids[start + sequences.count(0) :]
+
     @cached_property
     def _merge_ranks(self) -> dict[tuple[str, str], int]:
         merges = self.definition()["model"].get("merges", ())

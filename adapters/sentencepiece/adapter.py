@@ -109,6 +109,13 @@ class SentencePieceAdapter(Adapter):
         trained = SentencePieceTokenizer(spec.text, model)
         return trained.with_spaces_kept() if _lossless(spec) else trained
 
+    def as_added(self, trained: Tokenizer, tokens: Sequence[str]) -> SentencePieceTokenizer:
+        definition = cast(SentencePieceTokenizer, trained).definition()
+        for piece in definition.pieces:
+            if piece.piece in tokens:
+                piece.type = piece.USER_DEFINED
+        return SentencePieceTokenizer(trained.name, definition.SerializeToString())
+
     def export_formats(self, spec: Spec) -> Sequence[str]:
         return ("hf",)
 

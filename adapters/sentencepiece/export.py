@@ -6,6 +6,7 @@ import tokenizers
 from sentencepiece import sentencepiece_model_pb2 as schema
 from tokenizers import Regex, decoders, models, normalizers, pre_tokenizers
 
+from ..hf.export import with_added
 from ..hf.tokenizer import HfTokenizer
 from .tokenizer import SentencePieceTokenizer
 
@@ -36,7 +37,8 @@ def sentencepiece_as_hf(trained: SentencePieceTokenizer) -> HfTokenizer:
         ]
     )
     backend.add_special_tokens([unk, *trained.special_tokens])
-    return HfTokenizer(trained.name, backend)
+    added = (piece.piece for piece in pieces if piece.type == piece.USER_DEFINED)
+    return HfTokenizer(trained.name, with_added(backend, added))
 
 
 def _merges(pieces: Any) -> list[tuple[str, str]]:

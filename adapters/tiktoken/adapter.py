@@ -75,7 +75,9 @@ class TiktokenAdapter(Adapter):
         return spec
 
     def model_config(self, spec: Spec) -> ModelConfig:
-        return ModelConfig() if spec.source in self.names() else local_config(spec)
+        if spec.source in self.names():
+            return ModelConfig(named_tokens={"eos_token": "<|endoftext|>"})
+        return local_config(spec)
 
     def load(self, spec: Spec) -> TiktokenTokenizer:
         source = source_of(spec)

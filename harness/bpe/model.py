@@ -45,6 +45,12 @@ class Model:
         return len(self.settings.special) if self.settings.alphabet == "chars" else None
 
     @property
+    def special_ids(self) -> dict[str, int]:
+        """The special tokens with their ids, apart from those that are only added."""
+        added = self.settings.added
+        return {token: id for id, token in enumerate(self.settings.special) if token not in added}
+
+    @property
     def first_symbol(self) -> int:
         """The lowest id that a merge can use: that of byte 0, or of </w>."""
         return len(self.settings.special) + (self.unk_id is not None)

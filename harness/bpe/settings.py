@@ -40,6 +40,8 @@ class Settings:
     )
     max_token_length: int | None = option(None, "The most bytes in a token.", parse=_whole_number)
     normalize: str | None = option(None, "Bring text to this form first.", choices=("nfc", "nfkc"))
+    added: tuple[str, ...] = ()
+    """Those of `special` that only keep their place there. Any text that spells one gives it."""
 
     __pydantic_config__: ClassVar = {"extra": "forbid"}
 
@@ -53,6 +55,8 @@ class Settings:
                 f"min_frequency must be a whole number, 1 or more, not {self.min_frequency!r}."
             )
         _check_special(self.special)
+        if not set(self.added) <= set(self.special):
+            raise InputError("Each added token must have a place among the special ones.")
 
     def _check_recipe(self) -> None:
         check_pattern(self.pattern)

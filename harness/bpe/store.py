@@ -14,14 +14,14 @@ from harness.errors import InputError
 FILE_NAME = "local-bpe.json"
 VOCAB_NAME = "vocab.txt"
 FORMAT = "harness-local-bpe"
-VERSION = 2
+VERSION = 3
 
 _LONGEST_LISTED = 200
 
 
 @dataclass(frozen=True)
 class _StoredModel:
-    version: Literal[1, 2]
+    version: Literal[1, 2, 3]
     settings: Settings
     characters: tuple[str, ...] = ()
     merges: tuple[Pair, ...] | None = None
@@ -61,9 +61,11 @@ def _as_json(model: Model) -> str:
     name, items = "merges", [f"[{left}, {right}]" for left, right in model.merges]
     if isinstance(model, FewestModel):
         name, items = "tokens", [f'"{token.hex()}"' for token in model.learned]
+    is_plain = settings.keys() == VERSION_1_SETTINGS and name == "merges"
     members = {
         "format": FORMAT,
-        "version": 1 if settings.keys() == VERSION_1_SETTINGS and name == "merges" else VERSION,
+        # The lowest version that holds it, so that older releases open all that they can.
+        "version": 1 if is_plain else 3 if "added" in settings else 2,
         "settings": settings,
         "characters": model.characters,
     }

@@ -5,8 +5,8 @@ import os
 import re
 import tempfile
 import tomllib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -69,6 +69,7 @@ class ProductionTokenizer:
     pattern: str | None = None
     longest_run: int | None = None
     special: Sequence[str] = ()
+    named_tokens: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def spec(self) -> str:

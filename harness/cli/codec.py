@@ -81,7 +81,7 @@ def encode(
     Examples:
       harness encode -t tiktoken:o200k_base 'hello world'
       harness encode -t ko/ --file notes.txt | harness decode -t ko/
-      harness encode -t ko/ --corpus docs/ --out shards/
+      harness encode -t ko/ --corpus docs/ --shuffle --out shards/
     """
     if "corpus" in options:
         if text or file:

@@ -1,9 +1,9 @@
 """The commands that work on a corpus. Their flags come from their declared options."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import Field
 from functools import partial
+from inspect import Parameter, Signature, signature
 from typing import Annotated, Any, NamedTuple
 
 import typer
@@ -106,7 +106,7 @@ def _options_of(job: str) -> dict[str, Field[Any]]:
     return {name: option for name, option in options.items() if not option_of(option).python_only}
 
 
-def _flags(job: str, options: Mapping[str, Field[Any]]) -> list[inspect.Parameter]:
+def _flags(job: str, options: Mapping[str, Field[Any]]) -> list[Parameter]:
     return [
         parameter_of(option, getattr(harness, job).options_type.group_of(name))
         for name, option in options.items()
@@ -153,6 +153,25 @@ def diff(
     _publish(partial(harness.diff, a, b, **options), format, details, out, force)
 
 
+def inspect(
+    tokenizer: Annotated[str, typer.Argument(help="A name such as qwen3, KIND:SOURCE, or a path.")],
+    format: FormatFlag = "table",
+    details: _Details = False,
+    out: _Out = None,
+    force: _Force = False,
+    **options: Any,
+) -> None:
+    """Say what is wrong with a tokenizer. It needs no corpus.
+
+    \b
+    Examples:
+      harness inspect qwen3
+      harness inspect tok/ --corpus ko_wiki --strict
+      harness inspect llama-3 --find '\\p{Hangul}{4}'
+    """
+    _publish(partial(harness.inspect, tokenizer, **options), format, details, out, force)
+
+
 def count(
     paths: Annotated[
         list[str] | None,
@@ -181,7 +200,7 @@ def count(
 
 def with_options(command: Callable[..., None], job: str, with_flags: bool) -> Callable[..., None]:
     """Give a command that has arguments of its own the other flags of a job, as its `**options`."""
-    *own, _ = inspect.signature(command).parameters.values()
+    *own, _ = signature(command).parameters.values()
     names = [given.name for given in own]
     options = {k: v for k, v in _options_of(job).items() if k not in names} if with_flags else {}
 
@@ -192,10 +211,8 @@ def with_options(command: Callable[..., None], job: str, with_flags: bool) -> Ca
     return _with_parameters(run, [*own, *_flags(job, options)])
 
 
-def _with_parameters(
-    run: Callable[..., None], parameters: list[inspect.Parameter]
-) -> Callable[..., None]:
-    run.__dict__["__signature__"] = inspect.Signature(parameters)
+def _with_parameters(run: Callable[..., None], parameters: list[Parameter]) -> Callable[..., None]:
+    run.__dict__["__signature__"] = Signature(parameters)
     run.__annotations__ = {given.name: given.annotation for given in parameters}
     return run
 

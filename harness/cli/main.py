@@ -13,16 +13,17 @@ import typer
 
 from harness.base import progress
 from harness.base.version import VERSION
-from harness.cli import codec, learning
+from harness.cli import codec, corpus_commands, learning
 from harness.cli.console import BarProgress, PlainProgress, say
-from harness.cli.corpus_commands import CORPUS_COMMANDS, corpus_command, count, diff, with_options
+from harness.cli.corpus_commands import CORPUS_COMMANDS, corpus_command, with_options
 from harness.cli.flags import GroupedHelp
 from harness.errors import HarnessError
 
 # These have arguments of their own, and the flags of a job.
 _WITH_OPTIONS: dict[str, tuple[Callable[..., None], str]] = {
-    "count": (count, "count"),
-    "diff": (diff, "diff"),
+    "count": (corpus_commands.count, "count"),
+    "inspect": (corpus_commands.inspect, "inspect"),
+    "diff": (corpus_commands.diff, "diff"),
     "encode": (codec.encode, "encode_to"),
 }
 _OTHER_COMMANDS = (

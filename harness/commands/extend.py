@@ -15,6 +15,7 @@ from harness.catalog.agreement import RECORD_NAME
 from harness.catalog.foreign import with_ids
 from harness.commands.train.exports import held_out
 from harness.commands.train.folder import save_tokenizer
+from harness.commands.train.llama_cpp import LlamaCpp, tried_as_gguf
 from harness.errors import InputError
 from harness.output.blocks import Block, Bullets, Page, Table, Text, scalars
 from harness.output.result import page_of
@@ -54,6 +55,7 @@ class Extension(CorpusResult):
     """How many held-out texts gave the same ids in `tokenizers` and `AutoTokenizer`."""
     folder: str
     files: tuple[str, ...]
+    llama_cpp: LlamaCpp | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,6 +117,7 @@ def extend(options: ExtendOptions) -> Extension:
             files, new_ids, size = executor.call(lambda handle: work(handle.open()), base)
         after = Handle(Spec(options.out, "hf", options.out), files)
         changes = tuple(_changes(study, base, after))
+        llama_cpp = executor.call(tried_as_gguf, after, checks)
         fingerprint = executor.call(tasks.describe, base).fingerprint
     notes = []
     if len(new_ids) < options.add:
@@ -135,6 +138,7 @@ def extend(options: ExtendOptions) -> Extension:
         checked_texts=len(checks),
         folder=options.out,
         files=(*files, RECORD_NAME),
+        llama_cpp=llama_cpp,
     )
     return save_tokenizer(result, files, options, ["hf"])
 
@@ -173,10 +177,12 @@ def extend_page(result: Extension) -> Page:
         parameters = f"The new tokens add {result.parameters_added:,} embedding parameters."
     facts = [
         f"Every old id is unchanged. The new ids start at {result.first_new_id:,}. {parameters}",
-        "A model must be trained further before it can use the new tokens. new_tokens.json gives "
-        "the old ids that spell each one, to start its embedding from their mean.",
+        "Until it is trained further, the model is worse in this language than before. "
+        "new_tokens.json gives the old ids that spell each new token, to start its embedding from "
+        "their mean.",
         f"AutoTokenizer opened the folder, and gave the same ids on {result.checked_texts:,} "
         "held-out texts.",
+        *([result.llama_cpp.advice] if result.llama_cpp else []),
     ]
     body: list[Block] = [
         Text(answer, strong=True),

@@ -121,7 +121,7 @@ def mix_notes(shares: Sequence[MixShare]) -> list[str]:
         if share.asked
     )
     total = sum(share.bytes for share in shares)
-    notes = [f"Every trainer had the same mix of {total:,} bytes: {reached}."]
+    notes = [f"The train text is a mix of {total:,} bytes: {reached}."]
     if unused := [share for share in shares if share.unused_bytes]:
         parts = ", ".join(
             f"{percent(share.unused_bytes / (share.bytes + share.unused_bytes))} "
@@ -129,7 +129,7 @@ def mix_notes(shares: Sequence[MixShare]) -> list[str]:
             for share in unused
         )
         notes.append(
-            f"To keep to --mix and --max-train-bytes, {sum(s.unused_bytes for s in unused):,} "
+            f"To keep to the mix and its size, {sum(s.unused_bytes for s in unused):,} "
             f"bytes of train text were left unused: {parts}."
         )
     return notes

@@ -12,7 +12,7 @@ from harness.corpus.survey import DocumentKeys
 from harness.errors import InputError
 
 PARTS = ("train", "val", "test")
-TRAIN, VAL, TEST = range(3)
+TRAIN, VAL, TEST, LEFT_OUT = range(4)
 
 Mask = NDArray[np.bool_]
 Parts = NDArray[np.uint8]

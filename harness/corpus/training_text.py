@@ -78,10 +78,10 @@ def default_size(texts: Sequence[str]) -> int:
 def checked_special(given: Iterable[str]) -> list[str]:
     """Return special tokens as a list, and refuse those that no trainer could accept."""
     if isinstance(given, str):
-        raise InputError("special is one string. Pass a list of tokens: [token].")
+        raise InputError("The tokens are one string. Pass a list of them: [token].")
     special = list(given)
     if len(set(special)) < len(special) or not all(special):
-        raise InputError("A special token is empty or repeated. Give each --special once.")
+        raise InputError("A token is empty or repeated. Give each --special or --token once.")
     for token in special:
         require_unicode(token)
     return special

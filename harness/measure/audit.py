@@ -39,7 +39,7 @@ class _Marks(dict[int, str | None]):
     def __missing__(self, point: int) -> str | None:
         character = chr(point)
         mark = None
-        if _is_han(character):
+        if is_han(character):
             mark = str(SCRIPTS.index("Han"))
         elif character.isalpha():
             words = unicodedata.name(character, "").split()
@@ -49,7 +49,11 @@ class _Marks(dict[int, str | None]):
         return mark
 
 
-def _is_han(character: str) -> bool:
+def is_hangul_syllable(character: str) -> bool:
+    return "가" <= character <= "힣"
+
+
+def is_han(character: str) -> bool:
     return (
         "\u4e00" <= character <= "\u9fff"
         or "\u3400" <= character <= "\u4dbf"
@@ -58,26 +62,38 @@ def _is_han(character: str) -> bool:
     )
 
 
+class Vocabulary:
+    """A tokenizer's tokens, read once for all that is asked of them."""
+
+    def __init__(self, tokenizer: BaseTokenizer) -> None:
+        reserved = {*tokenizer.special_tokens.values(), tokenizer.unk_id}
+        self.tokenizer = tokenizer
+        self.tokens = {id: tokenizer.token_bytes(id) for id in sorted(tokenizer.token_ids())}
+        self.ordinary = {id: token for id, token in self.tokens.items() if id not in reserved}
+        self.texts: dict[int, str] = {}
+        """The ordinary tokens that are whole characters."""
+        for id, token in self.ordinary.items():
+            try:
+                self.texts[id] = token.decode()
+            except UnicodeDecodeError:
+                continue
+        self.characters = {text for text in self.texts.values() if len(text) == 1}
+        """The characters that are a token by themselves."""
+
+
 def audit(tokenizer: BaseTokenizer) -> Audit:
-    ids = set(tokenizer.token_ids())
-    special = set(tokenizer.special_tokens.values())
-    ordinary = ids - special - {tokenizer.unk_id}
-    counts = dict.fromkeys((*SCRIPTS, OTHER_SCRIPT, MIXED, NO_LETTERS, FRAGMENT), 0)
-    texts = []
-    for id in ordinary:
-        try:
-            texts.append(tokenizer.token_bytes(id).decode())
-        except UnicodeDecodeError:
-            counts[FRAGMENT] += 1
-    marks = _Marks()
-    for marked, count in Counter(text.translate(marks) for text in texts).items():
+    """Count a vocabulary's tokens by script."""
+    vocabulary, marks = Vocabulary(tokenizer), _Marks()
+    counts = dict.fromkeys((*SCRIPTS, OTHER_SCRIPT, MIXED, NO_LETTERS), 0)
+    for marked, count in Counter(t.translate(marks) for t in vocabulary.texts.values()).items():
         if len(set(marked)) != 1:
             counts[MIXED if marked else NO_LETTERS] += count
         else:
             counts[OTHER_SCRIPT if marked[0] == "?" else SCRIPTS[int(marked[0])]] += count
-    single = {text for text in texts if len(text) == 1}
+    counts[FRAGMENT] = len(vocabulary.ordinary) - len(vocabulary.texts)
+    counts[SPECIAL] = len(vocabulary.tokens) - len(vocabulary.ordinary)
     return Audit(
-        tokens_by_script=counts | {SPECIAL: len(ids) - len(ordinary)},
-        hangul_syllables=sum("가" <= character <= "힣" for character in single),
-        han_characters=sum(map(_is_han, single)),
+        tokens_by_script=counts,
+        hangul_syllables=sum(map(is_hangul_syllable, vocabulary.characters)),
+        han_characters=sum(map(is_han, vocabulary.characters)),
     )

@@ -1,6 +1,6 @@
 """Texts and documents held as arrays, with all that is the same for every tokenizer."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from harness.base.arrays import Counts, lengths_of
 from harness.base.characters import ODD, code_points, traits_of
 from harness.base.hashing import Keys
+from harness.base.text import split_at_special
 from harness.corpus.document import Document
 from harness.corpus.survey import group_keys
 from harness.measure.prompt_breaks import count_cuts
@@ -139,3 +140,9 @@ class Spellings:
         joined = texts.joined
         starts = (start for start in self._by_start if start[:1] in joined and start in joined)
         return [token for start in starts for token in self._by_start[start]]
+
+    def counted_in(self, texts: Texts) -> Counter[str]:
+        """Count how often each of the tokens stands in the texts."""
+        if not (tokens := self.possibly_in(texts)):
+            return Counter()
+        return Counter(split_at_special(texts.joined.decode(), tokens)[1::2])

@@ -15,7 +15,16 @@ from harness.corpus.document import Shard, Skipped
 from harness.corpus.mix import MixShare, mix_notes, mixed_sample
 from harness.corpus.plan import Plan, no_text
 from harness.corpus.sources import CorpusSources
-from harness.corpus.split import PARTS, TRAIN, Mask, Parts, Selection, assign_parts, sample_within
+from harness.corpus.split import (
+    LEFT_OUT,
+    PARTS,
+    TRAIN,
+    Mask,
+    Parts,
+    Selection,
+    assign_parts,
+    sample_within,
+)
 from harness.corpus.survey import DocumentKeys, Survey
 from harness.errors import InputError
 from harness.measure.stored_shard import survey_and_store
@@ -58,7 +67,8 @@ class Dataset:
     text_keys: Mapping[str, Keys] = field(default_factory=dict)
     """The hashes of each part's documents."""
     assigned: Sequence[tuple[Shard, Parts]] = ()
-    """After a split: every shard, with the number in `PARTS` of each of its documents."""
+    """After a split: every shard, with the number in `PARTS` of each of its documents, or
+    `LEFT_OUT` for one that the sample of train leaves out."""
     planned: Sequence[Shard] = ()
     """The shards of "all" as they were planned, before they were stored."""
 
@@ -148,7 +158,7 @@ def split_corpus(
         notes,
         sizes[0] if len(sizes) == len(sources.arguments) == 1 else None,
         text_keys,
-        _by_shard(shards, survey, parts),
+        _by_shard(shards, survey, np.where(masks["train"] & ~sample, LEFT_OUT, parts)),
     )
 
 

@@ -25,6 +25,15 @@ seed_option = partial(
     option, 42, "Decides the split, the samples and the intervals.", "N", group=RUNNING
 )
 on_option = partial(option, "val", "The held-out part to measure.", choices=("val", "test"))
+mix_option = partial(
+    option,
+    None,
+    "Each language's share of the training bytes, as weights: ko=2,en=1.",
+    "LANG=N,...",
+    many=True,
+    commas=True,
+    convert=mix_terms,
+)
 split_option = partial(
     option, "train", "Use the train split, or all the text.", choices=("train", "none")
 )
@@ -76,18 +85,15 @@ class TrainingOptions(AlignedOptions):
         advice="Give a size such as 100M.",
         group=RUNNING,
     )
-    mix: list[str] = option(
-        None,
-        "Each language's share of the training bytes, as weights: ko=2,en=1.",
-        "LANG=N,...",
-        many=True,
-        commas=True,
-        convert=mix_terms,
-    )
+    mix: Sequence[str] = mix_option()
 
     def reserved(self) -> list[str]:
-        """List the special tokens that the trainers reserve, in order."""
+        """List the tokens that the trainers reserve, in order."""
         return list(self.special)
+
+    def added(self) -> list[str]:
+        """List those of the reserved tokens that are not special."""
+        return []
 
 
 @dataclass(frozen=True, kw_only=True)

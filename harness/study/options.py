@@ -65,6 +65,8 @@ class Options:
     positional: ClassVar[tuple[str, ...]] = ("corpus", "tokenizers")
     omitted: ClassVar[tuple[str, ...]] = ()
     """The inherited options that this command does not offer."""
+    names_tokenizers_bare: ClassVar[bool] = False
+    """Whether its command line gives the tokenizers as plain arguments, with no -t."""
     counts_money: ClassVar[bool] = False
     """Whether its specs take `price=`, `model=` and the like."""
     always_recorded: ClassVar[str] = ""
@@ -210,6 +212,8 @@ class Options:
     def command_line(cls, settings: Mapping[str, Any]) -> str:
         """The shell command that repeats a run with these recorded settings."""
         words, own = ["harness", cls.command], _declared_in(cls)
+        if cls.names_tokenizers_bare:
+            words, settings = [*words, *settings["tokenizers"]], {**settings, "tokenizers": None}
         for name, value in settings.items():
             declared = own.get(name) or cls.declared()[name]
             needless = name in own and name != "seed" and value == declared.default

@@ -99,7 +99,7 @@ class Study:
             dataset, part = split_corpus(executor, options, sources, len(handles), how), on or "all"
             if on:
                 dataset.require_held_out(on)
-            trainer = Trainer(executor, dataset, options.reserved())
+            trainer = Trainer(executor, dataset, options.reserved(), options.added())
             if steered:
                 texts, scratch = trainer.texts, executor.scratch
                 trainer.steer(find_steering(options, parallel, dataset, texts, scratch))

@@ -6,6 +6,7 @@ from functools import partial
 
 from harness.base import progress
 from harness.base.hashing import digest_of
+from harness.base.text import split_at_special
 from harness.catalog.kinds import adapter
 from harness.corpus.document import ReadLog
 from harness.corpus.training_text import training_texts
@@ -22,10 +23,20 @@ from harness.workers.handle import Handle
 class Trainer:
     """Trains any spec on the same train text, in a worker, unless the result is cached."""
 
-    def __init__(self, executor: Executor, dataset: Dataset, special: Sequence[str]) -> None:
+    def __init__(
+        self, executor: Executor, dataset: Dataset, special: Sequence[str], added: Sequence[str]
+    ) -> None:
+        """All of `special` are reserved, in order. Those in `added` end up as added tokens."""
         self._executor = executor
-        self.special = tuple(special)
+        self.special, self._added = tuple(special), tuple(added)
         documents = [d for shard in dataset.parts["train"] for d in shard.documents(ReadLog())]
+        if added:  # Encoding cuts text at them, so no token should be learned from their spelling.
+            documents = [
+                document._replace(text=between)
+                for document in documents
+                for between in split_at_special(document.text, added)[0::2]
+                if between
+            ]
         self.documents = [document.text for document in documents]
         digest = hashlib.sha256()
         for document in documents:
@@ -45,14 +56,15 @@ class Trainer:
     def train(self, spec: Spec, size: int) -> Handle:
         """Train a tokenizer of at most `size` tokens."""
         executor = self._executor
-        text = [self.hash, self._groups_hash]
+        text = [self.hash, self._groups_hash, *self._added]
         if needs_steering(spec):
             if self.steering.refusal:
                 raise InputError(f"balance=parity {self.steering.refusal}")
             text.append(digest_of(self.steering.versions))
         key = entry_key(spec.kind, "trained", dict(spec.options), text, size, self.special)
         if (files := executor.cache.get(key)) is None:
-            task = partial(tasks.train, spec, self.texts, size, self.special, executor.scratch)
+            reserved = self.special, self._added
+            task = partial(tasks.train, spec, self.texts, size, *reserved, executor.scratch)
             with progress.task(f"Training {spec.text}"):
                 urgency = 1 + adapter(spec.kind).slow_trainer
                 files = executor.local.submit(task, spec.text, urgency).result()

@@ -40,10 +40,18 @@ class Description:
 
 
 def train(
-    spec: Spec, texts: Sequence[str], size: int, special: Sequence[str], scratch: Path
+    spec: Spec,
+    texts: Sequence[str],
+    size: int,
+    special: Sequence[str],
+    added: Sequence[str],
+    scratch: Path,
 ) -> Files:
-    """Train a tokenizer, and return its saved files."""
-    return files_of(wrapped(trainer_of(spec).train(spec, texts, size, special)), scratch)
+    """Train a tokenizer, and return its saved files. `added` are some of `special`."""
+    trained = trainer_of(spec).train(spec, texts, size, special)
+    if added:
+        trained = adapter(spec.kind).as_added(trained, added)
+    return files_of(wrapped(trained), scratch)
 
 
 def limits(spec: Spec, texts: Sequence[str], special: Sequence[str]) -> Limits | None:

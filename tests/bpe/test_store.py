@@ -49,7 +49,7 @@ def test_the_files_as_documented(tmp_path):
     ("change", "message"),
     [
         ({"format": "other"}, "not a local BPE"),
-        ({"version": 3}, "version 3 .* Upgrade"),
+        ({"version": 4}, "version 4 .* Upgrade"),
         ({"version": "1"}, "at version"),
         ({"settings": None}, "at settings"),
         ({"settings": {**SETTINGS, "more": 1}}, "at settings.more"),

@@ -8,7 +8,7 @@ import pytest
 
 import harness
 from harness.base.out_folder import locked
-from harness.commands.encode import id_files, job
+from harness.commands.encode import id_files, job, runs
 from harness.errors import InputError, StorageError
 from tests.helpers import COMMAND, sample, write_records
 
@@ -35,8 +35,8 @@ def test_a_task_that_runs_twice_writes_its_documents_once(tok, tmp_path, monkeyp
     harness.encode_to(tmp_path / "once", tok)
 
     def twice(*arguments):
-        id_files.write_runs(*arguments)
-        return id_files.write_runs(*arguments)
+        runs.write_runs(*arguments)
+        return runs.write_runs(*arguments)
 
     monkeypatch.setattr(job, "write_runs", twice)
     harness.encode_to(tmp_path / "twice", tok)

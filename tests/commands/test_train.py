@@ -12,6 +12,7 @@ from harness.bpe.model import Model
 from harness.bpe.settings import Settings
 from harness.catalog.specs import parse_spec
 from harness.commands.train.exports import checked_export
+from harness.commands.train.roles import Roles
 from harness.corpus.document import Document
 from harness.errors import InputError, RunError
 from harness.workers.handle import Handle
@@ -47,7 +48,7 @@ def test_an_export_that_gives_other_ids_is_not_kept(tmp_path):
     store.save(Model(Settings(), ((98, 99), (97, 98), (257, 99))), tmp_path)
     handle = Handle(parse_spec(f"local:{tmp_path}"))
     with pytest.raises(RunError, match="other ids"):
-        checked_export(handle, "tiktoken", [Document("abcd", "und")])
+        checked_export(handle, "tiktoken", [Document("abcd", "und")], Roles())
 
 
 def test_each_library_opens_its_own_format(tmp_path):

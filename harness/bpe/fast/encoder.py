@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.base.arrays import flattened
 from harness.base.text import split_at_special
 from harness.bpe.fast.alphabet import Alphabet, alphabet_of, spell
 from harness.bpe.fast.arrays import HASH_MULTIPLIER, Bytes, Int32s, Int64s, first_bytes
@@ -57,18 +58,32 @@ class Encoder:
         if not allow_special:
             return self.encode_batch([text])[0]
         utf8(text)
-        parts = split_at_special(text, self.model.settings.special)
-        ids, *rest = self.encode_batch(parts[0::2])
-        for special, following in zip(parts[1::2], rest, strict=True):
-            ids += [self.model.settings.special.index(special), *following]
-        return ids
+        return self._encode_around([text], self.model.settings.special)[0]
 
     def encode_batch(self, texts: Sequence[str]) -> list[list[int]]:
         """Encode each text, on several threads if there is enough to share."""
+        added = self.model.settings.added
+        return self._encode_around(texts, added) if added else self._encode_plain(texts)
+
+    def _encode_plain(self, texts: Sequence[str]) -> list[list[int]]:
         return [ids for lists in self._map(self._encode_to_lists, texts) for ids in lists]
+
+    def _encode_around(self, texts: Sequence[str], tokens: Sequence[str]) -> list[list[int]]:
+        """Give these tokens their own ids, and encode the text between them."""
+        split = [split_at_special(text, tokens) for text in texts]
+        between = iter(self._encode_plain([plain for parts in split for plain in parts[0::2]]))
+        batch = []
+        for parts in split:
+            batch.append(ids := next(between))
+            for token in parts[1::2]:
+                ids += [self.model.settings.special.index(token), *next(between)]
+        return batch
 
     def encode_flat(self, texts: Sequence[str]) -> tuple[Int32s, Int64s]:
         """Encode into one array of all the ids, and one of how many belong to each text."""
+        if any(token in text for token in self.model.settings.added for text in texts):
+            ids, counts = flattened(self.encode_batch(texts))
+            return ids.astype(np.int32), counts
         chunks = list(self._map(self._encode_chunk, texts))
         lengths = [np.diff(ends, prepend=0) for _, ends in chunks]
         return np.concatenate([ids for ids, _ in chunks]), np.concatenate(lengths, dtype=np.int64)

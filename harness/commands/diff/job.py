@@ -1,14 +1,13 @@
 """Say what differs between two tokenizers."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 from harness.base.option import as_list, option
-from harness.base.shell import shell_command
 from harness.commands.diff import costs
+from harness.commands.diff.configs import changed_configs
 from harness.commands.diff.result import CostChanges, Difference
 from harness.commands.diff.vocabularies import compare_vocabularies
 from harness.errors import InputError
@@ -26,6 +25,7 @@ class DiffOptions(Options):
     command = "diff"
     positional = ("a", "b", "corpus")
     omitted = ("tokenizers",)
+    names_tokenizers_bare = True
 
     a: str | Handle = option("", "The earlier tokenizer.", convert=only_one, recorded=False)
     b: str | Handle = option("", "The later one.", convert=only_one, recorded=False)
@@ -43,11 +43,6 @@ class DiffOptions(Options):
             raise InputError("diff compares two tokenizers. Give both A and B.")
         object.__setattr__(self, "tokenizers", [self.a, self.b])
 
-    @classmethod
-    def command_line(cls, settings: Mapping[str, Any]) -> str:
-        flags = super().command_line({**settings, "tokenizers": None})
-        return flags.replace("diff", shell_command(["diff", *settings["tokenizers"]]), 1)
-
 
 @job(DiffOptions)
 def diff(options: DiffOptions) -> Difference:
@@ -62,7 +57,7 @@ def diff(options: DiffOptions) -> Difference:
     handles = [Handle.of(spec) for spec in options.tokenizers]
     require_loaded(handles, "diff")
     a, b = (handle.load() for handle in handles)
-    result = compare_vocabularies(a, b)
+    result = compare_vocabularies(a, b, changed_configs(*(handle.spec for handle in handles)))
     return replace(result, cost=_cost_changes(options, handles, a, b)) if options.corpus else result
 
 

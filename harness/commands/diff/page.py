@@ -67,7 +67,7 @@ def _verdict(result: Difference) -> str:
         return "B is not a safe extension of A."
     if added := result.b.vocab_size - result.a.vocab_size:
         return f"B is a safe extension of A: it keeps every id, and adds {counted(added, 'token')}."
-    return "A and B have the same tokens, ids, pattern and normaliser."
+    return "A and B have the same tokens, ids, pattern and normaliser, and B keeps A's configs."
 
 
 def _setting(name: str, in_a: str | None, in_b: str | None) -> str:

@@ -1,17 +1,20 @@
 """Two tokenizers' tokens, ids and settings, side by side."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from harness.base.text import counted, show_bytes
+from harness.base.text import AWKWARD_TEXT, counted, show_bytes
 from harness.catalog.foreign import unwrapped
 from harness.commands.diff.result import Difference, Side
+from harness.measure.audit import Vocabulary
 from harness.protocol import BaseTokenizer
 
 _EXAMPLES = 12
 
 
-def compare_vocabularies(a: BaseTokenizer, b: BaseTokenizer) -> Difference:
+def compare_vocabularies(
+    a: BaseTokenizer, b: BaseTokenizer, changed_configs: Iterable[str]
+) -> Difference:
     """Say what differs between two tokenizers, without any text."""
     ids_a, ids_b = _ids_by_bytes(a), _ids_by_bytes(b)
     groups = {
@@ -19,7 +22,7 @@ def compare_vocabularies(a: BaseTokenizer, b: BaseTokenizer) -> Difference:
         "only_b": [token for token in ids_b if token not in ids_a],
         "moved": [t for t in ids_a if t in ids_b and ids_a[t].isdisjoint(ids_b[t])],
     }
-    obstacles = tuple(_obstacles(a, b, ids_a, ids_b))
+    obstacles = (*_obstacles(a, b, ids_a, ids_b), *changed_configs)
     return Difference(
         kind="diff",
         a=_side(a),
@@ -61,8 +64,8 @@ def _obstacles(
             f"B drops or gives another meaning to {counted(len(lost), 'id')} of A. The first is "
             f'{lost[0]}, which is "{a.token_label(lost[0])}" in A.'
         )
-    elif not _merges_come_first(a, b):
-        yield "B does not start with A's merges in their order, so it may cut old text differently."
+    else:
+        yield from _changed_behaviour(a, b)
     kept = side_b.special.items()
     if changed := [token for token, id in side_a.special.items() if (token, id) not in kept]:
         yield f"B lacks or moves {counted(len(changed), 'special token')} of A, first {changed[0]}."
@@ -74,6 +77,17 @@ def _obstacles(
             yield f"One of them does not state its {name}."
         elif in_a != in_b:
             yield f"The {name} differs."
+
+
+def _changed_behaviour(a: BaseTokenizer, b: BaseTokenizer) -> Iterator[str]:
+    """Compare two tokenizers in which A's ids spell the same tokens."""
+    if not _merges_come_first(a, b):
+        yield "B does not start with A's merges in their order, so it may cut old text differently."
+    awkward = [id for id in a.encode(AWKWARD_TEXT) if id != a.unk_id]
+    if any(a.decode(ids) != b.decode(ids) for ids in (awkward, list(Vocabulary(a).texts))):
+        yield "The decoder differs: B turns A's ids into other text."
+    if (in_a := a.framing()) and (in_b := b.framing()) and in_a != in_b:
+        yield "The post-processor differs: B puts other tokens, such as a BOS, around each text."
 
 
 def _merges_come_first(a: BaseTokenizer, b: BaseTokenizer) -> bool:

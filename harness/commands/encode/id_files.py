@@ -1,33 +1,23 @@
-"""From documents to flat files of ids.
+"""Joining the workers' runs into flat files of ids.
 
-Each worker writes one input shard's ids to scratch files, so that no ids wait in memory. These are
-then joined in the corpus's order, which makes the output the same for any number of workers.
+They are joined in the corpus's order, which makes the output the same for any number of workers.
 """
 
-import secrets
 import shutil
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.base.files import writing
-from harness.corpus.document import Document, ReadLog, Shard
-from harness.corpus.split import PARTS, Parts
-from harness.corpus.survey import batches
-from harness.errors import InputError, StorageError
-from harness.measure.spot_check import spot_check
-from harness.workers.handle import Handle
+from harness.base.arrays import Counts
+from harness.base.hashing import scrambled
+from harness.commands.encode.runs import Layout, Run, Special
+from harness.errors import StorageError
 
 FULL_FILE_TOKENS = 1 << 27
-
-_LongText = tuple[str, int] | None
-"""Which long text a document is a section of, if it is one."""
+_COPIED_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -40,93 +30,6 @@ class IdFile:
     documents: int
     tokens: int
     """End tokens included."""
-
-
-@dataclass(frozen=True)
-class SplitShard:
-    """An input shard, with the part of the split that each of its documents belongs to."""
-
-    shard: Shard
-    parts: Parts
-
-    @property
-    def size(self) -> int:
-        return self.shard.size
-
-    def documents(self, log: ReadLog) -> Iterator[Document]:
-        return self.shard.documents(log)
-
-
-class Layout(NamedTuple):
-    """How ids are written, and where."""
-
-    folder: Path
-    dtype: np.dtype[Any]
-    eos_id: int | None
-
-
-@dataclass
-class Run:
-    """The ids of one part of one input shard, in a scratch file. Its last end token is not in."""
-
-    part: str
-    path: Path
-    first: _LongText
-    last: _LongText = None
-    documents: int = 0
-    tokens: int = 0
-
-
-@dataclass
-class ShardOutput:
-    """What a worker made of one input shard."""
-
-    runs: dict[int, Run] = field(default_factory=dict)
-    counts: Counter[str] = field(default_factory=Counter)
-    """The `unk` tokens; the chat `messages`; and what `spot_check` counts."""
-
-
-def write_runs(layout: Layout, handle: Handle, shard: SplitShard) -> ShardOutput:
-    """Encode a shard into one scratch file for each part that it has."""
-    tokenizer, written, done = handle.open(), ShardOutput(), 0
-    # A cluster runs a task again when its worker dies, so each attempt has files of its own.
-    attempt = secrets.token_hex(8)
-    for batch in batches(shard.documents(ReadLog())):
-        parts = shard.parts[done : (done := done + len(batch))]
-        for part in np.unique(parts).tolist():
-            documents = [batch[at] for at in np.flatnonzero(parts == part).tolist()]
-            path = layout.folder / f"{attempt}-{part}"
-            run = written.runs.setdefault(part, Run(PARTS[part], path, _long_text_of(documents[0])))
-            ids = _with_end_tokens(handle, documents, run, layout)
-            run.tokens += len(ids)
-            with writing(layout.folder.parent), path.open("ab") as stream:
-                stream.write(ids.astype(layout.dtype).data)
-            if tokenizer.unk_id is not None:
-                written.counts["unk"] += int(np.count_nonzero(ids == tokenizer.unk_id))
-        written.counts += spot_check(tokenizer, batch)
-        written.counts["messages"] += sum(document.role is not None for document in batch)
-    if done != len(shard.parts):
-        raise InputError("A file of the corpus changed while it was being read. Run again.")
-    return written
-
-
-def _long_text_of(document: Document) -> _LongText:
-    return None if document.section is None else (document.path, document.start_line)
-
-
-def _with_end_tokens(
-    handle: Handle, documents: Sequence[Document], run: Run, layout: Layout
-) -> NDArray[Any]:
-    """Continue a run. An end token is put in when the next document starts."""
-    ids, lengths = handle.meter().encode_flat([document.text for document in documents])
-    long_texts = [run.last, *map(_long_text_of, documents)]
-    starts_anew = np.array([b is None or a != b for a, b in pairwise(long_texts)])
-    is_first = not run.documents
-    run.last, run.documents = long_texts[-1], run.documents + int(starts_anew.sum())
-    starts_anew[0] &= not is_first
-    if layout.eos_id is None:
-        return ids
-    return np.insert(ids, (np.cumsum(lengths) - lengths)[starts_anew], layout.eos_id)
 
 
 def require_tokens(path: Path, tokens: int, dtype: np.dtype[Any]) -> None:
@@ -143,23 +46,68 @@ class PartWriter:
 
     def __init__(self, part: str, layout: Layout) -> None:
         self._part, self._layout = part, layout
-        self._end = np.array([] if layout.eos_id is None else [layout.eos_id], layout.dtype)
-        self._last: _LongText = None
+        self._last: Run | None = None
+        self._starts: list[Counts] = []
         self.files: list[IdFile] = []
 
     def add(self, run: Run) -> None:
         """Append a run, and remove its scratch file."""
-        require_tokens(run.path, run.tokens, self._layout.dtype)
-        continues = run.first is not None and run.first == self._last
-        if not self.files or (self.files[-1].tokens >= FULL_FILE_TOKENS and not continues):
-            self.files.append(IdFile(f"{self._part}-{len(self.files):05}.bin", self._part, 0, 0))
-        file, self._last = self.files[-1], run.last
-        with (self._layout.folder / file.path).open("ab") as stream, run.path.open("rb") as ids:
-            if continues:
-                stream.truncate(stream.tell() - self._end.nbytes)
-            shutil.copyfileobj(ids, stream, 1 << 20)
-            stream.write(self._end.tobytes())
+        layout, last = self._layout, self._last
+        require_tokens(run.path, run.tokens, layout.dtype)
+        continues = last is not None and run.first is not None and run.first == last.last
+        # What is to be shuffled waits in one file.
+        if not self.files or (self._is_full() and not (continues or layout.shuffled)):
+            self._start_file()
+        file, self._last = self.files[-1], run
+        start = file.tokens - (continues and last is not None and last.needs_eos)
+        opening = self._written(layout.bos if run.needs_bos and not continues else None)
+        closing = self._written(layout.eos if run.needs_eos else None)
+        with (layout.folder / file.path).open("ab") as stream, run.path.open("rb") as ids:
+            stream.truncate(start * layout.dtype.itemsize)
+            stream.write(opening.data)
+            shutil.copyfileobj(ids, stream, _COPIED_BYTES)
+            stream.write(closing.data)
         run.path.unlink()
-        tokens = file.tokens + run.tokens + (0 if continues else len(self._end))
+        self._starts += [] if continues else [np.array([start])]
+        self._starts += [start + len(opening) + starts for starts in run.starts]
+        tokens = start + len(opening) + run.tokens + len(closing)
         documents = file.documents + run.documents - continues
         self.files[-1] = replace(file, documents=documents, tokens=tokens)
+
+    def shuffle(self, seed: int) -> None:
+        """Write the documents again in a seeded order. Only their places are held in memory."""
+        if not self.files:
+            return
+        layout, joined = self._layout, self.files.pop()
+        require_tokens(layout.folder / joined.path, joined.tokens, layout.dtype)
+        source = (layout.folder / joined.path).replace(layout.folder / f"{self._part}.joined")
+        bounds = np.concatenate([*self._starts, [joined.tokens]])
+        order = np.argsort(scrambled(np.arange(joined.documents, dtype=np.uint64), seed))
+        while len(order):
+            filled = np.cumsum(np.diff(bounds)[order])
+            chosen, order = np.split(order, [np.searchsorted(filled, FULL_FILE_TOKENS) + 1])
+            file = self._start_file()
+            spans = np.stack([bounds[chosen], bounds[chosen + 1]], 1) * layout.dtype.itemsize
+            _copy_spans(source, layout.folder / file.path, spans)
+            tokens = int(filled[len(chosen) - 1])
+            self.files[-1] = replace(file, documents=len(chosen), tokens=tokens)
+        source.unlink()
+
+    def _is_full(self) -> bool:
+        return self.files[-1].tokens >= FULL_FILE_TOKENS
+
+    def _start_file(self) -> IdFile:
+        self.files.append(IdFile(f"{self._part}-{len(self.files):05}.bin", self._part, 0, 0))
+        return self.files[-1]
+
+    def _written(self, token: Special | None) -> NDArray[Any]:
+        return np.array([token.id] if token else [], self._layout.dtype)
+
+
+def _copy_spans(source: Path, target: Path, spans: Counts) -> None:
+    # Reading, unlike a memory map, leaves none of the source in this process's memory.
+    with source.open("rb", buffering=0) as given, target.open("wb") as stream:
+        for start, end in spans:
+            given.seek(start)
+            for at in range(start, end, _COPIED_BYTES):
+                stream.write(given.read(min(end - at, _COPIED_BYTES)))

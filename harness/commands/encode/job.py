@@ -1,36 +1,30 @@
 """Encode a corpus into shards for training."""
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from harness.base.figures import format_count
+from harness.base import progress
+from harness.base.figures import format_count, listed
 from harness.base.files import scratch_folder, write_atomically, writing
 from harness.base.option import option
 from harness.base.out_folder import locked
 from harness.base.text import counted
 from harness.catalog.kinds import adapter
-from harness.commands.encode.id_files import (
-    IdFile,
-    Layout,
-    PartWriter,
-    SplitShard,
-    require_tokens,
-    write_runs,
-)
+from harness.commands.encode.id_files import IdFile, PartWriter, require_tokens
+from harness.commands.encode.runs import Layout, ShardOutput, Special, SplitShard, write_runs
 from harness.corpus.split import PARTS
 from harness.errors import InputError, did_you_mean
 from harness.measure.spot_check import spot_check_notes
 from harness.output.blocks import Block, Page, Table, Text, scalars
-from harness.output.result import page_of
+from harness.output.result import json_text, page_of
 from harness.protocol import BaseTokenizer, Spec
 from harness.report import ending
-from harness.study.dataset import Split
-from harness.study.option_groups import SavingOptions, engine_option, seed_option
+from harness.study.dataset import FEWEST_DOCUMENTS, Split
+from harness.study.option_groups import SavingOptions, engine_option, mix_option, seed_option
 from harness.study.options import job
 from harness.study.study import CorpusResult, Study
 from harness.study.tokenizers import require_loaded
@@ -55,6 +49,13 @@ class EncodedCorpus(CorpusResult):
     eos_id: int | None
     folder: str
     files: tuple[IdFile, ...]
+    bos: str | None = None
+    bos_id: int | None = None
+
+    def to_json(self) -> str:
+        """Give the content of shards.json, which has `bos` and `bos_id` only if there is a BOS."""
+        unset = () if self.bos else ("bos", "bos_id")
+        return json_text({name: value for name, value in asdict(self).items() if name not in unset})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +70,9 @@ class EncodeOptions(SavingOptions):
         "The special token that ends each document, or none. Default: the tokenizer's own.",
         "TOKEN",
     )
+    bos: str | None = option(None, "A special token to begin each document with.", "TOKEN")
+    mix: Sequence[str] = mix_option()
+    shuffle: bool = option(False, "Write each part's documents in a seeded random order.")
     split: str = option(
         "train", "Keep train, val and test apart, or write all as train.", choices=("train", "none")
     )
@@ -92,30 +96,34 @@ def encode_to(options: EncodeOptions) -> EncodedCorpus:
     handle = replace(Handle.of(options.tokenizer), allow_special=options.allow_special)
     require_loaded([handle], "encode")
     special, vocab_size, largest_id = _special_and_sizes(handle.load())
-    split = Split(options.seed, held_out=options.split != "none")
-    eos = _end_token(options.eos, handle.spec, special)
+    split = Split(options.seed, held_out=options.split != "none", mix=options.mix)
+    bos = _named(options.bos, "--bos", handle.spec, special)
+    eos = _named(_end_token(options.eos, handle.spec, special), "--eos", handle.spec, special)
     dtype = np.dtype("<u2" if largest_id < 1 << 16 else "<u4")
     with (
         Study.open(options, [handle], split=split, engine=options.engine) as study,
         locked(folder, options.force),
         scratch_folder(folder) as staging,
     ):
-        layout = Layout(staging.absolute(), dtype, special.get(eos or ""))
+        layout = Layout(staging.absolute(), dtype, bos, eos, options.shuffle)
         found = study.executor.call(tasks.describe, handle)
         size = sum(shard.size for shard, _ in study.dataset.assigned)
-        write = partial(_write, study, layout)
-        files, counts = study.executor.with_engine(write, handle, size)
+        write = partial(_write, study, layout, options.seed)
+        files, seen = study.executor.with_engine(write, handle, size)
+        notes = [*_text_notes(seen), *_order_notes(options, files)]
         result = EncodedCorpus(
-            **study.record(found.fingerprint, _notes(counts), eos=eos or "none"),
+            **study.record(found.fingerprint, notes, eos=eos.text if eos else "none"),
             complete=True,
             spec=handle.name,
             fingerprint=found.fingerprint,
             vocab_size=vocab_size,
             dtype=dtype.name,
-            eos=eos,
-            eos_id=layout.eos_id,
+            eos=eos.text if eos else None,
+            eos_id=eos.id if eos else None,
             folder=".",
             files=tuple(files),
+            bos=bos.text if bos else None,
+            bos_id=bos.id if bos else None,
         )
         _publish(result, staging, folder)
     return replace(result, folder=options.out, command=options.with_out(result.command))
@@ -125,52 +133,70 @@ def _special_and_sizes(tokenizer: BaseTokenizer) -> tuple[Mapping[str, int], int
     return tokenizer.special_tokens, tokenizer.vocab_size, max(tokenizer.token_ids())
 
 
-def _end_token(given: str | None, spec: Spec, special: Mapping[str, int]) -> str | None:
-    if given == "none":
+def _end_token(given: str | None, spec: Spec, special: Mapping[str, int]) -> str:
+    """Choose the one given, the config's, or a usual one. If there is none, the name is empty."""
+    if given is None and spec.kind:
+        given = adapter(spec.kind).model_config(spec).named_tokens.get("eos_token")
+    usual = (token for token in _USUAL_END_TOKENS if token in special)
+    return next(usual, "") if given is None else given
+
+
+def _named(token: str | None, flag: str, spec: Spec, special: Mapping[str, int]) -> Special | None:
+    if token is None or token == "none":
         return None
-    token = given
-    if token is None and spec.kind:
-        token = adapter(spec.kind).model_config(spec).named_tokens.get("eos_token")
-    if token is None:
-        token = next((usual for usual in _USUAL_END_TOKENS if usual in special), None)
     if token in special:
-        return token
-    cause = "names no end token" if token is None else f"has no special token {token!r}"
+        return Special(token, special[token])
+    cause = f"has no special token {token!r}" if token else f"names no token for {flag}"
     way_out = (
-        f"Give --eos one of its special tokens ({', '.join(list(special)[:8])})"
+        f"Give {flag} one of its special tokens ({', '.join(list(special)[:8])})"
         if special
-        else "Train it with --eos"
+        else f"Train it with {flag}"
     )
     raise InputError(
-        f"{spec.text} {cause}.{did_you_mean(token or '', special)} {way_out}, or give --eos none "
-        "to join the documents with nothing between them."
+        f"{spec.text} {cause}.{did_you_mean(token, special)} {way_out}, or give {flag} none to "
+        "write no such token."
     )
 
 
-def _write(study: Study, layout: Layout, handle: Handle) -> tuple[list[IdFile], Counter[str]]:
+def _write(
+    study: Study, layout: Layout, seed: int, handle: Handle
+) -> tuple[list[IdFile], ShardOutput]:
     for stale in layout.folder.glob("*.bin"):  # From a first attempt whose engine differed.
         stale.unlink()
     shards = [SplitShard(*pair) for pair in study.dataset.assigned]
-    writers = [PartWriter(part, layout) for part in PARTS]
-    counts: Counter[str] = Counter()
+    writers, seen = [PartWriter(part, layout) for part in PARTS], ShardOutput()
     with study.executor.progress("Encoding", sum(shard.size for shard in shards)):
         for written in study.executor.map(partial(write_runs, layout), shards, handle):
-            counts += written.counts
+            seen.counts += written.counts
+            seen.spelled += written.spelled
             with writing(layout.folder.parent):
                 for part, run in written.runs.items():
                     writers[part].add(run)
-    return [file for writer in writers for file in writer.files], counts
+    if layout.shuffled:
+        with progress.task("Shuffling"), writing(layout.folder.parent):
+            for writer in writers:
+                writer.shuffle(seed)
+    return [file for writer in writers for file in writer.files], seen
 
 
-def _notes(counts: Counter[str]) -> list[str]:
-    notes = spot_check_notes("This tokenizer", counts)
-    if counts["unk"]:
-        notes.append(f"The shards hold {counted(counts['unk'], 'unk token')}.")
-    if counts["messages"]:
-        notes.append(
-            "Each chat message is a document of its own. No role or chat template is written."
+def _text_notes(seen: ShardOutput) -> Iterator[str]:
+    yield from spot_check_notes("This tokenizer", seen.counts)
+    if seen.counts["unk"]:
+        yield f"The shards hold {counted(seen.counts['unk'], 'unk token')}."
+    if seen.counts["messages"]:
+        yield "Each chat message is a document of its own. No role or chat template is written."
+    if seen.spelled:
+        commonest = listed([token for token, _ in seen.spelled.most_common(3)])
+        yield (
+            f"The text holds {counted(seen.spelled.total(), 'special token')}, such as "
+            f"{commonest}, which were encoded as characters. To write their own ids, add "
+            "--allow-special."
         )
-    return notes
+
+
+def _order_notes(options: EncodeOptions, files: Sequence[IdFile]) -> Iterator[str]:
+    if options.shuffle and sum(file.documents for file in files) < FEWEST_DOCUMENTS:
+        yield "--shuffle moves whole documents, and there are few. --unit paragraph makes more."
 
 
 def _publish(result: EncodedCorpus, staging: Path, folder: Path) -> None:
@@ -203,9 +229,10 @@ def encode_page(result: EncodedCorpus) -> Page:
     )
     tokens = counted(sum(file.tokens for file in result.files), "token")
     end = f"{result.eos} (id {result.eos_id})" if result.eos else "No token"
+    start = f", and {result.bos} (id {result.bos_id}) begins it" if result.bos else ""
     body: list[Block] = [
         Text(f"Wrote {tokens} in {result.folder}, as little-endian {result.dtype}.", True),
-        Text(f"{end} ends each document. shards.json lists the files."),
+        Text(f"{end} ends each document{start}. shards.json lists the files."),
         table,
     ]
     records = [scalars(file) for file in result.files]

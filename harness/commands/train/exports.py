@@ -7,7 +7,7 @@ from harness.base.files import scratch_folder
 from harness.base.text import AWKWARD_TEXT
 from harness.catalog.foreign import unwrapped
 from harness.catalog.kinds import adapter
-from harness.commands.train.roles import Roles, check_roles, write_roles
+from harness.commands.train.roles import Roles, check_roles, complete_config
 from harness.corpus.document import Document, ReadLog
 from harness.corpus.named import named_documents
 from harness.errors import RunError
@@ -19,28 +19,29 @@ from harness.workers.handle import Handle
 _MOST_CHECKED_DOCUMENTS = 5000
 
 
-def held_out(dataset: Dataset) -> list[Document]:
-    """Choose the texts that exports are checked on: val, or else the sample."""
+def held_out(dataset: Dataset, added: Sequence[str] = ()) -> list[Document]:
+    """Choose the texts that exports are checked on: val, or else the sample; and an awkward one."""
     val = (d for shard in dataset.parts.get("val", ()) for d in shard.documents(ReadLog()))
     documents = list(islice(val, _MOST_CHECKED_DOCUMENTS)) or named_documents("sample")
-    return [*documents, Document(AWKWARD_TEXT, "und", "the built-in awkward text")]
+    awkward = AWKWARD_TEXT + "".join(f"a{token}b {token} " for token in added)
+    return [*documents, Document(awkward, "und", "the built-in awkward text")]
 
 
 def checked_export(
-    handle: Handle, format: str, documents: Sequence[Document], roles: Roles | None = None
+    handle: Handle, format: str, documents: Sequence[Document], roles: Roles
 ) -> Files:
     """Export a tokenizer, and return the files. `roles` go into the `hf` format.
 
     Raises:
         RunError: A library gives other ids for one of the documents, or a role does not work.
     """
-    trained, roles = handle.open(), roles if format == "hf" else None
+    trained, roles = handle.open(), roles if format == "hf" else Roles()
     with scratch_folder(handle.scratch) as folder:
         kinds = adapter(handle.spec.kind).export(unwrapped(trained), format, folder)
-        if roles:
-            write_roles(roles, folder)
+        if format == "hf":
+            complete_config(roles, trained, folder)
         if difference := first_difference(trained, folder, kinds, documents):
-            implying = ", and give no roles such as --eos" if roles else ""
+            implying = ", and give no --token or role such as --eos" if format == "hf" else ""
             raise RunError(
                 f"The {format} export gives {difference}, so nothing was saved. Leave {format} "
                 f"out of --export{implying}."

@@ -10,7 +10,11 @@ from harness.base.files import replace_files
 from harness.base.out_folder import locked
 from harness.base.work_cache import Files
 from harness.catalog.agreement import RECORD_NAME
-from harness.catalog.kinds import working_adapters
+from harness.catalog.kinds import load_spec, working_adapters
+from harness.commands.inspect.job import quick_findings
+from harness.commands.inspect.page import described
+from harness.measure.audit import Vocabulary
+from harness.protocol import Spec
 from harness.study.option_groups import SavingOptions
 from harness.study.study import CorpusResult
 
@@ -28,8 +32,17 @@ def save_tokenizer(result: R, files: Files, options: SavingOptions, kinds: Seque
     record = {RECORD_NAME: replace(result, **movable).to_json().encode()}
     with locked(folder, options.force):
         replace_files(folder, {**files, **record}, stale=_recorded_files(folder))
-    notes = (*result.notes, *_shadow_note(folder, kinds))
+    notes = (*_errors(folder, kinds[0]), *result.notes, *_shadow_note(folder, kinds))
     return replace(result, notes=notes, command=options.with_out(result.command))
+
+
+def _errors(folder: Path, kind: str) -> list[str]:
+    """Run the quick checks on the folder as it now is, with any model's files that it holds."""
+    spec = Spec(str(folder), kind, str(folder))
+    found = quick_findings(spec, Vocabulary(load_spec(spec)))
+    return [
+        f"Error found by `harness inspect`: {described(f)}" for f in found if f.severity == "error"
+    ]
 
 
 def _recorded_files(folder: Path) -> list[str]:

@@ -1,16 +1,20 @@
 """Train one tokenizer and save it for use elsewhere, with checked exports and a record."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from harness.base import progress
+from harness.base.figures import listed
 from harness.base.option import comma_list, option
 from harness.catalog.agreement import RECORD_NAME, checksums
 from harness.catalog.kinds import adapter
 from harness.commands.train.exports import checked_export, held_out
 from harness.commands.train.folder import save_tokenizer
+from harness.commands.train.llama_cpp import LlamaCpp, tried_as_gguf
 from harness.commands.train.roles import Roles, roles_of
+from harness.corpus.training_text import checked_special
 from harness.errors import InputError
 from harness.output.blocks import Block, Bullets, Page, Text, scalars
 from harness.output.result import page_of
@@ -22,6 +26,8 @@ from harness.study.study import CorpusResult, Study
 from harness.study.tokenizers import stopped_short
 from harness.workers import tasks
 from harness.workers.handle import Handle
+
+_PARSED_FROM_REPLIES = re.compile(r"</?(think(ing)?|tool_call)>")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +45,10 @@ class Training(CorpusResult):
     """The special tokens that were reserved, in the order of their ids."""
     sha256: Mapping[str, str] = field(default_factory=dict)
     """The hash of each file but this record."""
+    added: tuple[str, ...] = ()
+    """The tokens of `--token`, which are reserved but not special."""
+    llama_cpp: LlamaCpp | None = None
+    """None if there is no tokenizer.json, which llama.cpp's converter needs."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +57,13 @@ class TrainOptions(SavingOptions, SizedOptions):
     always_recorded = "vocab_size special export split languages seed max_train_bytes"
 
     split: str = split_option()
+    token: Sequence[str] = option(
+        (),
+        "An added token that is not special, such as <think>. Decoding always keeps it.",
+        "TOKEN",
+        many=True,
+        convert=checked_special,
+    )
     eos: str | None = option(None, "The special token that ends a text.", "TOKEN")
     bos: str | None = option(None, "The special token that begins a text.", "TOKEN")
     pad: str | None = option(None, "The special token that pads a batch.", "TOKEN")
@@ -68,7 +85,17 @@ class TrainOptions(SavingOptions, SizedOptions):
         return roles_of(given, self.chat_template)
 
     def reserved(self) -> list[str]:
-        return list(dict.fromkeys([*self.special, *self.roles.special]))
+        return list(dict.fromkeys([*self.special, *self.roles.special, *self.token]))
+
+    def added(self) -> list[str]:
+        return list(self.token)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if both := {*self.token} & {*self.special, self.eos, self.bos, self.pad}:
+            raise InputError(
+                f"{min(map(str, both))} is given as --token and as special. Choose one."
+            )
 
 
 @job(TrainOptions)
@@ -83,21 +110,25 @@ def train_to(options: TrainOptions) -> Training:
     Returns:
         A `Training`, which lists the files written.
     """
-    given, roles = Handle.of(options.tokenizer), options.roles
+    given, roles, added = Handle.of(options.tokenizer), options.roles, options.added()
     spec = given.spec
-    formats = _export_formats(spec, options.export, roles)
+    formats = _export_formats(spec, options.export, roles, added)
     with Study.for_training(options, [given], split=options.split != "none") as study:
         executor, size = study.executor, options.vocab_size or study.default_size()
         handle = study.trainer.train(spec, size)
         reached = executor.call(tasks.size_of, handle)
         files = dict(handle.files or {})
-        texts = held_out(study.dataset) if formats else []
+        convertible = "hf" in (spec.kind, *formats)
+        texts = held_out(study.dataset, added) if formats or convertible else []
         for name in formats:
             with progress.task(f"Checking the {name} export"):
                 files |= executor.call(checked_export, handle, name, texts, roles)
+        # The converter reads a SentencePiece model where there is one, and else the export.
+        source = Handle(spec if spec.kind == "sentencepiece" else replace(spec, kind="hf"), files)
+        llama_cpp = executor.call(tried_as_gguf, source, texts) if convertible else None
+    special = tuple(token for token in study.trainer.special if token not in added)
     notes = [stopped_short(spec.text, size, reached)] if reached < size else []
-    if roles and not options.pad:
-        notes.append("Without --pad there is no pad token, so padding=True raises in transformers.")
+    notes += _role_notes(roles, special)
     result = Training(
         **study.record(study.trainer.hash, notes, vocab_size=size),
         complete=True,
@@ -107,14 +138,30 @@ def train_to(options: TrainOptions) -> Training:
         folder=options.out,
         files=(*files, RECORD_NAME),
         exports=dict.fromkeys(formats, len(texts)),
-        special=study.trainer.special,
+        special=special,
         sha256=checksums(files),
+        added=tuple(added),
+        llama_cpp=llama_cpp,
     )
     return save_tokenizer(result, files, options, [spec.kind, *formats])
 
 
-def _export_formats(spec: Spec, formats: Sequence[str], roles: Roles) -> list[str]:
-    """Check the formats asked for. Roles are kept in the hf export, so they imply it."""
+def _role_notes(roles: Roles, special: Sequence[str]) -> Iterator[str]:
+    if parsed := list(filter(_PARSED_FROM_REPLIES.fullmatch, special)):
+        yield (
+            f"skip_special_tokens removes {listed(parsed)} from a reply before a program can parse "
+            "it. To keep such a token, give it as --token, and not as --special."
+        )
+    if roles.template and "endgeneration" not in roles.template.source:
+        yield "The chat template has no {% generation %}, so its assistant masks are all zero."
+    if roles and "pad_token" not in roles.tokens:
+        yield "Without --pad there is no pad token, so padding=True raises in transformers."
+
+
+def _export_formats(
+    spec: Spec, formats: Sequence[str], roles: Roles, added: Sequence[str]
+) -> list[str]:
+    """Check the formats asked for. Roles and added tokens are for the hf export, and imply it."""
     if not spec.trained:
         raise InputError(f"{spec.text} is loaded, not trained. Name a trainer, such as -t local.")
     possible = adapter(spec.kind).export_formats(spec)
@@ -125,12 +172,17 @@ def _export_formats(spec: Spec, formats: Sequence[str], roles: Roles) -> list[st
                 f"{spec.text} cannot be exported as {name}. "
                 + (f"--export takes {','.join(possible)}." if possible else way_out)
             )
-    if roles and "hf" not in possible:
+    if added and "tiktoken" in formats:
+        raise InputError("tiktoken cannot hold a --token. Leave tiktoken out of --export.")
+    if not (roles or added):
+        return list(dict.fromkeys(formats))
+    if "hf" not in possible:
         raise InputError(
-            f"--eos, --bos, --pad and --chat-template are kept in the hf export, which {spec.text} "
-            "does not have. Reserve the tokens with --special, or train a byte-level -t local."
+            "--token, --eos, --bos, --pad and --chat-template are kept in the hf export, which "
+            f"{spec.text} does not have. Reserve the tokens with --special, or train a byte-level "
+            "-t local."
         )
-    return list(dict.fromkeys([*formats, "hf"] if roles else formats))
+    return list(dict.fromkeys([*formats, "hf"]))
 
 
 @page_of.register
@@ -143,11 +195,13 @@ def train_page(result: Training) -> Page:
                 f"The corpus has {ending.split_sizes(result)}; training used {used}.",
                 f"Files: {', '.join(result.files)}.",
                 *([f"Special tokens: {' '.join(result.special)}"] if result.special else []),
+                *([f"Added tokens: {' '.join(result.added)}"] if result.added else []),
                 *(
                     f"The {name} export was loaded by its library, and gave the same ids on "
                     f"{count:,} held-out texts."
                     for name, count in result.exports.items()
                 ),
+                *([result.llama_cpp.advice] if result.llama_cpp else []),
             ]
         ),
     ]

@@ -9,25 +9,23 @@ from typing import Any
 
 from harness.base.files import write_atomically
 from harness.base.text import require_unicode
+from harness.chat.trial import TriedTemplate, try_template
 from harness.errors import InputError, RunError, naming
 from harness.protocol import BaseTokenizer
 
+# `generation` marks what assistant masks cover: each reply, and the token that ends it.
 CHATML = (
     "{% for message in messages %}"
-    "{{ '<|im_start|>' + message['role'] + '\\n' + message['content'] + '<|im_end|>\\n' }}"
+    "{{ '<|im_start|>' + message['role'] + '\\n' }}"
+    "{% if message['role'] == 'assistant' %}"
+    "{% generation %}{{ message['content'] + '<|im_end|>' }}{% endgeneration %}"
+    "{% else %}{{ message['content'] + '<|im_end|>' }}{% endif %}"
+    "{{ '\\n' }}"
     "{% endfor %}"
     "{% if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}"
 )
 _CONFIG_NAME = "tokenizer_config.json"
 _LARGEST_FILE = 8 << 20
-_TRIAL_CHAT = [
-    {"role": role, "content": f"Message {number}."}
-    for number, role in enumerate(("system", "user", "assistant", "user"))
-]
-# Any tag that a plain chat is written with is a marker. In the rest of a template, prose may hold
-# tags too, so only the forms with bars count there.
-_TAG = re.compile(r"<<?[^<>\s]{1,60}>>?|\[/?[A-Z_]{2,30}\]")
-_BARRED_TAG = re.compile(r"<[|｜][^<>\s{}'\"]{1,60}[|｜]>")
 
 
 @dataclass(frozen=True)
@@ -35,15 +33,12 @@ class Roles:
     """The tokens that have a role, by transformers' names such as `eos_token`, and the template."""
 
     tokens: Mapping[str, str] = field(default_factory=dict)
-    template: str | None = None
-    trial_chat: tuple[Mapping[str, str], ...] = ()
-    trial_text: str = ""
-    """What the template makes of `trial_chat`."""
+    template: TriedTemplate | None = None
 
     @property
     def special(self) -> list[str]:
         """The roles' tokens, then the template's markers."""
-        markers = [*_TAG.findall(self.trial_text), *_BARRED_TAG.findall(self.template or "")]
+        markers = self.template.markers if self.template else []
         return list(dict.fromkeys([*self.tokens.values(), *markers]))
 
     def __bool__(self) -> bool:
@@ -82,28 +77,24 @@ def _template_in(name: str) -> str:
 
 
 def _with_template(tokens: Mapping[str, str], source: str) -> Roles:
-    from harness.chat.template import ChatTemplate, TemplateRefusalError
-
     # A token that is not set would be written as nothing, with no error.
     for role in ("bos_token", "eos_token"):
         if re.search(rf"\b{role}\b", source) and role not in tokens:
             raise InputError(f"It writes {role}. Name that token with --{role[:3]}.")
-    template, chat = ChatTemplate(source, tokens), _TRIAL_CHAT
-    try:
-        text = template.render(chat)
-    except TemplateRefusalError:  # Some templates take no system message.
-        text = template.render(chat := chat[1:])
-    if chat[-1]["content"] not in text:
-        raise InputError("It does not write the messages, so it is no chat template.")
-    return Roles(tokens, source, tuple(chat), text)
+    return Roles(tokens, try_template(source, tokens))
 
 
-def write_roles(roles: Roles, folder: Path) -> None:
-    """Add the roles to the tokenizer_config.json in a folder."""
+def complete_config(roles: Roles, trained: BaseTokenizer, folder: Path) -> None:
+    """Add the roles to the tokenizer_config.json in a folder, and what llama.cpp must be told."""
     config = json.loads((folder / _CONFIG_NAME).read_bytes()) | dict(roles.tokens)
-    # Some versions of transformers would add token_type_ids, which a decoder's `generate` refuses.
-    config["model_input_names"] = ["input_ids", "attention_mask"]
-    config |= {"chat_template": roles.template} if roles.template else {}
+    # Left to its defaults, llama.cpp starts the texts of some tokenizers with a BOS and a space.
+    config["add_bos_token"] = False
+    if not trained.normalize("a").startswith(" "):
+        config["add_prefix_space"] = False
+    if roles:
+        # Some versions of transformers would add token_type_ids, which `generate` refuses.
+        config["model_input_names"] = ["input_ids", "attention_mask"]
+    config |= {"chat_template": roles.template.source} if roles.template else {}
     write_atomically(folder / _CONFIG_NAME, json.dumps(config, ensure_ascii=False, indent=2) + "\n")
 
 
@@ -122,10 +113,10 @@ def check_roles(roles: Roles, trained: BaseTokenizer, folder: Path) -> None:
         trials["padding"] = loaded(["a", "a 1 b 2"], padding=True).input_ids, [padded, long]
     if roles.template:
         try:
-            chat = loaded.apply_chat_template([*roles.trial_chat], add_generation_prompt=True)
+            chat = loaded.apply_chat_template(roles.template.chat, add_generation_prompt=True)
         except Exception as error:
             raise InputError(f"transformers cannot run the chat template: {error}.") from error
-        trials["chat template"] = chat["input_ids"], trained.encode(roles.trial_text, True)
+        trials["chat template"] = chat["input_ids"], trained.encode(roles.template.text, True)
     for name, (theirs, ours) in trials.items():
         if theirs != ours:
             raise RunError(f"AutoTokenizer gives other ids for the {name}, so nothing was saved.")

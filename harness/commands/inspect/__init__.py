@@ -1,0 +1,1 @@
+"""`harness inspect`: what is wrong with a tokenizer, found with no corpus."""

@@ -1,0 +1,134 @@
+"""Whether a tokenizer's configs agree with its vocabulary."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from harness.base.files import scratch_folder
+from harness.base.text import AWKWARD_TEXT, counted
+from harness.catalog.kinds import adapter, load_spec
+from harness.catalog.production import entry_of
+from harness.chat.trial import try_template
+from harness.commands.inspect.result import MOST_EXAMPLES, Finding, Severity
+from harness.corpus.named import named_documents
+from harness.errors import HarnessError, InputError, UnavailableError
+from harness.measure.audit import Vocabulary
+from harness.protocol import BaseTokenizer, ModelConfig, Spec
+
+_ROLES = {"eos_token": "EOS", "bos_token": "BOS", "pad_token": "pad"}
+_PROBES = ("x =  12;\n    34", AWKWARD_TEXT)
+_LONGEST_EXAMPLE = 24
+
+
+def config_faults(spec: Spec, vocabulary: Vocabulary) -> Iterator[Finding]:
+    """Check the named tokens, the chat template, and what `AutoTokenizer` makes of the files."""
+    tokenizer = as_used = vocabulary.tokenizer
+    try:
+        config = adapter(spec.kind).model_config(spec)
+    except UnavailableError as error:
+        yield _found(f"The configs were not checked. {error}", severity="warning")
+        return
+    except InputError as error:
+        yield _found(str(error))
+        return
+    yield from _absent_roles(config, vocabulary)
+    try:
+        if both := _as_written_and_as_used(spec, tokenizer):
+            as_used = both[1]
+            yield from _other_ids(*both)
+    except HarnessError as error:
+        yield _found(f"AutoTokenizer was not compared. {error}", severity="warning")
+    yield from _template_faults(config, tokenizer, (as_used.framing() or ([], []))[0])
+
+
+def _found(message: str, examples: Sequence[str] = (), severity: Severity = "error") -> Finding:
+    return Finding("config", severity, len(examples) or 1, message, (*examples[:MOST_EXAMPLES],))
+
+
+def _absent_roles(config: ModelConfig, vocabulary: Vocabulary) -> Iterator[Finding]:
+    known = set(vocabulary.tokens.values())
+    for role, name in _ROLES.items():
+        token = config.named_tokens.get(role)
+        if token and token not in vocabulary.tokenizer.special_tokens and _utf8(token) not in known:
+            yield _found(
+                f"The config's {name} token is not in the vocabulary, so transformers gives it a "
+                "new id that the model does not know.",
+                [token],
+            )
+
+
+def _utf8(token: str) -> bytes:
+    return token.encode(errors="surrogatepass")
+
+
+def _template_faults(
+    config: ModelConfig, tokenizer: BaseTokenizer, leading: Sequence[int]
+) -> Iterator[Finding]:
+    """`leading` are the ids that the tokenizer's library puts before every text."""
+    added = [tokenizer.token_bytes(id).decode(errors="replace") for id in leading]
+    if len(set(added)) < len(added):
+        yield _found("The BOS is doubled: the tokenizer puts two before every text.", added[:1])
+    if not (source := config.chat_templates.get("default")):
+        return
+    try:
+        template = try_template(source, config.named_tokens)
+        split = [marker for marker in template.markers if not _is_one_token(tokenizer, marker)]
+    except InputError as error:
+        yield _found(f"The chat template was not checked. {error}", severity="warning")
+        return
+    if split:
+        yield _found(
+            "The chat template writes markers that are not one token each. They cost more, and "
+            "the text of a message can forge them.",
+            split,
+        )
+    bos = added[-1] if added else config.named_tokens.get("bos_token")
+    if bos and template.text.startswith(bos if added else bos * 2):
+        yield _found(
+            "The BOS is doubled: the chat template writes one, and so does the tokenizer unless it "
+            "is given add_special_tokens=False."
+            if added
+            else "The BOS is doubled: the chat template writes two.",
+            [bos],
+        )
+
+
+def _is_one_token(tokenizer: BaseTokenizer, marker: str) -> bool:
+    ids = tokenizer.encode(marker, allow_special=True)
+    return marker in tokenizer.special_tokens or _utf8(marker) in map(tokenizer.token_bytes, ids)
+
+
+def _as_written_and_as_used(
+    spec: Spec, tokenizer: BaseTokenizer
+) -> tuple[BaseTokenizer, BaseTokenizer] | None:
+    """Load a tokenizer.json alone, and by `AutoTokenizer`. Give None if it has no config."""
+    with scratch_folder() as scratch:
+        source: str | Path = str(spec.source)
+        if entry := entry_of(spec):
+            for file in entry.files if entry.kind == "hf" else ():
+                shutil.copyfile(file.path(), scratch / file.name)
+            source = scratch
+        if (path := Path(source)).name == "tokenizer.json":
+            source = path = path.parent
+        on_the_hub = spec.kind in ("hf", "transformers") and not path.exists()
+        has_both = (path / "tokenizer.json").is_file() and adapter("transformers").recognises(path)
+        if not (on_the_hub or has_both):
+            return None
+        revision = {name: value for name, value in spec.options.items() if name == "revision"}
+        written, used = (
+            tokenizer if kind == spec.kind else load_spec(Spec(kind, kind, str(source), revision))
+            for kind in ("hf", "transformers")
+        )
+        return written, used
+
+
+def _other_ids(written: BaseTokenizer, used: BaseTokenizer) -> Iterator[Finding]:
+    texts = [*_PROBES, *(document.text for document in named_documents("sample"))]
+    both = zip(texts, written.encode_batch(texts), used.encode_batch(texts), strict=True)
+    if differing := [text[:_LONGEST_EXAMPLE] for text, a, b in both if a != b]:
+        yield _found(
+            f"AutoTokenizer gives other ids than tokenizer.json for "
+            f"{counted(len(differing), 'text')} of the {len(texts):,} tried. A model must be run "
+            "with the one that it was trained with.",
+            differing,
+        )

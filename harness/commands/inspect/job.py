@@ -1,0 +1,142 @@
+"""Run the checks on one tokenizer."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+import regex
+
+from harness.base.option import as_list, option
+from harness.base.text import show_bytes
+from harness.catalog.foreign import with_ids
+from harness.commands.inspect import loss, tokens
+from harness.commands.inspect.config import config_faults
+from harness.commands.inspect.result import Finding, FoundToken, Inspection, Severity
+from harness.corpus.document import ReadLog, Shard
+from harness.corpus.survey import batches
+from harness.errors import InputError
+from harness.measure.audit import Vocabulary
+from harness.protocol import Spec
+from harness.study.option_groups import engine_option
+from harness.study.options import Options, job
+from harness.study.study import CorpusResult, Study
+from harness.study.tokenizers import only_one, remarks, require_loaded
+from harness.workers import tasks
+from harness.workers.handle import Handle
+
+
+@dataclass(frozen=True, kw_only=True)
+class InspectOptions(Options):
+    command = "inspect"
+    positional = ("tokenizer", "corpus")
+    omitted = ("tokenizers",)
+    names_tokenizers_bare = True
+
+    tokenizer: str | Handle = option("", "The tokenizer.", convert=only_one, recorded=False)
+    corpus: list[str] = option(
+        None,
+        "Also find the tokens that this corpus never uses.",
+        "NAME|PATH",
+        many=True,
+        convert=as_list,
+    )
+    find: str | None = option(
+        None, "List the tokens in which this regular expression matches.", "REGEX", recorded=False
+    )
+    strict: bool = option(False, "Exit with 1 if there is an error.", recorded=False)
+    engine: str = engine_option()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.tokenizer:
+            raise InputError("inspect needs a tokenizer. Give its name, such as qwen3, or a path.")
+        object.__setattr__(self, "tokenizers", [self.tokenizer])
+        try:
+            regex.compile(self.find or "")
+        except regex.error as error:
+            raise InputError(
+                f"--find is no regular expression ({error}). Write \\ before a sign such as ( or [."
+            ) from None
+
+
+@job(InspectOptions)
+def inspect(options: InspectOptions) -> Inspection:
+    """Say what is wrong with a tokenizer: lost text, unreachable tokens, faults in its configs.
+
+    It also says how the tokenizer treats numbers, code, Korean and Chinese. It needs no corpus.
+
+        for finding in harness.inspect("qwen3").findings:
+            print(finding.severity, finding.check, finding.count, finding.examples)
+
+    Returns:
+        An `Inspection`, whose findings have the errors first.
+    """
+    handle = Handle.of(options.tokenizer)
+    require_loaded([handle], "inspect")
+    vocabulary = Vocabulary(tokenizer := with_ids(handle.load()))
+    used, corpus = _used_ids(options, handle) if options.corpus else (set[int](), None)
+    findings = [
+        *quick_findings(handle.spec, vocabulary),
+        *tokens.unreachable(vocabulary),
+        *tokens.digits(vocabulary),
+        *tokens.whitespace(tokenizer),
+        *tokens.common_characters(vocabulary),
+        *tokens.decomposed_hangul(tokenizer),
+        *tokens.longest_tokens(vocabulary),
+        *([tokens.unused(vocabulary, used, corpus.corpus.name)] if corpus else []),
+    ]
+    return Inspection(
+        kind="inspect",
+        spec=handle.name,
+        vocab_size=tokenizer.vocab_size,
+        findings=(*sorted(findings, key=lambda found: get_args(Severity).index(found.severity)),),
+        strict=options.strict,
+        find=options.find,
+        tokens=() if options.find is None else (*_matching(vocabulary, options.find),),
+        notes=() if corpus else (*remarks([handle]),),
+        corpus=corpus,
+    )
+
+
+def quick_findings(spec: Spec, vocabulary: Vocabulary) -> Iterator[Finding]:
+    """Run the checks that can find an error. None of them encodes the whole vocabulary."""
+    yield from loss.missing_bytes(vocabulary)
+    yield from loss.lost_characters(vocabulary.tokenizer)
+    if spec.kind:  # A Python caller's object has no configs.
+        yield from config_faults(spec, vocabulary)
+
+
+def _matching(vocabulary: Vocabulary, pattern: str) -> Iterator[FoundToken]:
+    search = regex.compile(pattern).search
+    for id, token in vocabulary.tokens.items():
+        if search(text := show_bytes(token)):
+            yield FoundToken(id, text, special=id not in vocabulary.ordinary)
+
+
+def _used_ids(options: InspectOptions, handle: Handle) -> tuple[set[int], CorpusResult]:
+    with Study.open(options, [handle], engine=options.engine) as study:
+        executor, shards, size = (
+            study.executor,
+            study.dataset.parts["all"],
+            study.dataset.size("all"),
+        )
+
+        def gather(handle: Handle) -> set[int]:
+            with executor.progress("Encoding", size):
+                used: set[int] = set()
+                for ids in executor.map(_ids_in, shards, handle):
+                    used |= ids
+                return used
+
+        used = executor.with_engine(gather, handle, size)
+        fingerprint = executor.call(tasks.describe, handle).fingerprint
+    return used, CorpusResult(**study.record(fingerprint), complete=True)
+
+
+def _ids_in(handle: Handle, shard: Shard) -> set[int]:
+    used: set[int] = set()
+    for batch in batches(shard.documents(ReadLog())):
+        ids, _ = handle.meter().encode_flat([document.text for document in batch])
+        used.update(np.unique(ids).tolist())
+    return used
