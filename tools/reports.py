@@ -16,9 +16,12 @@ from harness.base.files import replace_files
 from harness.catalog.production import production_tokenizers
 from harness.study.study import CorpusResult
 from tools.accuracy import accuracy_files
+from tools.health import health_files
 
 PUBLISHED = Path(__file__).resolve().parents[1] / "reports"
 ACCURACY = "accuracy"
+# These are no single command's result, and write their own files.
+COMPOSED = {ACCURACY: accuracy_files, "health": health_files}
 PRETRAINED = [
     "tiktoken:r50k_base",
     "tiktoken:p50k_base",
@@ -76,8 +79,8 @@ REPORTS: dict[str, Callable[[], CorpusResult]] = {
 
 def computed(name: str) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        if name == ACCURACY:
-            return accuracy_files()
+        if name in COMPOSED:
+            return COMPOSED[name]()
         result = REPORTS[name]()
         faults = [row["error"] for row in result.to_dict()["tokenizers"] if row["error"]]
         if faults := faults + [note for note in result.notes if note.startswith("No premium")]:
@@ -102,12 +105,12 @@ def differences(folder: Path, files: dict[str, str]) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=", ".join([*REPORTS, ACCURACY]))
+    parser.add_argument("names", nargs="*", help=", ".join([*REPORTS, *COMPOSED]))
     parser.add_argument("--check", action="store_true")
     options = parser.parse_args()
     os.environ.setdefault("HARNESS_TIMEOUT", "120")
     stale = []
-    for name in options.names or [*REPORTS, ACCURACY]:
+    for name in options.names or [*REPORTS, *COMPOSED]:
         print(f"reports/{name}", flush=True)
         files, folder = computed(name), PUBLISHED / name
         if not options.check:

@@ -1,7 +1,7 @@
 """Finding the pre-tokenizer under which llama.cpp gives a tokenizer's own ids.
 
-Its converter refuses a BPE that it has not seen until it is told that name, and a wrong name gives
-other ids with no error. So the GGUF that it would write is built here, and tried under each name.
+Its converter cannot tell that name for a BPE that it has not seen, and a wrong name gives other ids
+with no error. So the GGUF that it would write is built here, and tried under each name.
 """
 
 from collections.abc import Iterator, Sequence

@@ -111,3 +111,31 @@ def test_the_documents_and_words_that_changed_most(saved, tmp_path):
     assert cost.command == f"harness diff {a} {b} --corpus {corpus}"
     for form in ("markdown", "html", "csv"):
         assert "121" in harness.diff(a, b, corpus).render(form)
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "cause"),
+    [
+        ("tokenizer_config.json", {"pad_token": "<|im_start|>"}, None),
+        ("tokenizer_config.json", {"eos_token": "<|im_start|>"}, "eos_token is <|im_end|> in A"),
+        ("tokenizer_config.json", {"eos_token": None}, "names no eos_token"),
+        ("tokenizer_config.json", {"chat_template": "{{ messages }}"}, "chat template differs"),
+        ("tokenizer_config.json", {"chat_template": None}, "lacks A's chat template"),
+        ("tokenizer.json", {"decoder": None}, "decoder differs"),
+        (
+            "tokenizer.json",
+            {"post_processor": {"type": "BertProcessing", "sep": ["a", 0], "cls": ["b", 1]}},
+            "post-processor differs",
+        ),
+    ],
+)
+def test_a_changed_config_is_no_safe_extension(tmp_path, file, change, cause):
+    for name in "ab":
+        harness.train_to(
+            tmp_path / name, "hf", vocab_size=300, eos="<|im_end|>", chat_template="chatml"
+        )
+    path = tmp_path / "b" / file
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | change))
+    result = harness.diff(tmp_path / "a", tmp_path / "b")
+    assert result.safe_extension == (cause is None)
+    assert [cause in obstacle for obstacle in result.obstacles] == [True] * bool(cause)

@@ -1,6 +1,7 @@
 """`encode --corpus`: the shards hold the library's own ids."""
 
 import json
+import re
 import signal
 import subprocess
 import time
@@ -85,8 +86,9 @@ def test_large_ids_take_uint32_and_special_text_is_text_unless_allowed(tmp_path)
         assert documents_in(out) == {"train": [expected]}
 
 
+@pytest.mark.parametrize("options", [{}, {"shuffle": True, "bos": "<|endoftext|>"}])
 def test_a_text_in_sections_has_one_end_token_and_a_full_file_ends_with_a_document(
-    tok, tmp_path, monkeypatch
+    tok, tmp_path, monkeypatch, options
 ):
     for name, size in (("LONG_TEXT_BYTES", 40_000), ("SHARD_BYTES", 20_000), ("CHUNK_BYTES", 4000)):
         monkeypatch.setattr(limits, name, size)
@@ -95,9 +97,61 @@ def test_a_text_in_sections_has_one_end_token_and_a_full_file_ends_with_a_docume
     (folder := tmp_path / "texts").mkdir()
     for name, text in zip("ab", texts, strict=True):
         (folder / f"{name}.txt").write_text(text, encoding="utf-8")
-    result = harness.encode_to(tmp_path / "out", tok, folder, split="none")
+    result = harness.encode_to(tmp_path / "out", tok, folder, split="none", **options)
     assert [file.path for file in result.files] == ["train-00000.bin", "train-00001.bin"]
-    assert [*map(harness.load(tok).decode, documents_in(tmp_path / "out")["train"])] == texts
+    found = [*map(harness.load(tok).decode, documents_in(tmp_path / "out")["train"])]
+    expected = [options.get("bos", "") + text for text in texts]
+    assert found == expected or (options and found == expected[::-1])
+
+
+def test_a_shuffle_keeps_every_document_and_follows_the_seed_alone(
+    tok, corpus, tmp_path, monkeypatch
+):
+    def parts(name, **options):
+        harness.encode_to(tmp_path / name, tok, corpus, **options)
+        return documents_in(tmp_path / name)
+
+    plain, shuffled = parts("plain"), parts("shuffled", shuffle=True)
+    for part, documents in plain.items():
+        assert sorted(shuffled[part]) == sorted(documents)
+        place = {tuple(ids): at for at, ids in enumerate(documents)}
+        came_from = [place[tuple(ids)] for ids in shuffled[part]]
+        assert abs(np.corrcoef(came_from, range(len(documents)))[0, 1]) < 0.2
+    seeded = [parts(str(seed), shuffle=True, split="none", seed=seed) for seed in (1, 2)]
+    assert seeded[0] != seeded[1]
+    monkeypatch.setattr(limits, "SHARD_BYTES", 20_000)
+    monkeypatch.setattr(id_files, "FULL_FILE_TOKENS", 50_000)
+    assert parts("in small files", shuffle=True) == shuffled
+    assert (tmp_path / "in small files" / "train-00001.bin").exists()
+    assert not re.search("bos|shuffle", (tmp_path / "plain" / "shards.json").read_text())
+
+
+def test_a_mix_sets_each_languages_share_of_train_and_leaves_val_alone(tok, tmp_path):
+    texts = {tag: sample(tag) for tag in ("en", "ko", "zh-Hans")}
+    for name, mix in (("all", None), ("mixed", "ko=3,en=1")):
+        result = harness.encode_to(tmp_path / name, tok, texts=texts, mix=mix)
+    everything, mixed = (documents_in(tmp_path / name) for name in ("all", "mixed"))
+    assert mixed["val"] == everything["val"]
+    written = {*map(harness.load(tok).decode, mixed["train"])}
+    size = {tag: len("".join(written.intersection(own)).encode()) for tag, own in texts.items()}
+    assert (size["zh-Hans"], size["ko"] / size["en"]) == (0, pytest.approx(3, rel=0.05))
+    assert "left unused" in " ".join(result.notes)
+
+
+def test_a_document_gets_no_second_bos_or_eos_and_spelled_tokens_are_noted(tok, tmp_path):
+    texts = ["a<|end|>", "<|endoftext|>b", "c<|end|>\n", "d<|end|>e", "f<|end|>"]
+    options = {"texts": texts, "split": "none", "bos": "<|endoftext|>"}
+    for shuffle in (False, True):
+        out = tmp_path / str(shuffle)
+        result = harness.encode_to(out, tok, allow_special=True, shuffle=shuffle, **options)
+        written = harness.load(tok).decode(np.fromfile(out / "train-00000.bin", "<u2").tolist())
+        documents = written.replace("<|end|>", "$").split("<|endoftext|>")
+        assert sorted(documents) == ["", "a$", "b$", "c$\n", "d$e$", "f$"]
+        assert (result.files[0].documents, result.bos_id) == (5, 0)
+        assert "characters" not in " ".join(result.notes)
+    result = harness.encode_to(tmp_path / "text", tok, **options)
+    assert "5 special tokens, such as <|end|> and <|endoftext|>" in result.notes[-1]
+    assert len(documents_in(tmp_path / "text")["train"]) == 5
 
 
 def test_force_leaves_no_file_of_the_earlier_run(tok, tmp_path):
@@ -149,6 +203,8 @@ def test_refusals_name_the_way_out(tok, tmp_path):
     for arguments, way_out in [
         (["-t", tmp_path / "bare", *out], "--eos none"),
         (["-t", tok, "--eos", "<|edn|>", *out], "Did you mean <|end|>"),
+        (["-t", tok, "--bos", "<s>", *out], "Give --bos one of"),
+        (["-t", tok, "--mix", "fi=1", *out], "no train text"),
         (["-t", tok, "--corpus", "sample"], "--out"),
         (["-t", tok, "text", *out], "not both"),
         (["-t", tok, "text", "--eos", "<|end|>"], "Add --corpus"),

@@ -179,3 +179,15 @@ def test_minimind_gets_two_thirds_fewer_korean_tokens(tmp_path):
     assert ntrex["en"] == (85_703, 85_703)
     assert ntrex["ko"][0] == 261_360
     assert ntrex["ko"][1] <= 0.34 * 261_360
+
+
+@pytest.mark.slow
+def test_a_rank_file_gets_its_makers_bos_and_eos(korean, tmp_path):
+    pretrained("llama-3")
+    result = harness.extend(tmp_path, "llama-3", korean, add=20, parallel="none")
+    auto = AutoTokenizer.from_pretrained(tmp_path, add_bos_token=True)
+    assert (auto.bos_token_id, auto.eos_token_id) == (128_000, 128_001)
+    assert auto("a").input_ids[0] == 128_000
+    assert "add_bos_token=True" in " ".join(result.notes)
+    assert result.llama_cpp.pre == "llama-bpe"
+    assert harness.diff("llama-3", tmp_path).safe_extension

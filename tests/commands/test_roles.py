@@ -56,6 +56,7 @@ def test_the_markers_of_a_template_in_a_file_become_special(tmp_path):
     result = harness.train_to(tmp_path / "tok", vocab_size=300, bos="<s>", chat_template=template)
     expected = ["<s>", "<|user|>", "[INST]", "<end_of_turn>", "<|assistant|>", "<|call|>"]
     assert list(harness.load(tmp_path / "tok").special_tokens) == expected
+    assert "assistant masks are all zero" in result.notes[-2]
     assert "--pad" in result.notes[-1]
 
 
@@ -99,3 +100,54 @@ def test_the_reproduce_line_names_the_folder_and_the_record_does_not(tmp_path):
     done = run("train", "--vocab-size", 300, "--out", "my tok/", cwd=tmp_path)
     assert "--out 'my tok/'" in done.stdout
     assert "--out" not in (tmp_path / "my tok/training.json").read_text()
+
+
+def test_the_assistant_mask_covers_each_reply_and_its_end(tmp_path):
+    harness.train_to(tmp_path, vocab_size=500, eos="<|im_end|>", chat_template="chatml")
+    auto = transformers.AutoTokenizer.from_pretrained(tmp_path)
+    chat = [*CHAT[:1], {"role": "assistant", "content": "你好"}] * 2
+    made = auto.apply_chat_template(chat, return_dict=True, return_assistant_tokens_mask=True)
+    masked = [
+        id for id, kept in zip(made["input_ids"], made["assistant_masks"], strict=True) if kept
+    ]
+    assert auto.decode(masked) == "你好<|im_end|>" * 2
+
+
+@pytest.mark.parametrize(
+    "spec",
+    ["local", "local,method=fewest", "hf,pattern=none", "sentencepiece,model_type=unigram"],
+)
+def test_an_added_token_is_one_id_in_any_text_and_is_never_skipped(tmp_path, spec):
+    texts = [f"<think>{text}</think>" for text in sample("en")]
+    tokens = ["<think>", "</think>"]
+    result = harness.train_to(tmp_path, spec, texts=texts, vocab_size=600, token=tokens, eos="<e>")
+    assert (result.special, result.added, result.vocab_size) == (("<e>",), tuple(tokens), 600)
+    auto, text = transformers.AutoTokenizer.from_pretrained(tmp_path), "a<think> b</think>"
+    ids = auto(text + "<e>").input_ids
+    assert [ids.count(id) for id in auto.convert_tokens_to_ids(tokens)] == [1, 1]
+    assert auto.decode(ids, skip_special_tokens=True) == text
+    native = harness.load(tmp_path)
+    assert native.encode(text + "<e>", allow_special=True) == ids
+    assert native.encode(text) == native.encode_flat([text])[0].tolist() == ids[:-1]
+    assert not native.special_tokens.keys() & tokens
+    if spec == "local":
+        assert json.loads((tmp_path / "local-bpe.json").read_bytes())["version"] == 3
+
+
+def test_a_special_token_that_replies_are_parsed_by_gets_a_note(tmp_path):
+    result = harness.train_to(tmp_path, vocab_size=300, special=["<think>", "<|tool|>"])
+    assert "removes <think> from a reply" in result.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("options", "way_out"),
+    [
+        ({"special": ["<t>"]}, "Choose one"),
+        ({"eos": "<t>"}, "Choose one"),
+        ({"export": "tiktoken"}, "Leave tiktoken out"),
+        ({"tokenizer": "tiktoken"}, "--special"),
+    ],
+)
+def test_an_added_token_is_refused_where_it_cannot_work(tmp_path, options, way_out):
+    with pytest.raises(InputError, match=way_out):
+        harness.train_to(tmp_path, token=["<t>"], **options)

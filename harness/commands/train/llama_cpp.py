@@ -21,7 +21,7 @@ class LlamaCpp:
 
     @property
     def advice(self) -> str:
-        """What to do, in a sentence or two."""
+        """What was found, and what to do."""
         if self.pre is None:
             return (
                 "No llama.cpp pre-tokenizer that is known here gives the same ids on the held-out "
@@ -29,7 +29,10 @@ class LlamaCpp:
             )
         advice = "llama.cpp gives the same ids on the held-out texts"
         if self.pre != _SENTENCEPIECE:
-            advice += f" with the pre-tokenizer {self.pre}, a name that its converter must be given"
+            advice += (
+                f" with the pre-tokenizer {self.pre}. Set that name in its converter, which "
+                "otherwise refuses the tokenizer or may choose another"
+            )
         caveat = " It does not normalise text, so do that first." if self.normalizes else ""
         return f"{advice}.{caveat}"
 

@@ -91,6 +91,10 @@ def complete_config(roles: Roles, trained: BaseTokenizer, folder: Path) -> None:
     config["add_bos_token"] = False
     if not trained.normalize("a").startswith(" "):
         config["add_prefix_space"] = False
+    # Its converter takes a SentencePiece model's added tokens from here alone.
+    listed = json.loads((folder / "tokenizer.json").read_bytes())["added_tokens"]
+    if added := {token.pop("id"): token for token in listed if not token["special"]}:
+        config["added_tokens_decoder"] = added
     if roles:
         # Some versions of transformers would add token_type_ids, which `generate` refuses.
         config["model_input_names"] = ["input_ids", "attention_mask"]
