@@ -116,6 +116,13 @@ class Exports(Protocol):
 
 
 @runtime_checkable
+class AddsTokens(Protocol):
+    """An adapter whose tokenizers can hold added tokens that are not special."""
+
+    def as_added(self, trained: "Tokenizer", tokens: Sequence[str]) -> "Tokenizer": ...
+
+
+@runtime_checkable
 class KnowsModels(Protocol):
     """An adapter that knows which tokenizer a hosted model uses."""
 
@@ -181,6 +188,13 @@ class HasPipeline(Protocol):
     """A tokenizer that can say what it does to text before its vocabulary applies."""
 
     def pipeline(self) -> Mapping[str, str]: ...
+
+
+@runtime_checkable
+class HasFraming(Protocol):
+    """A tokenizer whose library puts tokens such as BOS and EOS around a text."""
+
+    def framing(self) -> tuple[list[int], list[int]] | None: ...
 
 
 @runtime_checkable
