@@ -15,7 +15,7 @@ export RECORDED ?= $(SHARED)/recorded
 export MINIMIND ?= $(SHARED)/tokenizers/minimind
 endif
 
-.PHONY: compare test test-all lint stub reports check-reports bench
+.PHONY: compare test test-all lint stub reports check-reports screenshot bench
 
 compare: $(VENV)/installed
 	@$(BIN)/harness compare --corpus "$(CORPUS)"
@@ -43,6 +43,9 @@ reports: $(VENV)/installed
 check-reports: $(VENV)/installed
 	$(BIN)/python tools/schema.py --check
 	$(BIN)/python -m tools.reports --check $(ONLY)
+
+screenshot: $(VENV)/installed
+	$(BIN)/python -m tools.screenshot
 
 bench: $(VENV)/installed
 	$(INSTALL) --editable '.[bench]'

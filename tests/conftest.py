@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from harness.catalog.kinds import adapter
 from harness.workers.process import MALLOC_TUNABLES
-from tests.outside import SHARED
+from tests.outside import SHARED, missing
 
 SOURCES = ("HARNESS_CACHE", "HARNESS_MIRROR", "TIKTOKEN_", "HF_", "HTTPS_")
 
@@ -30,6 +30,16 @@ gc.set_threshold(100_000)
 if SHARED.exists():
     os.environ.setdefault("HARNESS_MIRROR", str(SHARED / "mirror"))
     os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(SHARED / "tiktoken"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from tools.browser import CHROMIUM, chromium
+
+    if not CHROMIUM:
+        missing("chromium is not on PATH")
+    with chromium() as running:
+        yield running
 
 
 @pytest.fixture(scope="session", autouse=True)

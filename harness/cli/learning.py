@@ -1,13 +1,14 @@
 """The commands that show how things work, and check that they still do."""
 
 import re
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
 
 import harness
 from harness.base.option import fraction
-from harness.cli.console import show
+from harness.cli.console import show, write
 from harness.cli.flags import FormatFlag, flag
 from harness.errors import InputError
 
@@ -88,6 +89,39 @@ def explain(
 
     text = read_input("-") if text == "-" else text
     show(harness.explain(text, tokenizers, models=models, show_merges=show_merges), format)
+
+
+def serve(
+    tokenizers: Annotated[
+        list[str] | None,
+        flag(
+            "A name, KIND:SOURCE or a path. Repeatable. Default: production, and Claude.",
+            "SPEC",
+            "--tokenizer",
+            "-t",
+        ),
+    ] = None,
+    port: Annotated[int, Option(help="0 takes any that is free.", metavar="N")] = 8765,
+    no_browser: Annotated[bool, Option("--no-browser", help="Do not open the page.")] = False,
+) -> None:
+    """Open a page on which every tokenizer cuts what you type.
+
+    \b
+    Examples:
+      harness serve
+      harness serve -t tok/ -t qwen3-ko/ -t qwen3
+    """
+    import webbrowser
+
+    from harness.base.threads import in_background
+    from harness.commands.serve import server
+
+    def started(address: str) -> None:
+        write(f"Serving on {address} until Ctrl-C.\n")
+        if not no_browser:
+            in_background(partial(webbrowser.open, address))
+
+    server.serve(tokenizers or (), port, started)
 
 
 def check(

@@ -27,7 +27,7 @@ _WITH_OPTIONS: dict[str, tuple[Callable[..., None], str]] = {
     "encode": (codec.encode, "encode_to"),
 }
 _OTHER_COMMANDS = (
-    *(codec.decode, learning.explain, learning.trace, learning.check),
+    *(codec.decode, learning.explain, learning.serve, learning.trace, learning.check),
     *(learning.corpora, learning.tokenizers, learning.models, learning.cache),
 )
 
@@ -48,6 +48,7 @@ def harness(
 
     \b
     Examples:
+      harness serve
       harness count . --model gpt-5
       harness compare --corpus zh_wiki
       harness cost --corpus docs/ --model gpt-4o

@@ -1,7 +1,8 @@
 """Why one string costs what it does."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from harness.base.figures import BLANK, decimal, format_count
 from harness.base.option import as_list
@@ -9,8 +10,8 @@ from harness.base.text import counted, require_unicode, show_bytes
 from harness.bpe.replay import replay
 from harness.corpus.document import Document
 from harness.errors import HarnessError, InputError
-from harness.measure.loss import LossFinder, LossReport, loss_report
-from harness.measure.pieces import Piece, pieces_of
+from harness.measure.loss import LossFinder, LossReport, loses_text, loss_report
+from harness.measure.pieces import Cutter, Piece
 from harness.output.blocks import (
     Block,
     Bullets,
@@ -27,6 +28,7 @@ from harness.output.token_text import token_text
 from harness.protocol import BaseTokenizer, TokenCounter
 from harness.report.labels import short_specs
 from harness.report.losses import lost_sentence, most_affected
+from harness.report.why import why_line
 from harness.study.tokenizers import (
     DEFAULT_PRETRAINED,
     GivenTokenizer,
@@ -71,6 +73,8 @@ class Explained:
     loss: LossReport | None = None
     merges: tuple[AppliedMerge, ...] | None = None
     merges_note: str | None = None
+    why: str = ""
+    """One line on what decides the count, such as the syllables that are spelled in bytes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,56 +119,83 @@ def explain(
     named = [*map(Handle.of_model, dict.fromkeys(as_list(models))), *tokenizer_list(tokenizers)]
     handles = handles_of(named or DEFAULT_PRETRAINED)
     require_loaded(handles, "explain")
-    rows = tuple(_row_or_failure(handle, text, show_merges) for handle in handles)
+    rows = [
+        row_or_failure(handle.name, partial(_explained, handle, text, show_merges))
+        for handle in handles
+    ]
+    return explanation(text, rows, remarks(handles), all_needed=bool(named))
+
+
+def explanation(
+    text: str, rows: Sequence[Explained], notes: Sequence[str], all_needed: bool = True
+) -> Explanation:
+    """Gather rows into a result. It is incomplete if they are `all_needed`, and one failed."""
     return Explanation(
         kind="explain",
         text=text,
         chars=len(text),
         bytes=len(text.encode()),
-        tokenizers=rows,
-        complete=not (named and any(row.error for row in rows)),
-        notes=tuple(remarks(handles)),
+        tokenizers=tuple(rows),
+        complete=not (all_needed and any(row.error for row in rows)),
+        notes=tuple(notes),
     )
 
 
-def _row_or_failure(handle: Handle, text: str, show_merges: bool) -> Explained:
-    _, outcome = outcome_of(lambda: _row(handle, text, show_merges))
+def row_or_failure(name: str, work: Callable[[], Explained]) -> Explained:
+    """Give the row that `work` makes, or one that says why it could not."""
+    _, outcome = outcome_of(work)
     if isinstance(outcome, HarnessError):
-        return Explained(spec=handle.name, status=status_of(outcome), error=str(outcome))
+        return Explained(spec=name, status=status_of(outcome), error=str(outcome))
     row: Explained = outcome
     return row
 
 
-def _row(handle: Handle, text: str, show_merges: bool) -> Explained:
-    tokenizer = handle.load()
-    if isinstance(tokenizer, TokenCounter):
-        tokens, pieces = tokenizer.count(text), pieces_of(tokenizer, text)
-        note = "No merges to show: it only counts." if show_merges else None
+class Explainer:
+    """Holds one loaded tokenizer, to explain one text after another."""
+
+    def __init__(self, handle: Handle) -> None:
+        self.name, self.tokenizer = handle.name, handle.load()
+        self._cutter = Cutter(self.tokenizer)
+
+    def row(self, text: str) -> Explained:
+        """Say what the tokenizer makes of a text."""
+        tokenizer, cut = self.tokenizer, self._cutter.cut(text)
+        if isinstance(tokenizer, TokenCounter):
+            return Explained(
+                spec=self.name,
+                tokens=len(cut.tokens) or tokenizer.count(text),
+                pieces=cut.pieces,
+                unk_tokens=None,
+                why=why_line(text, cut, None),
+            )
+        decoded, normalized = tokenizer.decode([*cut.ids]), tokenizer.normalize(text)
+        unk_tokens, loss = cut.ids.count(tokenizer.unk_id), None
+        if text and decoded != text:
+            document = Document(text, "und", "the text", spans_lines=True)
+            loss = loss_report(LossFinder(tokenizer).find(document, decoded, unk_tokens > 0))
         return Explained(
-            spec=handle.name, tokens=tokens, pieces=pieces, unk_tokens=None, merges_note=note
+            spec=self.name,
+            tokens=len(cut.ids),
+            ids=cut.ids,
+            pieces=cut.pieces,
+            unk_tokens=unk_tokens,
+            decoded=decoded,
+            lossless=decoded == text,
+            normalized=normalized if normalized != text else None,
+            loss=loss,
+            why=why_line(text, cut, loss),
         )
-    ids = tokenizer.encode(text)
-    decoded = tokenizer.decode(ids)
-    normalized = tokenizer.normalize(text)
-    loss = None
-    if text and decoded != text:
-        document = Document(text, "und", "the text", spans_lines=True)
-        loss = loss_report(LossFinder(tokenizer).find(document, decoded, tokenizer.unk_id in ids))
-    row = Explained(
-        spec=handle.name,
-        tokens=len(ids),
-        ids=tuple(ids),
-        pieces=pieces_of(tokenizer, text),
-        unk_tokens=sum(id == tokenizer.unk_id for id in ids),
-        decoded=decoded,
-        lossless=decoded == text,
-        normalized=normalized if normalized != text else None,
-        loss=loss,
-    )
-    return _with_merges(row, tokenizer, text) if show_merges else row
+
+
+def _explained(handle: Handle, text: str, show_merges: bool) -> Explained:
+    explainer = Explainer(handle)
+    row = explainer.row(text)
+    return _with_merges(row, explainer.tokenizer, text) if show_merges else row
 
 
 def _with_merges(row: Explained, tokenizer: BaseTokenizer, text: str) -> Explained:
+    if isinstance(tokenizer, TokenCounter):
+        return replace(row, merges_note="No merges to show: it only counts.")
     if (pre_tokens := tokenizer.pre_tokens(text)) is None:
         return replace(row, merges_note="No merges to show: this is not a byte-level BPE.")
     real = [tokenizer.token_bytes(id) for id in row.ids]
@@ -219,17 +250,20 @@ def explain_page(result: Explanation) -> Page:
     ]
     for row in result.tokenizers:
         if not row.error:
-            body += _row_blocks(row)
+            body += _row_blocks(row, result.text)
     body += [Bullets(result.notes)] if result.notes else []
     return Page("Why this text costs what it does", body, records=records)
 
 
-def _row_blocks(row: Explained) -> Iterator[Block]:
+def _row_blocks(row: Explained, text: str) -> Iterator[Block]:
+    lossy, rows = loses_text(row.loss), [(row.spec, row.pieces)]
     if row.lossless is not None:
-        yield Tokens("", [(row.spec, row.pieces)], ids=True)
+        yield Tokens("", rows, ids=True, text=text, lossy=lossy)
     elif row.pieces:
-        yield Tokens("", [(row.spec, row.pieces)])
+        yield Tokens("", rows, text=text)
         yield Text("This is one possible cut. Only the count is known, and there are no ids.")
+    if row.why and not lossy:
+        yield Text(row.why)
     if row.loss:
         normalized = [] if row.normalized is None else [f'Normalised to "{row.normalized}"']
         yield Bullets(
@@ -242,7 +276,7 @@ def _row_blocks(row: Explained) -> Iterator[Block]:
         )
     if row.merges:
         columns = ["step", *map(WordColumn, ("in", "left", "right", "result")), "rank"]
-        rows = [
+        steps = [
             [
                 str(step),
                 *map(token_text, (m.pre_token, m.left, m.right, m.result)),
@@ -250,6 +284,6 @@ def _row_blocks(row: Explained) -> Iterator[Block]:
             ]
             for step, m in enumerate(row.merges, 1)
         ]
-        yield Table("Merges, in the order applied", columns, rows)
+        yield Table("Merges, in the order applied", columns, steps)
     if row.merges_note:
         yield Text(row.merges_note)

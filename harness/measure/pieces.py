@@ -1,12 +1,18 @@
 """A text's tokens, gathered so that no character is shown in halves."""
 
 import codecs
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
 
 from harness.abilities import HasOffsets
 from harness.base.text import show_bytes
 from harness.protocol import BaseTokenizer, TokenCounter
+
+_MARK = re.compile("⟨[a-z]+⟩")
+_REMEMBERED = 20_000
 
 
 @dataclass(frozen=True)
@@ -18,32 +24,63 @@ class Piece:
     tokens: tuple[str, ...]
     unk: bool = False
 
+    @property
+    def spelling(self) -> str:
+        """Its text, without the marks such as `⟨bow⟩` that a tokenizer which only counts has."""
+        return self.text if self.ids else _MARK.sub("", self.text)
+
+
+class Cut(NamedTuple):
+    """One text's tokens: their ids if they have any, their bytes, and the pieces that they make."""
+
+    ids: tuple[int, ...]
+    tokens: tuple[bytes, ...]
+    pieces: tuple[Piece, ...]
+
+
+class Cutter:
+    """Cuts texts with one tokenizer. It remembers the pieces that it has met, for the next text."""
+
+    def __init__(self, tokenizer: BaseTokenizer) -> None:
+        self._tokenizer = tokenizer
+        self._token_bytes = lru_cache(_REMEMBERED)(tokenizer.token_bytes)
+        self._piece = lru_cache(_REMEMBERED)(self._new_piece)
+
+    def cut(self, text: str) -> Cut:
+        """Encode a text, or for a tokenizer that only counts, take one possible cut."""
+        tokenizer = self._tokenizer
+        if isinstance(tokenizer, TokenCounter):
+            tokens = tuple(tokenizer.possible_cut(text))
+            return Cut((), tokens, tuple(self._piece(tokens[run], ()) for run in _runs(tokens)))
+        ids = tuple(tokenizer.encode(text))
+        tokens = tuple(map(self._token_bytes, ids))
+        runs = list(_runs(tokens))
+        pieces = [self._piece(tokens[run], ids[run]) for run in runs]
+        if tokenizer.unk_id in ids and isinstance(tokenizer, HasOffsets):
+            spans = tokenizer.offsets(text)
+            pieces = [
+                replace(piece, text=text[slice(*spans[run.start])]) if piece.unk else piece
+                for run, piece in zip(runs, pieces, strict=True)
+            ]
+        return Cut(ids, tokens, tuple(pieces))
+
+    def _new_piece(self, tokens: tuple[bytes, ...], ids: tuple[int, ...]) -> Piece:
+        labels = map(self._tokenizer.token_label, ids) if ids else map(show_bytes, tokens)
+        return Piece(
+            show_bytes(b"".join(tokens)), ids, (*labels,), ids == (self._tokenizer.unk_id,)
+        )
+
 
 def pieces_of(tokenizer: BaseTokenizer, text: str) -> tuple[Piece, ...]:
-    if isinstance(tokenizer, TokenCounter):
-        cut = tokenizer.possible_cut(text)
-        return tuple(
-            Piece(shown, (), tuple(map(show_bytes, cut[run]))) for run, shown in _runs(cut)
-        )
-    ids = tokenizer.encode(text)
-    has_unk = tokenizer.unk_id in ids
-    spans = tokenizer.offsets(text) if has_unk and isinstance(tokenizer, HasOffsets) else None
-    pieces: list[Piece] = []
-    for run, shown in _runs([tokenizer.token_bytes(id) for id in ids]):
-        unk = ids[run] == [tokenizer.unk_id]
-        if unk and spans:
-            shown = text[slice(*spans[run.start])]
-        labels = tuple(map(tokenizer.token_label, ids[run]))
-        pieces.append(Piece(shown, tuple(ids[run]), labels, unk))
-    return tuple(pieces)
+    return Cutter(tokenizer).cut(text).pieces
 
 
-def _runs(tokens: Sequence[bytes]) -> Iterator[tuple[slice, str]]:
-    """Find the shortest runs of tokens that end where a character does, each with its text."""
-    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
-    start = 0
+def _runs(tokens: Sequence[bytes]) -> Iterator[slice]:
+    """Find the shortest runs of tokens that end where a character does."""
+    start, pending = 0, b""
     for end, token in enumerate(tokens, 1):
-        decoder.decode(token)
-        if not decoder.getstate()[0] or end == len(tokens):
-            yield slice(start, end), show_bytes(b"".join(tokens[start:end]))
+        pending += token
+        pending = pending[codecs.utf_8_decode(pending, "surrogateescape", False)[1] :]
+        if not pending or end == len(tokens):
+            yield slice(start, end)
             start = end

@@ -89,6 +89,10 @@ class Tokens:
     title: str
     rows: "Sequence[tuple[str, Sequence[Piece]]]"
     ids: bool = False
+    text: str | None = None
+    """The text that was cut. Where it was not kept, the first row's pieces stand for it."""
+    lossy: bool = False
+    """Whether a web page marks what of the text the pieces lack or change."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -22,6 +23,8 @@ _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#
 _MARKERS = "osD^vPX<"
 _INK, _GRID, _PAPER = "#1f2328", "#d9dde1", "#fffffe"
 _LONGEST_LABEL = 48
+# The characters that fit across a narrow chart.
+_NARROW_LINE, _NARROW_TITLE = 44, 34
 _STYLE: dict[str, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "harness",
@@ -55,14 +58,24 @@ def _styled() -> Iterator[None]:
 
 
 @_styled()
-def figure_of(chart: Chart) -> Figure:
-    figure = ChartFigure(figsize=(7.2, 4.2), layout="constrained")
+def figure_of(chart: Chart, narrow: bool = False) -> Figure:
+    """Draw a chart. A `narrow` one is laid out for a phone, with its text at the same size."""
+    figure = ChartFigure(figsize=(3.6 if narrow else 7.2, 4.2), layout="constrained")
     axes = figure.subplots()
-    legend = _bars(figure, axes, chart) if isinstance(chart, BarChart) else _lines(axes, chart)
-    figure.suptitle(_label(chart.title, 80), x=0.01, ha="left", fontsize=11, weight="bold")
+    if isinstance(chart, BarChart):
+        legend = _bars(figure, axes, chart, narrow)
+    else:
+        legend = _lines(axes, chart, narrow)
+    title = (
+        textwrap.fill(_label(chart.title, 80), _NARROW_TITLE) if narrow else _label(chart.title, 80)
+    )
+    figure.suptitle(title, x=0.01, ha="left", fontsize=11, weight="bold")
     if legend:
-        long_labels = max(map(len, legend)) > 22
-        columns = 2 if long_labels else min(len(legend), 4)
+        longest = max(map(len, legend))
+        columns = 2 if longest > 22 else min(len(legend), 4)
+        if narrow:
+            columns = min(max(_NARROW_LINE // (longest + 8), 1), len(legend))
+            figure.set_figheight(figure.get_figheight() + 0.22 * (len(legend) - 1) / columns)
         figure.legend(legend.values(), legend, loc="outside lower center", ncols=columns)
     return figure
 
@@ -81,10 +94,14 @@ def _svg_of(figure: Figure) -> str:
     return drawn[drawn.index("<svg") :]
 
 
-def inline_svg(chart: Chart, own_colours: bool) -> str:
+def inline_svg(chart: Chart, own_colours: bool, narrow: bool = False) -> str:
     """Draw a chart inside a web page, in its own colours or in the page's, light or dark."""
-    drawn = re.sub(r' xmlns(:\w+)?="[^"]*"|(?s:<style.*?</style>)', "", svg(chart))
+    drawn = re.sub(
+        r' xmlns(:\w+)?="[^"]*"|(?s:<style.*?</style>)', "", _svg_of(figure_of(chart, narrow))
+    )
     drawn = re.sub(r'<g id="[^"]*"', "<g", drawn)
+    if narrow:  # Its hatching would otherwise be that of the wide chart, which is then hidden.
+        drawn = re.sub(r'(<pattern id="|url\(#)h', r"\1narrow-h", drawn)
     if own_colours:
         return drawn
     for colour, replacement in (
@@ -101,24 +118,35 @@ def _label(text: str, most: int = _LONGEST_LABEL) -> str:
     return text if len(text) <= most else f"{text[: most // 3]}…{text[-most * 2 // 3 :]}"
 
 
-def _bars(figure: Figure, axes: Axes, chart: BarChart) -> dict[str, Any]:
+def _bars(figure: Figure, axes: Axes, chart: BarChart, narrow: bool) -> dict[str, Any]:
     labels = list(dict.fromkeys(mark.label for marks in chart.groups.values() for mark in marks))
     lanes = 1 if chart.dots else max(map(len, chart.groups.values()))
-    figure.set_figheight(1.4 + len(chart.groups) * (0.2 * lanes + 0.16))
+    # A narrow chart has no room beside its bars, so each group's name takes a line above them.
+    group_height = 0.2 * lanes + (0.26 if narrow else 0.16)
+    filled = 0.2 * lanes / group_height if narrow else 0.8
+    figure.set_figheight(1.4 + len(chart.groups) * group_height)
     for row, marks in enumerate(chart.groups.values()):
         if chart.dots:
             _dots(axes, row, marks)
             continue
         for lane, mark in enumerate(marks):
-            at = row + (lane - (lanes - 1) / 2) * 0.8 / lanes
-            _bar(axes, at, 0.72 / lanes, mark, labels.index(mark.label), chart.show)
-    axes.set_yticks(range(len(chart.groups)), [_label(name) for name in chart.groups])
+            at = row + (lane - (lanes - 1) / 2) * filled / lanes
+            _bar(axes, at, 0.9 * filled / lanes, mark, labels.index(mark.label), chart.show)
+    axis = _label(chart.axis, 80)
+    if narrow:
+        for row, name in enumerate(chart.groups):
+            place = (0, row - filled / 2)
+            axes.annotate(_label(name, _NARROW_LINE), place, (3, 3), textcoords="offset points")
+        axes.set_yticks([])
+        axes.set_ylim(len(chart.groups) - 0.9 + filled / 2, filled / 2 - 1)
+    else:
+        axes.set_yticks(range(len(chart.groups)), [_label(name) for name in chart.groups])
+        axes.set_ylim(len(chart.groups) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
-    axes.set_ylim(len(chart.groups) - 0.5, -0.5)
-    axes.set_xlim(0, axes.get_xlim()[1] * (1.25 if chart.dots else 1.12))
-    axes.set_xlabel(_label(chart.axis, 80))
+    axes.set_xlim(0, axes.get_xlim()[1] * (1.25 if chart.dots or narrow else 1.12))
+    axes.set_xlabel(textwrap.fill(axis, _NARROW_LINE) if narrow else axis)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
-    axes.locator_params(axis="x", nbins=5)
+    axes.locator_params(axis="x", nbins=3 if narrow else 5)
     axes.grid(axis="x")
     if chart.baseline is not None:
         axes.axvline(chart.baseline, color=_INK, linewidth=0.8, linestyle=":")
@@ -162,7 +190,7 @@ def _dots(axes: Axes, row: int, marks: Sequence[Mark]) -> None:
     )
 
 
-def _lines(axes: Axes, chart: LineChart) -> dict[str, Any]:
+def _lines(axes: Axes, chart: LineChart, narrow: bool) -> dict[str, Any]:
     labels = list(dict.fromkeys(line.label for line in chart.lines))
     legend: dict[str, Any] = {}
     for line in chart.lines:
@@ -189,7 +217,7 @@ def _lines(axes: Axes, chart: LineChart) -> dict[str, Any]:
     sizes = [x for line in chart.lines for x in line.x]
     if max(sizes) > 5 * min(sizes):
         axes.set_xscale("log")
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if narrow else (1, 2, 5)))
         axes.xaxis.set_minor_formatter(NullFormatter())
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.set_ylim(bottom=0 if chart.from_zero else None)

@@ -1,28 +1,42 @@
 """A page as one HTML file that asks for nothing outside itself."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
 from importlib import resources
 
 import jinja2
 from markupsafe import Markup
 
+from harness.base.digest import digest_of
 from harness.base.text import visible
-from harness.output.blocks import UNDER, Chart, Page
-from harness.output.token_text import piece_text
+from harness.measure.pieces import Piece
+from harness.output.blocks import UNDER, Chart, Page, Tokens
+from harness.output.token_view import token_view
 
 HEAT_STEPS = (1.25, 1.5, 2, 3, 5, 8, math.inf)
 _MOST_ROWS_UNFOLDED = 12
 
 
-def _resource(name: str) -> str:
+def resource(name: str) -> str:
+    """Read one of the files that pages are made of."""
     return resources.files("harness.output").joinpath(name).read_text(encoding="utf-8")
 
 
-def _drawn(chart: Chart, own_colours: bool) -> Markup:
+def _drawn(chart: Chart, own_colours: bool = False, narrow: bool = False) -> Markup:
     from harness.output.charts import inline_svg
 
-    return Markup(inline_svg(chart, own_colours))
+    return Markup(inline_svg(chart, own_colours, narrow))
+
+
+def _text_of(block: Tokens) -> str:
+    return (
+        "".join(piece.spelling for piece in block.rows[0][1]) if block.text is None else block.text
+    )
+
+
+def _view(block: Tokens, pieces: Sequence[Piece]) -> Markup:
+    return Markup("".join(token_view(_text_of(block), pieces, block.lossy, block.ids)))
 
 
 @cache
@@ -40,10 +54,13 @@ def _template() -> jinja2.Template:
     environment.filters.update(
         kind=lambda block: type(block).__name__,
         drawn=_drawn,
-        piece_text=piece_text,
+        view=_view,
+        # A notebook has no stylesheet of ours, so each piece is coloured by itself.
+        alone=lambda piece, ids: Markup(token_view(piece.spelling, [piece], ids=ids)[0]),
+        text_key=lambda block: digest_of(_text_of(block)),
         heat=lambda ratio: next(at for at, step in enumerate(HEAT_STEPS) if ratio < step),
     )
-    return environment.from_string(_resource("report.html"))
+    return environment.from_string(resource("report.html"))
 
 
 def html(page: Page, fragment: bool = False) -> str:
@@ -55,6 +72,6 @@ def html(page: Page, fragment: bool = False) -> str:
         under=UNDER,
         most_rows=_MOST_ROWS_UNFOLDED,
         steps=HEAT_STEPS[:-1],
-        style=Markup(_resource("report.css")),
-        script=Markup(_resource("report.js")),
+        style=Markup(resource("report.css") + resource("tokens.css")),
+        script=Markup(resource("report.js") + resource("tokens.js")),
     )

@@ -1,6 +1,7 @@
 import pytest
 
 import harness
+from harness.measure.stretches import stretches_of
 from tests.helpers import run, sample
 from tests.outside import encoding, pretrained
 
@@ -57,3 +58,30 @@ def test_control_characters_never_come_out_raw(format):
     text = "a\x1b[31m\x07\x9b\u202e\r[red]b"
     shown = run("explain", text, "-t", "tiktoken:r50k_base", "--format", format).stdout
     assert not set(shown) & set("\x1b\x07\x9b\u202e\r")
+
+
+@pytest.mark.parametrize(
+    ("text", "spec", "why"),
+    [
+        ("예약 tea", "tiktoken:cl100k_base", "It spells 2 of the 2 Hangul syllables in bytes."),
+        ("예약 tea", "tiktoken:o200k_base", "It keeps all 2 Hangul syllables whole, in 1 token."),
+        ("a 😀", "tiktoken:r50k_base", "It spells 1 of the 2 characters in bytes."),
+        ("Honeybees tell", "tiktoken:o200k_base", "It keeps 1 of the 2 words whole."),
+        ("Honeybees tell one", "claude-3", "It keeps 2 of the 3 words whole."),
+        ("a\x04b", "HuggingFaceTB/SmolLM2-135M-Instruct", "It lost 1 character: 1 dropped."),
+    ],
+)
+def test_it_says_why_in_one_line(text, spec, why):
+    pretrained(spec)
+    assert harness.explain(text, spec).tokenizers[0].why == why
+
+
+@pytest.mark.parametrize("spec", ["qwen3", "google-t5/t5-small", "gemma-3"])
+def test_stretches_are_the_librarys_own_offsets_but_for_spaces(spec):
+    tokenizer, text = pretrained(spec), "Cafe\u0301 costs\n\n      ５ won, or so."
+    pieces = harness.explain(text, spec).tokenizers[0].pieces
+    assert all(len(piece.ids) == 1 for piece in pieces)
+    ours, theirs = stretches_of(text, pieces), tokenizer.offsets(text)
+    # The library leaves out the mark of a letter that it composed.
+    shown = [[text[a:b].strip(" \n\u0301") for a, b in spans] for spans in (ours, theirs)]
+    assert [*filter(None, shown[0])] == [*filter(None, shown[1])]

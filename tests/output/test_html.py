@@ -1,25 +1,11 @@
 """The HTML report in a real browser."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 import harness
-from tests.outside import corpus_texts, missing
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-
+from tests.outside import corpus_texts
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        missing("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
 @pytest.fixture(scope="module")
@@ -73,3 +59,15 @@ def test_it_fits_a_phone_in_both_schemes(browser, address, scheme):
     paper = red_of("body", "backgroundColor")
     assert (paper < 50) == (scheme == "dark")
     assert abs(red_of("svg text", "fill") - paper) > 150
+    # A label of 10 points is 13 pixels tall, if its chart has not been shrunk to fit.
+    for chart in page.locator("figure").all():
+        assert chart.locator("svg:visible").count() == 1
+        assert min(t.bounding_box()["height"] for t in chart.locator("text:visible").all()) > 11
+
+
+def test_pointing_at_a_token_marks_its_stretch_under_each_tokenizer(browser, address):
+    page = browser.new_page()
+    page.goto(address)
+    page.locator(".tokens > span").first.hover()
+    assert page.locator(".tokens:has(.marked)").count() == 2
+    assert " id " in page.locator("#token-facts").inner_text()

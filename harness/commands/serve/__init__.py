@@ -1,0 +1,1 @@
+"""`harness serve`: a local page on which every tokenizer cuts what is typed."""

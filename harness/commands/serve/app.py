@@ -1,0 +1,142 @@
+"""The web application: the page's files, the list of tokenizers, and `explain`."""
+
+import asyncio
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from importlib import resources
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from harness.base.text import require_unicode
+from harness.commands.explain import explanation
+from harness.commands.serve.served import Served
+from harness.corpus.named import named_documents
+from harness.errors import InputError
+from harness.output.html import resource
+
+LONGEST_TEXT = 20_000
+TOO_LONG = (
+    f"This page takes up to {LONGEST_TEXT:,} characters in a text. For a longer one, use "
+    "`harness count`."
+)
+# JSON may write one character as twelve bytes.
+_LARGEST_BODY = 16 * LONGEST_TEXT
+_HOSTS = ("127.0.0.1", "localhost")
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+def application(served: Mapping[str, Served]) -> Starlette:
+    """Make the application. No request can reach a tokenizer that is not in `served`."""
+    opening = [named_documents("sample", [tag])[0].text for tag in ("en", "ko")]
+
+    async def tokenizers(request: Request) -> Response:
+        states = [tokenizer.state() for tokenizer in served.values()]
+        limit = {"longest": LONGEST_TEXT, "too_long": TOO_LONG}
+        return _json({"tokenizers": states, "opening": opening, **limit})
+
+    async def explain(request: Request) -> Response:
+        text, chosen, as_view = _asked(await _body(request), served)
+        for tokenizer in chosen:  # Waiting here takes up no thread. A failure becomes its row.
+            with suppress(Exception):
+                await asyncio.shield(asyncio.wrap_future(tokenizer.loading))
+        return await run_in_threadpool(_answer, text, chosen, as_view)
+
+    return Starlette(
+        routes=[
+            _file("/", "text/html", _own("page.html")),
+            _file(
+                "/page.css",
+                "text/css",
+                resource("report.css"),
+                resource("tokens.css"),
+                _own("page.css"),
+            ),
+            _file("/page.js", "text/javascript", resource("tokens.js"), _own("page.js")),
+            Route("/api/tokenizers", tokenizers),
+            Route("/api/explain", explain, methods=["POST"]),
+        ],
+        middleware=[Middleware(_only_from_this_page)],
+        exception_handlers={HTTPException: _refusal},
+    )
+
+
+def _own(name: str) -> str:
+    return resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _file(path: str, media_type: str, *parts: str) -> Route:
+    return Route(path, Response("".join(parts), 200, _HEADERS, media_type), methods=["GET"])
+
+
+def _json(content: object, status: int = 200) -> Response:
+    # `vars` writes a result as `asdict` does, without the copying that would take most of the time.
+    return Response(json.dumps(content, default=vars), status, _HEADERS, JSONResponse.media_type)
+
+
+def _refusal(request: Request, error: Any) -> Response:
+    return _json({"error": error.detail}, error.status_code)
+
+
+def _only_from_this_page(app: ASGIApp) -> ASGIApp:
+    """Refuse other sites, which a browser would let call this port, even under their own name."""
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(scope=scope)
+        host = headers.get("host", "")
+        name, _, port = host.partition(":")
+        is_own = name in _HOSTS and (port.isdecimal() or not port)
+        if is_own and headers.get("origin") in (None, f"http://{host}"):
+            await app(scope, receive, send)
+        else:
+            refusal = {"error": "Only this server's own page may call it, at 127.0.0.1."}
+            await _json(refusal, 403)(scope, receive, send)
+
+    return guarded
+
+
+async def _body(request: Request) -> Any:
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > _LARGEST_BODY:
+            raise HTTPException(413, TOO_LONG)
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _asked(body: Any, served: Mapping[str, Served]) -> tuple[str, list[Served], bool]:
+    """Check a request, and give its text, its tokenizers, and whether it wants the page's view."""
+    names = body.get("tokenizers") if isinstance(body, dict) else ""
+    if not (isinstance(names, list | None) and isinstance(text := body.get("text"), str)):
+        raise HTTPException(400, 'Send JSON such as {"text": "tea", "tokenizers": ["qwen3"]}.')
+    if len(text) > LONGEST_TEXT:
+        raise HTTPException(413, TOO_LONG)
+    try:
+        require_unicode(text)
+    except InputError as error:
+        raise HTTPException(400, str(error)) from None
+    if not all(isinstance(name, str) and name in served for name in names or ()):
+        raise HTTPException(400, f"This server has only {', '.join(served)}. Start it with others.")
+    return text, [served[name] for name in dict.fromkeys(names or served)], bool(body.get("view"))
+
+
+def _answer(text: str, chosen: Sequence[Served], as_view: bool) -> Response:
+    if as_view:
+        return _json({"tokenizers": [tokenizer.view(text) for tokenizer in chosen]})
+    notes = dict.fromkeys(note for tokenizer in chosen for note in tokenizer.notes)
+    return _json(explanation(text, [tokenizer.row(text) for tokenizer in chosen], [*notes]))

@@ -1,0 +1,91 @@
+"""The tokenizers that a server was started with, each loading on a thread of its own."""
+
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from harness.base.figures import dollars
+from harness.base.threads import in_background
+from harness.catalog.models import find_model
+from harness.catalog.production import GROUP, entry_of
+from harness.commands.explain import Explained, Explainer, row_or_failure
+from harness.measure.loss import loses_text
+from harness.output.token_view import token_view
+from harness.report.labels import short_names
+from harness.study.option_groups import PricedOptions
+from harness.study.priced import PricedTokenizer, priced_tokenizers
+from harness.study.tokenizers import remarks, require_loaded
+
+DEFAULT_SERVED = (GROUP, "claude-3", "claude-4.7")
+PRICED_TIMES = 1000
+"""One short text costs too little to read, so prices are for this many."""
+
+
+class Served:
+    """One tokenizer, and its price."""
+
+    def __init__(self, priced: PricedTokenizer, label: str) -> None:
+        self.name, self._label = priced.handle.name, label
+        self.notes = remarks([priced.handle])
+        self._priced = _with_example_price(priced)
+        self.loading: Future[Explainer] = in_background(partial(_warmed_up, priced))
+
+    def state(self) -> dict[str, Any]:
+        """Say what the page shows of it before any text."""
+        pricing, done = self._priced.pricing, self.loading.done()
+        failure = self.row("") if done and self.loading.exception() else None
+        listing = pricing.listing if pricing.input_price is None else None
+        return {
+            "name": self.name,
+            "label": self._label,
+            "status": "failed" if failure else "ready" if done else "loading",
+            "error": failure and failure.error,
+            "priced_as": listing and listing.full_id,
+            "notes": [*self.notes, *self._priced.notes],
+        }
+
+    def row(self, text: str) -> Explained:
+        """Explain a text, after waiting for the tokenizer if need be."""
+        return row_or_failure(self.name, lambda: self.loading.result().row(text))
+
+    def view(self, text: str) -> dict[str, Any]:
+        """Give the row as the page draws it."""
+        row, priced = self.row(text), self._priced
+        sent, lossy = Counter({row.tokens or 0: PRICED_TIMES}), loses_text(row.loss)
+        price = priced.pricing.dollars(sent, priced.factor, priced.pricing.is_peak())
+        return {
+            **{
+                field: getattr(row, field) for field in ("spec", "status", "error", "tokens", "why")
+            },
+            "lossy": lossy,
+            "estimate": priced.estimate,
+            "price": None if price is None else f"{dollars(price)} for {PRICED_TIMES:,}",
+            "elements": token_view(text, row.pieces, lossy) if row.pieces or lossy else [],
+        }
+
+
+def start_loading(specs: Sequence[str]) -> dict[str, Served]:
+    """Check the specs, and start to load them. The result is by each one's spec."""
+    wanted = priced_tokenizers(PricedOptions(tokenizers=[*specs]), own_windows=False)
+    require_loaded([priced.handle for priced in wanted], "serve")
+    labels = short_names(priced.handle.name for priced in wanted)
+    return {p.handle.name: Served(p, labels[p.handle.name]) for p in wanted}
+
+
+def _warmed_up(priced: PricedTokenizer) -> Explainer:
+    """Some libraries finish loading only with their first text."""
+    explainer = Explainer(priced.handle)
+    explainer.row("a 가")
+    return explainer
+
+
+def _with_example_price(priced: PricedTokenizer) -> PricedTokenizer:
+    """Price a production tokenizer as its example model, since a family has no price."""
+    entry, pricing = entry_of(priced.handle.spec), priced.pricing
+    model = find_model(entry.example) if entry and entry.example and not priced.model else None
+    if model and model.listing and model.listing.has_price(pricing.day):
+        return replace(priced, pricing=replace(pricing, listing=model.listing))
+    return priced

@@ -1,0 +1,71 @@
+"""A text's tokens as HTML. Static pages and `serve` share it, with tokens.css and tokens.js."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from html import escape
+
+from harness.base.text import counted, visible
+from harness.measure.pieces import Piece
+from harness.measure.stretches import stretches_of
+from harness.output.token_text import piece_text, token_text
+
+_WIDEST = 4
+_LOOSE_BYTE = re.compile(b"<0x([89A-F][0-9A-F])>")
+
+
+def token_view(
+    text: str, pieces: Sequence[Piece], lossy: bool = False, ids: bool = False
+) -> list[str]:
+    """Write one element for each piece, and with `lossy` for each stretch that is in none.
+
+    An element says how many characters it covers, and not where they are. So an edit changes only
+    the elements around it, and a page need replace no others.
+    """
+    elements, done = [], 0
+    for piece, (start, end) in zip(pieces, stretches_of(text, pieces), strict=True):
+        if start > done:
+            elements.append(_uncovered(text[done:start], lossy))
+        source = text[start:end]
+        changed = lossy and source.strip() != piece.text.strip()
+        element = _element(piece, max(end - max(start, done), 0), changed, ids)
+        if "\n" not in piece.text:
+            elements.append(element)
+        else:  # A line end that shares its token with an indent starts the new line.
+            elements += [element, "<br>"] if piece.text[-1] == "\n" else ["<br>", element]
+        done = max(done, end)
+    return [*elements, _uncovered(text[done:], lossy)] if text[done:] else elements
+
+
+def _uncovered(source: str, lossy: bool) -> str:
+    if not lossy:  # A space that the tokenizer implies, or a character in another form.
+        return f'<i data-length="{len(source)}"></i>'
+    shown = escape(token_text(source))
+    return f'<del data-length="{len(source)}" title="lost: no token holds this">{shown}</del>'
+
+
+@lru_cache(50_000)
+def _element(piece: Piece, length: int, changed: bool, with_ids: bool) -> str:
+    count = len(piece.tokens)
+    classes = {"unk": piece.unk, "changed": changed, f"bytes{min(count, _WIDEST)}": count > 1}
+    named = " ".join(name for name, applies in classes.items() if applies)
+    shown = piece_text(piece) if piece.ids else token_text(piece.spelling or piece.text)
+    below = " ".join(map(str, piece.ids)) if with_ids else f"×{count}" * (count > 1)
+    return "".join(
+        [
+            f'<span data-length="{length}" title="{escape(_facts(piece, changed))}"',
+            f' class="{named}">' if named else ">",
+            escape(shown),
+            f"<sub>{below}</sub></span>" if below else "</span>",
+        ]
+    )
+
+
+def _facts(piece: Piece, changed: bool) -> str:
+    """Give a line for each token with its id, and one for the bytes."""
+    ids = [f"id {id}" for id in piece.ids] or ["no id is known"] * len(piece.tokens)
+    lines = [f"{token_text(token)}  {id}" for token, id in zip(piece.tokens, ids, strict=True)]
+    content = _LOOSE_BYTE.sub(lambda byte: bytes([int(byte[1], 16)]), piece.spelling.encode())
+    lines += [f"{counted(len(content), 'byte')}: {content.hex(' ').upper()}"] if content else []
+    lines += ["lost: it does not come back as it was"] * (piece.unk or changed)
+    return "\n".join(map(visible, lines))

@@ -1,0 +1,57 @@
+"""One line on why a tokenizer cuts a text into as many tokens as it does."""
+
+import re
+from collections.abc import Sequence
+from itertools import accumulate
+
+from harness.base.text import counted
+from harness.measure.loss import LossReport
+from harness.measure.pieces import Cut
+from harness.measure.stretches import stretches_of
+from harness.report.losses import lost_sentence
+
+_SCRIPTS = {
+    "Hangul syllable": re.compile("[가-힣]"),
+    "Han character": re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"),
+}
+_ANY = re.compile(r"\S")
+_WORD = re.compile(r"[^\W\d_]+")
+
+
+def why_line(text: str, cut: Cut, loss: LossReport | None) -> str:
+    """Give the first cause that applies: loss, characters in bytes, or how words are cut."""
+    if loss and not loss.equivalent:
+        return lost_sentence(loss)
+    if not cut.pieces:
+        return ""
+    spelled = "".join(piece.spelling for piece in cut.pieces)
+    if in_bytes := _cut_characters(cut.tokens):
+        fitting = (script for script in _SCRIPTS.items() if not script[1].sub("", in_bytes))
+        noun, pattern = next(fitting, ("character", _ANY))
+        total = max(len(pattern.findall(spelled)), len(in_bytes))
+        return f"It spells {len(in_bytes):,} of the {counted(total, noun)} in bytes."
+    words = [word.span() for word in _WORD.finditer(text)]
+    for noun, pattern in _SCRIPTS.items():
+        if (total := len(pattern.findall(spelled))) > len(words):
+            holders = sum(bool(pattern.search(piece.text)) for piece in cut.pieces)
+            return f"It keeps all {counted(total, noun)} whole, in {counted(holders, 'token')}."
+    if not words:
+        return "It needs no bytes for any character."
+    ends = {end for _, end in stretches_of(text, cut.pieces)}
+    whole = sum(ends.isdisjoint(range(start + 1, end)) for start, end in words)
+    return f"It keeps {whole:,} of the {counted(len(words), 'word')} whole."
+
+
+def _cut_characters(tokens: Sequence[bytes]) -> str:
+    """Give the characters inside which a token starts.
+
+    >>> _cut_characters([b"a\\xea", b"\\xb0", b"\\x80\\xc3\\xa9"])
+    '가'
+    """
+    joined, starts = b"".join(tokens), set()
+    for at in accumulate(map(len, tokens[:-1])):
+        if b"\x80" <= joined[at : at + 1] < b"\xc0":
+            while at and 0x80 <= joined[at] < 0xC0:
+                at -= 1
+            starts.add(at)
+    return "".join(joined[at : at + 4].decode(errors="replace")[0] for at in sorted(starts))

@@ -1,0 +1,78 @@
+"""How soon the page of `serve` shows every tokenizer's cut after a keystroke, in a real browser."""
+
+import statistics
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import requests
+
+import harness
+from harness.catalog.specs import expand_group
+from harness.corpus.named import named_documents
+from tests.benchmarks.timing import Row
+from tools.browser import chromium, open_page, serving
+
+CHARACTERS, KEYSTROKES, BUDGET_MS = 2000, 10, 100
+# From the key's own event to the frame after the last row's count was written.
+_WATCH = """() => { window.answered = new Promise((done) => {
+    const waiting = new Set(document.querySelectorAll("section:not([hidden]) .cut:first-of-type b"));
+    let start;
+    addEventListener("keydown", (event) => (start = event.timeStamp), { once: true });
+    const observer = new MutationObserver((changes) => {
+        for (const { target } of changes) waiting.delete(target);
+        if (waiting.size) return;
+        observer.disconnect();
+        requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
+    });
+    for (const count of waiting) observer.observe(count, { childList: true });
+}); }"""
+
+
+def _keystroke_ms(page, text: str, count: int) -> float:
+    page.fill("[name=text]", text[:-count])
+    times = []
+    for key in ("abc def " * count)[:count]:
+        page.wait_for_timeout(300 if times else 2000)
+        page.evaluate(_WATCH)
+        page.keyboard.press(key)
+        times.append(page.evaluate("answered"))
+    return statistics.median(times)
+
+
+def _median_ms(work, text: str, count: int) -> float:
+    times = []
+    for number in range(count):
+        started = time.perf_counter()
+        work(f"{text[:-3]} {number:02}")
+        times.append(1000 * (time.perf_counter() - started))
+    return statistics.median(times)
+
+
+def serve_rows(folder: Path, repeats: int) -> Iterator[Row]:
+    production, count = expand_group(["production"]), KEYSTROKES * repeats
+    loaded = list(map(harness.load, production))
+    with serving() as (address, _), chromium() as browser, requests.Session() as session:
+        session.trust_env = False
+        page = open_page(browser.new_page(viewport={"width": 1280, "height": 800}), address)
+
+        def ask(text: str) -> None:
+            asked = {"text": text, "tokenizers": production}
+            session.post(f"{address}api/explain", json=asked).raise_for_status()
+
+        for tag in ("en", "ko", "zh-Hans"):
+            text = " ".join(line.text for line in named_documents("ntrex", [tag]))[:CHARACTERS]
+            served = _median_ms(ask, text, count)
+            bare = _median_ms(lambda text: [one.encode(text) for one in loaded], text, count)
+            detail = f"{served:.0f} ms; their libraries alone take {bare:.0f} ms"
+            name = f"/api/explain, {CHARACTERS:,} characters of {tag}: time / {BUDGET_MS} ms"
+            yield Row(name, served / BUDGET_MS, detail, at_most=1)
+            for rows, most in (("all ten, with Claude", None), ("the production tokenizers", 1)):
+                taken = _keystroke_ms(page, text, count)
+                name = f"a keystroke in it until the page shows {rows}: time / {BUDGET_MS} ms"
+                yield Row(name, taken / BUDGET_MS, f"{taken:.0f} ms", at_most=most)
+                for chip in page.locator("#chips button", has_text="claude").all():
+                    chip.click()
+
+
+PARTS = {"serve": serve_rows}

@@ -1,0 +1,163 @@
+"""The page of `serve`, in a real browser."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.helpers import sample
+from tests.outside import encoding, pretrained
+from tools.browser import open_page, serving
+
+pytestmark = pytest.mark.slow
+
+SPECS = ["tiktoken:cl100k_base", "tiktoken:o200k_base", "HuggingFaceTB/SmolLM2-135M-Instruct"]
+
+
+@pytest.fixture(scope="module")
+def address():
+    for spec in SPECS:
+        pretrained(spec)
+    with serving(*SPECS, "./absent/") as (address, _):
+        yield address
+
+
+@pytest.fixture
+def page(browser, address):
+    page, faults = browser.new_page(), []
+    page.on("pageerror", faults.append)
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("request", lambda asked: asked.url.startswith(address) or faults.append(asked.url))
+    yield open_page(page, address)
+    page.close()
+    assert not faults
+
+
+def cut(page, row, side=0):
+    return page.locator("section").nth(row).locator(".cut").nth(side)
+
+
+def count_of(text, name="o200k_base"):
+    return f"{len(encoding(name).encode(text)):,} tokens"
+
+
+def test_typing_gives_counts_multiples_reasons_and_premiums(page):
+    expect(page.locator("[name=second]")).to_have_value(sample("ko")[0])
+    page.fill("[name=text]", "book tea")
+    page.fill("[name=second]", "예약 tea")
+    expect(cut(page, 0, 1).locator(".figures")).to_contain_text("5 tokens 2.50× the fewest")
+    expect(cut(page, 1, 1).locator(".figures")).to_have_text(
+        "2 tokens the fewest $0.0025 for 1,000"
+    )
+    expect(cut(page, 0, 1).locator(".why")).to_have_text(
+        "It spells 2 of the 2 Hangul syllables in bytes."
+    )
+    expect(page.locator(".premium").first).to_have_text("premium 2.50×")
+    expect(page.locator("section").last).to_contain_text("does not exist")
+    in_bytes, whole = (cut(page, row, 1).locator(".tokens > span").first for row in (0, 1))
+    assert in_bytes.bounding_box()["width"] > whole.bounding_box()["width"]
+    assert "36092" not in page.inner_text("body")
+    in_bytes.hover()
+    expect(page.locator("#token-facts")).to_contain_text("id 36092")
+    expect(page.locator("#token-facts")).to_contain_text("3 bytes: EC 98 88")
+    expect(cut(page, 1, 1).locator(".marked")).to_have_text(["예약"])
+    expect(cut(page, 1).locator(".marked")).to_have_count(0)
+
+
+def test_lost_text_is_marked_and_never_the_fewest(page):
+    page.fill("[name=text]", "a\x04\x04\x04b")
+    expect(cut(page, 2).locator("del")).to_have_text(["<U+0004>" * 3])
+    expect(cut(page, 2).locator(".multiple")).to_have_text("loses text")
+    expect(cut(page, 1).locator(".multiple")).to_have_text("the fewest")
+
+
+def test_text_stays_text_through_edits_and_the_address(page, browser):
+    text = '"><img src=x onerror=alert(1)>&amp;#t=%2+\n둘'
+    page.fill("[name=text]", text[:9] + text[12:])
+    page.locator("[name=text]").evaluate("box => box.setSelectionRange(9, 9)")
+    page.keyboard.type(text[9:12])
+    page.get_by_role("button", name="cl100k").click()
+    page.wait_for_url(lambda url: "cl100k" not in url and "onerror" in url)
+    for shown in (page, open_page(browser.new_page(), page.url)):
+        expect(shown.locator("[name=text]")).to_have_value(text)
+        expect(shown.locator("section").first).to_be_hidden()
+        spelled = text.replace(" ", "␣").replace("\n", "\\n")
+        expect(cut(shown, 1).locator(".tokens")).to_have_text(spelled)
+        assert not shown.locator("img").count()
+
+
+def test_it_follows_an_input_method_while_it_composes(page):
+    page.fill("[name=text]", "")
+    keys = page.context.new_cdp_session(page)
+    for composing in ("ㅎ", "하", "한"):
+        keys.send(
+            "Input.imeSetComposition", {"text": composing, "selectionStart": 1, "selectionEnd": 1}
+        )
+        expect(cut(page, 1).locator(".tokens")).to_have_text(composing)
+        page.wait_for_timeout(200)  # The address changes in this time.
+    keys.send("Input.insertText", {"text": "한"})
+    expect(page.locator("[name=text]")).to_have_value("한")
+
+
+def test_a_slow_tokenizer_holds_up_no_other_and_ends_on_the_latest_text(page):
+    held = []
+    page.route(
+        "**/api/explain",
+        lambda route: (
+            held.append(route) if "cl100k" in route.request.post_data else route.fallback()
+        ),
+    )
+    page.fill("[name=text]", "")
+    page.keyboard.type(text := "one two three 넷")
+    expect(cut(page, 1).locator("b")).to_have_text(count_of(text))
+    assert len(held) == 1
+    held[0].continue_()
+    page.unroute_all(behavior="ignoreErrors")
+    expect(cut(page, 0).locator("b")).to_have_text(count_of(text, "cl100k_base"))
+
+
+def test_it_shows_which_tokenizers_are_still_loading(browser, address):
+    def first_is_loading(route):
+        content = route.fetch().json()
+        content["tokenizers"][0]["status"] = "loading"
+        route.fulfill(json=content)
+
+    page = browser.new_page()
+    page.route("**/api/tokenizers", first_is_loading, times=4)
+    page.goto(address)
+    expect(page.locator("#chips button").first).to_contain_text("(loading)")
+    expect(page.locator("#chips button").last).to_contain_text("(failed)")
+    expect(cut(page, 0).locator("b")).to_contain_text("tokens")
+
+
+def test_the_keyboard_alone_reaches_chips_and_tokens(page):
+    page.keyboard.press("ControlOrMeta+A")
+    page.keyboard.type("tea 예약")
+    expect(cut(page, 0).locator("b")).to_have_text(count_of("tea 예약", "cl100k_base"))
+    expect(cut(page, 1).locator("b")).to_have_text(count_of("tea 예약"))
+    for key in ("Tab", "Tab", "Tab", "Tab", "Space", "Tab", "Tab", "End", "ArrowDown"):
+        page.keyboard.press(key)
+    expect(page.locator("section").nth(2)).to_be_hidden()
+    expect(cut(page, 1).locator(".tokens")).to_be_focused()
+    expect(page.locator("#token-facts")).to_contain_text(
+        f"id {encoding('o200k_base').encode(' 예약')[0]}"
+    )
+    page.keyboard.press("Escape")
+    expect(page.locator(".marked")).to_have_count(0)
+
+
+def test_a_text_over_the_limit_names_count_and_leaves_no_figure(page):
+    page.fill("[name=text]", "a " * 10_001)
+    expect(page.get_by_role("alert")).to_contain_text("harness count")
+    expect(cut(page, 0).locator("b")).to_have_text("")
+    expect(page.locator(".premium").first).to_have_text("")
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_it_fits_a_phone(page, scheme):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.emulate_media(color_scheme=scheme)
+    page.fill("[name=text]", "=" * 300)
+    expect(cut(page, 1).locator("b")).to_have_text(count_of("=" * 300))
+    cut(page, 1).locator(".tokens > span").first.hover()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    assert (paper == "rgb(255, 255, 255)") == (scheme == "light")
