@@ -16,7 +16,8 @@ from tools.browser import chromium, open_page, serving
 CHARACTERS, KEYSTROKES, BUDGET_MS = 2000, 10, 100
 # From the key's own event to the frame after the last row's count was written.
 _WATCH = """() => { window.answered = new Promise((done) => {
-    const waiting = new Set(document.querySelectorAll("section:not([hidden]) .cut:first-of-type b"));
+    const counts = "section:not([hidden]) .cut:first-of-type b";
+    const waiting = new Set(document.querySelectorAll(counts));
     let start;
     addEventListener("keydown", (event) => (start = event.timeStamp), { once: true });
     const observer = new MutationObserver((changes) => {

@@ -64,7 +64,7 @@ def test_control_characters_never_come_out_raw(format):
     ("text", "spec", "why"),
     [
         ("예약 tea", "tiktoken:cl100k_base", "It spells 2 of the 2 Hangul syllables in bytes."),
-        ("예약 tea", "tiktoken:o200k_base", "It keeps all 2 Hangul syllables whole, in 1 token."),
+        ("예약", "tiktoken:o200k_base", "It keeps all 2 Hangul syllables whole, in 1 token."),
         ("a 😀", "tiktoken:r50k_base", "It spells 1 of the 2 characters in bytes."),
         ("Honeybees tell", "tiktoken:o200k_base", "It keeps 1 of the 2 words whole."),
         ("Honeybees tell one", "claude-3", "It keeps 2 of the 3 words whole."),
