@@ -1,8 +1,7 @@
 """A text's tokens, gathered so that no character is shown in halves."""
 
-import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -54,7 +53,7 @@ class Cutter:
             return Cut((), tokens, tuple(self._piece(tokens[run], ()) for run in _runs(tokens)))
         ids = tuple(tokenizer.encode(text))
         tokens = tuple(map(self._token_bytes, ids))
-        runs = list(_runs(tokens))
+        runs = _runs(tokens)
         pieces = [self._piece(tokens[run], ids[run]) for run in runs]
         if tokenizer.unk_id in ids and isinstance(tokenizer, HasOffsets):
             spans = tokenizer.offsets(text)
@@ -75,12 +74,7 @@ def pieces_of(tokenizer: BaseTokenizer, text: str) -> tuple[Piece, ...]:
     return Cutter(tokenizer).cut(text).pieces
 
 
-def _runs(tokens: Sequence[bytes]) -> Iterator[slice]:
+def _runs(tokens: Sequence[bytes]) -> list[slice]:
     """Find the shortest runs of tokens that end where a character does."""
-    start, pending = 0, b""
-    for end, token in enumerate(tokens, 1):
-        pending += token
-        pending = pending[codecs.utf_8_decode(pending, "surrogateescape", False)[1] :]
-        if not pending or end == len(tokens):
-            yield slice(start, end)
-            start = end
+    starts = [at for at, token in enumerate(tokens) if not (at and b"\x80" <= token < b"\xc0")]
+    return list(map(slice, starts, [*starts[1:], len(tokens)]))

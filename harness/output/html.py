@@ -56,7 +56,7 @@ def _template() -> jinja2.Template:
         drawn=_drawn,
         view=_view,
         # A notebook has no stylesheet of ours, so each piece is coloured by itself.
-        alone=lambda piece, ids: Markup(token_view(piece.spelling, [piece], ids=ids)[0]),
+        alone=lambda piece, ids: Markup("".join(token_view(piece.spelling, [piece], ids=ids))),
         text_key=lambda block: digest_of(_text_of(block)),
         heat=lambda ratio: next(at for at, step in enumerate(HEAT_STEPS) if ratio < step),
     )

@@ -26,14 +26,11 @@ def token_view(
     for piece, (start, end) in zip(pieces, stretches_of(text, pieces), strict=True):
         if start > done:
             elements.append(_uncovered(text[done:start], lossy))
-        source = text[start:end]
-        changed = lossy and source.strip() != piece.text.strip()
-        element = _element(piece, max(end - max(start, done), 0), changed, ids)
-        if "\n" not in piece.text:
-            elements.append(element)
-        else:  # A line end that shares its token with an indent starts the new line.
-            elements += [element, "<br>"] if piece.text[-1] == "\n" else ["<br>", element]
-        done = max(done, end)
+            done = start
+        changed = lossy and text[start:end].strip() != piece.text.strip()
+        length = end - done if end > done else 0
+        elements += _elements(piece, length, changed, ids)
+        done += length
     return [*elements, _uncovered(text[done:], lossy)] if text[done:] else elements
 
 
@@ -45,6 +42,14 @@ def _uncovered(source: str, lossy: bool) -> str:
 
 
 @lru_cache(50_000)
+def _elements(piece: Piece, length: int, changed: bool, with_ids: bool) -> tuple[str, ...]:
+    element = _element(piece, length, changed, with_ids)
+    if "\n" not in piece.text:
+        return (element,)
+    # A line end that shares its token with an indent starts the new line.
+    return (element, "<br>") if piece.text.endswith("\n") else ("<br>", element)
+
+
 def _element(piece: Piece, length: int, changed: bool, with_ids: bool) -> str:
     count = len(piece.tokens)
     classes = {"unk": piece.unk, "changed": changed, f"bytes{min(count, _WIDEST)}": count > 1}

@@ -27,13 +27,21 @@ function counterparts(token, strip) {
   return overlapping.map(({ element }) => element);
 }
 
+// Scrolls a token's own strip, where that has a scroll bar, and never the page.
+function reveal(token) {
+  if (!token?.checkVisibility?.({ contentVisibilityAuto: true })) return;
+  const [box, view] = [token, token.parentElement].map((element) => element.getBoundingClientRect());
+  if (box.top < view.top || box.bottom > view.bottom) token.parentElement.scrollTop += box.top - view.top - view.height / 2;
+}
+
 function markToken(token) {
   for (const marked of document.querySelectorAll(".tokens > .marked")) marked.classList.remove("marked");
   currentToken = token;
   tokenFacts.textContent = "";
   if (!token) return;
-  const others = stripsLike(token.parentElement).flatMap((strip) => counterparts(token, strip));
-  for (const element of [token, ...others]) element.classList.add("marked");
+  const others = stripsLike(token.parentElement).map((strip) => counterparts(token, strip));
+  for (const element of [token, ...others.flat()]) element.classList.add("marked");
+  for (const [first] of others) if (first !== token) reveal(first);
   // The title serves a page without scripts. Here it would be a second tooltip.
   token.dataset.facts ??= token.title;
   token.removeAttribute("title");

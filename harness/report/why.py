@@ -49,8 +49,8 @@ def _cut_characters(tokens: Sequence[bytes]) -> str:
     '가'
     """
     joined, starts = b"".join(tokens), set()
-    for at in accumulate(map(len, tokens[:-1])):
-        if b"\x80" <= joined[at : at + 1] < b"\xc0":
+    for at, token in zip(accumulate(map(len, tokens)), tokens[1:], strict=False):
+        if b"\x80" <= token < b"\xc0":
             while at and 0x80 <= joined[at] < 0xC0:
                 at -= 1
             starts.add(at)

@@ -14,23 +14,27 @@ from tests.benchmarks.timing import Row
 from tools.browser import chromium, open_page, serving
 
 CHARACTERS, KEYSTROKES, BUDGET_MS = 2000, 10, 100
-# From the key's own event to the frame after the last row's count was written.
+# From the key's own event to the end of the last answer, and to the frame that draws it.
 _WATCH = """() => { window.answered = new Promise((done) => {
     const counts = "section:not([hidden]) .cut:first-of-type b";
     const waiting = new Set(document.querySelectorAll(counts));
     let start;
+    performance.clearResourceTimings();
     addEventListener("keydown", (event) => (start = event.timeStamp), { once: true });
     const observer = new MutationObserver((changes) => {
         for (const { target } of changes) waiting.delete(target);
         if (waiting.size) return;
         observer.disconnect();
-        requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
+        requestAnimationFrame(() => setTimeout(() => {
+            const ends = performance.getEntriesByType("resource").map((one) => one.responseEnd);
+            done([Math.max(...ends) - start, performance.now() - start]);
+        }));
     });
     for (const count of waiting) observer.observe(count, { childList: true });
 }); }"""
 
 
-def _keystroke_ms(page, text: str, count: int) -> float:
+def _keystroke_ms(page, text: str, count: int) -> list[float]:
     page.fill("[name=text]", text[:-count])
     times = []
     for key in ("abc def " * count)[:count]:
@@ -38,7 +42,7 @@ def _keystroke_ms(page, text: str, count: int) -> float:
         page.evaluate(_WATCH)
         page.keyboard.press(key)
         times.append(page.evaluate("answered"))
-    return statistics.median(times)
+    return [statistics.median(each) for each in zip(*times, strict=True)]
 
 
 def _median_ms(work, text: str, count: int) -> float:
@@ -68,10 +72,11 @@ def serve_rows(folder: Path, repeats: int) -> Iterator[Row]:
             detail = f"{served:.0f} ms; their libraries alone take {bare:.0f} ms"
             name = f"/api/explain, {CHARACTERS:,} characters of {tag}: time / {BUDGET_MS} ms"
             yield Row(name, served / BUDGET_MS, detail, at_most=1)
-            for rows, most in (("all ten, with Claude", None), ("the production tokenizers", 1)):
-                taken = _keystroke_ms(page, text, count)
-                name = f"a keystroke in it until the page shows {rows}: time / {BUDGET_MS} ms"
-                yield Row(name, taken / BUDGET_MS, f"{taken:.0f} ms", at_most=most)
+            for rows, most in (("with Claude", None), ("production", 1)):
+                stages = zip(("answered", "drawn"), _keystroke_ms(page, text, count), strict=True)
+                for stage, taken in stages:
+                    name = f"a keystroke in it, {rows}, until {stage}: time / {BUDGET_MS} ms"
+                    yield Row(name, taken / BUDGET_MS, f"{taken:.0f} ms", at_most=most)
                 for chip in page.locator("#chips button", has_text="claude").all():
                     chip.click()
 

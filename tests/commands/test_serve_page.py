@@ -84,6 +84,15 @@ def test_text_stays_text_through_edits_and_the_address(page, browser):
         assert not shown.locator("img").count()
 
 
+def test_a_long_cut_scrolls_to_the_edit_and_to_the_marked_stretch(page):
+    page.fill("[name=text]", text := "one two " * 400)
+    expect(cut(page, 0).locator("b")).to_have_text(count_of(text, "cl100k_base"))
+    page.keyboard.type("end")
+    expect(cut(page, 0).get_by_text("end")).to_be_in_viewport()
+    cut(page, 0).locator(".tokens > span").first.hover()
+    expect(cut(page, 1).locator(".marked")).to_be_in_viewport()
+
+
 def test_it_follows_an_input_method_while_it_composes(page):
     page.fill("[name=text]", "")
     keys = page.context.new_cdp_session(page)

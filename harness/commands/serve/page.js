@@ -59,6 +59,7 @@ class Cut {
     range.deleteContents();
     range.insertNode(range.createContextualFragment(next.slice(head, next.length - tail).join("")));
     this.elements = next;
+    if (head) requestAnimationFrame(() => reveal(this.strip.children[Math.min(head, next.length - 1)]));
   }
 }
 
