@@ -34,7 +34,7 @@ def published(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["docs/learn-bpe.md", "docs/cost.md", "docs/count.md"])
+@pytest.mark.parametrize("page", ["docs/learn-bpe.md", "docs/serve.md", "docs/count.md"])
 def test_console_examples_print_what_they_show(page, tmp_path):
     encoding("o200k_base")
     (tmp_path / "homework.json").write_text(blocks("docs/learn-bpe.md", "json")[0])
@@ -129,9 +129,10 @@ def test_links_lead_to_files_and_headings(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page)):
         target = page.parent / path if path else page
         assert target.exists(), path
-        headings = re.findall(r"(?m)^#+ (.*)", text_of(target))
-        slugs = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
-        assert not anchor or anchor in slugs, anchor
+        if anchor:
+            titles = re.findall(r"(?m)^#+ (.*)", text_of(target))
+            slugs = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+            assert anchor in slugs, anchor
 
 
 def test_every_flag_is_documented():

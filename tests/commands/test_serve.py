@@ -48,13 +48,13 @@ def test_a_price_is_the_rows_own_or_that_of_the_example_model(address, tok):
     rows = ask(address, json={"text": "가나", "view": True}).json()["tokenizers"]
     assert [(row["tokens"], row["price"]) for row in rows[:2]] == [
         (6, None),
-        (6, "$0.012 for 1,000"),
+        (6, "$0.012 for 1,000 requests"),
     ]
     assert len(encoding("o200k_base").encode("hello world")) == 2
     with serving(O200K) as (other, _):
         (row,) = ask(other, json={"text": "hello world", "view": True}).json()["tokenizers"]
         (state,) = ask(other, "api/tokenizers", "GET").json()["tokenizers"]
-    assert (row["price"], state["priced_as"]) == ("$0.0025 for 1,000", "openai/gpt-5")
+    assert (row["price"], state["priced_as"]) == ("$0.0025 for 1,000 requests", "openai/gpt-5")
 
 
 @pytest.mark.parametrize(

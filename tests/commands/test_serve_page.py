@@ -45,7 +45,7 @@ def test_typing_gives_counts_multiples_reasons_and_premiums(page):
     page.fill("[name=second]", "예약 tea")
     expect(cut(page, 0, 1).locator(".figures")).to_contain_text("5 tokens 2.50× the fewest")
     expect(cut(page, 1, 1).locator(".figures")).to_have_text(
-        "2 tokens the fewest $0.0025 for 1,000"
+        "2 tokens the fewest $0.0025 for 1,000 requests"
     )
     expect(cut(page, 0, 1).locator(".why")).to_have_text(
         "It spells 2 of the 2 Hangul syllables in bytes."

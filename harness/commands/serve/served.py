@@ -56,13 +56,14 @@ class Served:
         row, priced = self.row(text), self._priced
         sent, lossy = Counter({row.tokens or 0: PRICED_TIMES}), loses_text(row.loss)
         price = priced.pricing.dollars(sent, priced.factor, priced.pricing.is_peak())
+        cut_note = " This is one possible cut." if row.pieces and not row.ids else ""
         return {
-            **{
-                field: getattr(row, field) for field in ("spec", "status", "error", "tokens", "why")
-            },
+            "error": row.error,
+            "tokens": row.tokens,
+            "why": row.why + cut_note,
             "lossy": lossy,
             "estimate": priced.estimate,
-            "price": None if price is None else f"{dollars(price)} for {PRICED_TIMES:,}",
+            "price": None if price is None else f"{dollars(price)} for {PRICED_TIMES:,} requests",
             "elements": token_view(text, row.pieces, lossy) if row.pieces or lossy else [],
         }
 
