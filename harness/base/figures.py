@@ -50,6 +50,6 @@ def with_margin(value: float | None, low: float | None, high: float | None) -> s
     return f"{decimal(value)} ±{decimal(math.ceil(max(value - low, high - value) * 100) / 100, 2)}"
 
 
-def listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str], conjunction: str = "and") -> str:
     """Join names as a sentence does: `a, b and c`."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -1,5 +1,6 @@
 """What a vocabulary is spent on."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
@@ -8,6 +9,8 @@ from dataclasses import dataclass
 from harness.protocol import BaseTokenizer
 
 HANGUL_SYLLABLES = 11_172
+HANGUL_SYLLABLE = re.compile("[가-힣]")
+HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
 SCRIPTS = ("Latin", "Han", "Hangul", "Kana", "Cyrillic", "Arabic")
 OTHER_SCRIPT, MIXED, NO_LETTERS, FRAGMENT, SPECIAL = (
     "other script",
@@ -39,7 +42,7 @@ class _Marks(dict[int, str | None]):
     def __missing__(self, point: int) -> str | None:
         character = chr(point)
         mark = None
-        if is_han(character):
+        if HAN.match(character):
             mark = str(SCRIPTS.index("Han"))
         elif character.isalpha():
             words = unicodedata.name(character, "").split()
@@ -47,19 +50,6 @@ class _Marks(dict[int, str | None]):
             mark = str(SCRIPTS.index(script)) if script else "?"
         self[point] = mark
         return mark
-
-
-def is_hangul_syllable(character: str) -> bool:
-    return "가" <= character <= "힣"
-
-
-def is_han(character: str) -> bool:
-    return (
-        "\u4e00" <= character <= "\u9fff"
-        or "\u3400" <= character <= "\u4dbf"
-        or "\uf900" <= character <= "\ufaff"
-        or "\U00020000" <= character <= "\U0003ffff"
-    )
 
 
 class Vocabulary:
@@ -92,8 +82,9 @@ def audit(tokenizer: BaseTokenizer) -> Audit:
             counts[OTHER_SCRIPT if marked[0] == "?" else SCRIPTS[int(marked[0])]] += count
     counts[FRAGMENT] = len(vocabulary.ordinary) - len(vocabulary.texts)
     counts[SPECIAL] = len(vocabulary.tokens) - len(vocabulary.ordinary)
+    characters = "".join(vocabulary.characters)
     return Audit(
         tokens_by_script=counts,
-        hangul_syllables=sum(map(is_hangul_syllable, vocabulary.characters)),
-        han_characters=sum(map(is_han, vocabulary.characters)),
+        hangul_syllables=len(HANGUL_SYLLABLE.findall(characters)),
+        han_characters=len(HAN.findall(characters)),
     )

@@ -66,9 +66,9 @@ def figure_of(chart: Chart, narrow: bool = False) -> Figure:
         legend = _bars(figure, axes, chart, narrow)
     else:
         legend = _lines(axes, chart, narrow)
-    title = (
-        textwrap.fill(_label(chart.title, 80), _NARROW_TITLE) if narrow else _label(chart.title, 80)
-    )
+    title = _label(chart.title, 80)
+    if narrow:
+        title = textwrap.fill(title, _NARROW_TITLE)
     figure.suptitle(title, x=0.01, ha="left", fontsize=11, weight="bold")
     if legend:
         longest = max(map(len, legend))

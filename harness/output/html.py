@@ -18,9 +18,9 @@ HEAT_STEPS = (1.25, 1.5, 2, 3, 5, 8, math.inf)
 _MOST_ROWS_UNFOLDED = 12
 
 
-def resource(name: str) -> str:
+def resource(name: str, package: str = "harness.output") -> str:
     """Read one of the files that pages are made of."""
-    return resources.files("harness.output").joinpath(name).read_text(encoding="utf-8")
+    return resources.files(package).joinpath(name).read_text(encoding="utf-8")
 
 
 def _drawn(chart: Chart, own_colours: bool = False, narrow: bool = False) -> Markup:

@@ -5,22 +5,20 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from harness.base.text import counted
-from harness.measure.loss import LossReport
+from harness.measure.audit import HAN, HANGUL_SYLLABLE
+from harness.measure.loss import LossReport, loses_text
 from harness.measure.pieces import Cut
 from harness.measure.stretches import stretches_of
 from harness.report.losses import lost_sentence
 
-_SCRIPTS = {
-    "Hangul syllable": re.compile("[가-힣]"),
-    "Han character": re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"),
-}
+_SCRIPTS = {"Hangul syllable": HANGUL_SYLLABLE, "Han character": HAN}
 _ANY = re.compile(r"\S")
 _WORD = re.compile(r"[^\W\d_]+")
 
 
 def why_line(text: str, cut: Cut, loss: LossReport | None) -> str:
     """Give the first cause that applies: loss, characters in bytes, or how words are cut."""
-    if loss and not loss.equivalent:
+    if loss and loses_text(loss):
         return lost_sentence(loss)
     if not cut.pieces:
         return ""

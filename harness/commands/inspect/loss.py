@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from harness.base.text import counted
 from harness.commands.inspect.result import MOST_EXAMPLES, Finding, Severity
 from harness.measure.audit import Vocabulary
+from harness.measure.loss import code_point
 from harness.protocol import BaseTokenizer
 
 _NEVER_IN_UTF8 = {0xC0, 0xC1, *range(0xF5, 0x100)}
@@ -54,7 +55,7 @@ def lost_characters(tokenizer: BaseTokenizer) -> Iterator[Finding]:
     for name, members in _CLASSES.items():
         fates = {_fate(tokenizer, member): member for member in reversed(members)}
         if worst := next((severity for severity in _MEANINGS if severity in fates), None):
-            points = " ".join(f"U+{ord(character):04X}" for character in fates[worst][:2])
+            points = " ".join(map(code_point, fates[worst][:2]))
             found[worst].append(f"{name} ({points})")
     for severity, (check, meaning) in _MEANINGS.items():
         if classes := found[severity]:

@@ -49,7 +49,7 @@ def _verdict(result: Inspection) -> str:
     checks = {finding.check for finding in result.findings}
     verdict = f"{result.spec} has {result.vocab_size:,} tokens, {listed(counts)}."
     if absent := [fault for check, fault in _FAULTS.items() if check not in checks]:
-        verdict += f" No {listed(absent).replace(' and ', ' or ')} was found."
+        verdict += f" No {listed(absent, 'or')} was found."
     return verdict
 
 

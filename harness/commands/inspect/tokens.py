@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 
 from harness.base.figures import listed, percent
 from harness.base.text import counted, show_bytes
 from harness.commands.inspect.result import MOST_EXAMPLES, Finding
 from harness.corpus.named import named_documents
-from harness.measure.audit import Vocabulary, is_han, is_hangul_syllable
+from harness.measure.audit import HAN, HANGUL_SYLLABLE, Vocabulary
 from harness.protocol import BaseTokenizer
 
 _NEIGHBOURS = ("a", "0", " ", "\n", '"')
@@ -75,7 +75,7 @@ def whitespace(tokenizer: BaseTokenizer) -> Iterator[Finding]:
         indented = [cost(f"\n{indent}") for indent in _INDENTS.values()]
         message = (
             f"A line end takes {counted(plain, 'token')}, and Windows' {windows}. With an indent "
-            f"of {listed(list(_INDENTS)).replace(' and ', ' or ')}, it takes "
+            f"of {listed(list(_INDENTS), 'or')}, it takes "
             f"{listed(list(map(str, indented)))}."
         )
         yield Finding("whitespace", "info", indented[0], message)
@@ -109,13 +109,13 @@ def decomposed_hangul(tokenizer: BaseTokenizer) -> Iterator[Finding]:
 
 def longest_tokens(vocabulary: Vocabulary) -> Iterator[Finding]:
     """Find the longest Korean and Chinese tokens, which show what spam the train text had."""
-    scripts: dict[str, tuple[str, Callable[[str], bool]]] = {
-        "longest_korean": ("Hangul syllables", is_hangul_syllable),
-        "longest_chinese": ("Han characters", is_han),
+    scripts = {
+        "longest_korean": ("Hangul syllables", HANGUL_SYLLABLE),
+        "longest_chinese": ("Han characters", HAN),
     }
     texts = [text for text in vocabulary.texts.values() if max(text, default="") >= "\u3400"]
-    for check, (name, belongs) in scripts.items():
-        lengths = {text: length for text in texts if (length := sum(map(belongs, text))) > 1}
+    for check, (name, pattern) in scripts.items():
+        lengths = {text: length for text in texts if (length := len(pattern.findall(text))) > 1}
         if longest := sorted(lengths, key=lambda text: -lengths[text])[:MOST_EXAMPLES]:
             long = sum(length >= _LONG for length in lengths.values())
             message = f"The longest token has {lengths[longest[0]]} {name}."

@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from importlib import resources
+from functools import partial
 from typing import Any
 
 from starlette.applications import Starlette
@@ -31,6 +31,7 @@ TOO_LONG = (
 )
 # JSON may write one character as twelve bytes.
 _LARGEST_BODY = 16 * LONGEST_TEXT
+_own = partial(resource, package="harness.commands.serve")
 _HOSTS = ("127.0.0.1", "localhost")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
@@ -72,10 +73,6 @@ def application(served: Mapping[str, Served]) -> Starlette:
         middleware=[Middleware(_only_from_this_page)],
         exception_handlers={HTTPException: _refusal},
     )
-
-
-def _own(name: str) -> str:
-    return resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
 def _file(path: str, media_type: str, *parts: str) -> Route:
