@@ -1,4 +1,4 @@
 """The versions of the program and of the JSON that it stores."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 SCHEMA_VERSION = 1

@@ -11,7 +11,7 @@ import pytest
 import harness
 
 STORED = Path(__file__).parent / "stored"
-REPORTS = ["compare-1.json", "bill-1.json"]
+REPORTS = ["compare-1.json", "cost-1.json", "bill-1.json", "bill-1-counting-2.json"]
 
 
 @pytest.mark.parametrize("name", REPORTS)
@@ -37,6 +37,17 @@ def test_a_version_2_tokenizer_gives_the_same_ids():
     # Its file lists "in" as 258, " the" as 260 and " and" as 268. It normalises to NFC.
     tokenizer = harness.load(STORED / "tokenizer-2")
     assert tokenizer.encode("in the 12 ande\u0301") == [258, 260, *b" 12", 268, *"é".encode()]
+
+
+@pytest.mark.parametrize("kind", ["local", "hf"])
+def test_a_version_3_tokenizer_and_its_export_give_the_same_ids(kind):
+    # Its file has "<think>" as the added token 1, so the bytes start at 2. " a" is merge 258.
+    tokenizer = harness.load(f"{kind}:{STORED / 'tokenizer-3'}")
+    assert tokenizer.encode("<think> a<|end|>") == [1, 258, *(byte + 2 for byte in b"<|end|>")]
+
+
+def test_a_version_1_counter_opens_as_its_generation():
+    assert harness.load(STORED / "counter-1").generation == "claude-3"
 
 
 def test_a_version_1_extension_opens_and_its_new_tokens_are_spelt_by_the_old():
