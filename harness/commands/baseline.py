@@ -1,8 +1,6 @@
 """Repeat a recorded `compare`, `cost` or `bill`, and say what moved and why."""
 
-import glob
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -11,7 +9,6 @@ from pydantic import BaseModel
 
 from harness.base.figures import BLANK, listed
 from harness.base.files import as_path
-from harness.base.option import as_list
 from harness.base.stored import read_stored, validated
 from harness.base.text import counted
 from harness.catalog.specs import parse_spec
@@ -27,12 +24,6 @@ from harness.report.ending import left_out
 from harness.report.rows import Row
 from harness.study.dataset import CorpusSummary
 from harness.study.study import CorpusResult
-
-# Earlier versions left out Arrow files, and JSON that is no set of records. As "PATH: REASON":
-_READ_SINCE = re.compile(
-    r"(?is).*(?:\.json(?:\.\w+)?: (?:a JSON schema|left out by --skip-bad)"
-    r"|\.arrow: binary|: binary: an Arrow file)"
-)
 
 
 @dataclass(frozen=True)
@@ -69,23 +60,28 @@ class BaselineCheck(Result):
 class _RecordedCorpus(BaseModel):
     hash: str
     skipped: list[Skipped] = []
-    extractors: dict[str, str] | None = None
-    """None in a report from a version that left documents and zips out."""
+    bad_records: int = 0
+    extractors: dict[str, str] = {}
 
-    def read_alike(self, settings: dict[str, Any]) -> dict[str, Any]:
-        """Add to the settings what keeps out the kinds of file that the baseline could not read."""
-        unread = [
-            file.path for file in self.skipped if _READ_SINCE.match(f"{file.path}: {file.reason}")
-        ]
-        exclude = [*as_list(settings.get("exclude")), *map(glob.escape, unread)]
-        documents = {"skip_documents": True} if self.extractors is None else {}
-        return settings | documents | {"exclude": exclude}
+    def text_lost(self, now: CorpusSummary) -> list[Move]:
+        """Fail for text that can no longer be read, which must not pass for a saving."""
+        known = {file.path for file in self.skipped}
+        lost = [file for file in now.skipped if file.is_failure and file.path not in known]
+        moves = [Move(file.path, "left out", "no", "yes", None, fails=True) for file in lost]
+        return moves + _moves_of(now.name, "bad records", self.bad_records, now.bad_records, 0)
 
     def changes(self, now: CorpusSummary) -> list[str]:
         """Say whether the text changed, and whether what extracts it did."""
         causes = []
         if now.hash != self.hash:
             causes.append("The corpus changed, so these counts are not of the same text.")
+        failed_before = {file.path for file in self.skipped if file.is_failure}
+        repaired = sorted(failed_before - {file.path for file in now.skipped})
+        if repaired and now.hash != self.hash:
+            causes.append(
+                f"The baseline could not read {counted(len(repaired), 'file')}, such as "
+                f"{repaired[0]}. If it is right to count that now, record the baseline again."
+            )
         if self.extractors and now.extractors and self.extractors != now.extractors:
             before, after = (
                 ", ".join(map(" ".join, used.items())) for used in (self.extractors, now.extractors)
@@ -222,7 +218,8 @@ def check_baseline(
     """Repeat a recorded `compare`, `cost` or `bill`, and say what moved and why.
 
     The check fails if tokens rise by more than the tolerance, a tokenizer loses more text than it
-    did, or one no longer runs. Relative paths in the report are taken from the current folder.
+    did or no longer runs, or a file can no longer be read. Relative paths in the report are taken
+    from the current folder.
 
     Args:
         path: The report's JSON.
@@ -272,6 +269,8 @@ def check_baseline(
             + " Logs are also read more fully, so the files may be the same." * corpus_changed
             + " Record the baseline again."
         )
+    if result:
+        moved += baseline.corpus.text_lost(result.corpus)
     return BaselineCheck(
         kind="baseline",
         passed=not any(move.fails for move in moved),
@@ -299,7 +298,7 @@ def _repeat(
             return None, {}, errors
     try:
         settings = command.options_type.replayable(baseline.settings)
-        result = command(**baseline.corpus.read_alike(settings) | given)
+        result = command(**settings | given)
     except InputError as error:
         raise InputError(
             f"{path} cannot be repeated from this folder, or without its input. {error}"
@@ -351,7 +350,7 @@ def baseline_page(result: BaselineCheck) -> Page:
         "What moved",
         result.moved,
         {
-            "tokenizer": lambda move: move.spec,
+            "tokenizer or file": lambda move: move.spec,
             "what": lambda move: move.what,
             "before": lambda move: move.before,
             "now": lambda move: move.now,

@@ -18,7 +18,7 @@ from harness.corpus.document import ReadLog, Skipped
 from harness.corpus.formats import detect, extractor
 from harness.corpus.input_formats import DOCUMENT_KINDS, HTML_EXTENSIONS
 from harness.corpus.io.archive import members_in
-from harness.corpus.io.find import EXCLUDED, FileList, InputFile, unreadable
+from harness.corpus.io.find import EXCLUDED, FileList, InputFile, shown, unreadable
 from harness.corpus.io.head import LeftOutError
 from harness.corpus.io.read_options import ReadOptions
 from harness.corpus.plan import text_blocks
@@ -42,15 +42,19 @@ class OpenedFiles:
 
 def open_containers(found: FileList, options: ReadOptions, scratch: Path) -> OpenedFiles:
     """Replace each zip by its members, and each document by a file of its text in `scratch`."""
-    opener = _Opener(options, scratch, OpenedFiles(skipped=list(found.skipped)))
+    opener = _Opener(found, options, scratch)
     for file in found.files:
         opener.add(file)
-    return opener.finish()
+    opened = opener.finish()
+    for pattern in found.exclusions.unmatched:
+        opened.log.note("--exclude matched nothing", shown(pattern))
+    return opened
 
 
 class _Opener:
-    def __init__(self, options: ReadOptions, scratch: Path, opened: OpenedFiles) -> None:
-        self._options, self._scratch, self._opened = options, scratch, opened
+    def __init__(self, found: FileList, options: ReadOptions, scratch: Path) -> None:
+        self._options, self._scratch, self._exclusions = options, scratch, found.exclusions
+        self._opened = OpenedFiles(skipped=list(found.skipped))
         self._jobs: dict[InputFile, extractor.ExtractionJob] = {}
 
     def add(self, file: InputFile) -> None:
@@ -87,7 +91,7 @@ class _Opener:
 
     def _add_members(self, archive: InputFile) -> None:
         for member, why_not in members_in(archive):
-            excluded = self._options.excludes(member.name, within=archive.name)
+            excluded = self._exclusions.excludes(member.name, within=archive.name)
             if reason := EXCLUDED if excluded else why_not or why_not_corpus(member):
                 self._opened.skipped.append(Skipped(member.name, reason))
             else:

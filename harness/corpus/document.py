@@ -7,6 +7,17 @@ from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 EXAMPLES_KEPT = 5
+# How the reason starts when no text was missed. Any other reason counts as a failure to read.
+_HOLDS_NO_TEXT = ("binary", "empty", "no text", "an archive", "not a regular file")
+_IS_READ_ELSEWHERE = ("a repeat of", "a looping link")
+_IS_NOT_WANTED = (
+    "hidden",
+    "git ignores it",
+    "it matches --exclude",
+    "a document or zip, which --skip-documents",
+    "part of",
+    "a JSON schema",
+)
 
 
 class Document(NamedTuple):
@@ -48,6 +59,11 @@ class Skipped:
 
     path: str
     reason: str
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether it may hold text that should have been counted. No check passes over that."""
+        return not self.reason.startswith(_HOLDS_NO_TEXT + _IS_READ_ELSEWHERE + _IS_NOT_WANTED)
 
 
 @dataclass

@@ -74,9 +74,8 @@ def find_sources(
         else:
             files.append(file)
     entries = [catalog()[name] for name in names]
-    return CorpusSources(
-        arguments, entries, ready, FileList(tuple(files), tuple(skipped)), notes, scratch
-    )
+    found = replace(found, files=tuple(files), skipped=tuple(skipped))
+    return CorpusSources(arguments, entries, ready, found, notes, scratch)
 
 
 def ignored_by_git(arguments: Sequence[str], scratch: Path, options: ReadOptions) -> list[str]:

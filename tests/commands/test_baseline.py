@@ -103,3 +103,24 @@ def test_a_lossy_tokenizer_that_loses_more_fails(recorded):
     recorded.write_text(harness.cost("docs.jsonl", "shipped").to_json(), encoding="utf-8")
     drop("[^a]")
     assert failures(harness.check_baseline(recorded)) == ["lost chars"]
+
+
+def test_a_file_that_is_repaired_or_broken_moves_the_check(recorded):
+    Path("docs").mkdir()
+    Path("docs/a.txt").write_text("a cat")
+    Path("docs/b.json").write_text(unclear := '[{"a": "two words", "b": "three more words"}]')
+
+    def record():
+        report = harness.cost("docs", "shipped", skip_bad=True, parallel="none")
+        recorded.write_text(report.to_json(), encoding="utf-8")
+
+    record()
+    Path("docs/b.json").write_text('[{"text": "two words"}, {"text": "three more words"}]')
+    repaired = harness.check_baseline(recorded)
+    assert (failures(repaired), repaired.skipped) == (["tokens"], ())
+    assert "could not read 1 file, such as docs/b.json" in repaired.causes[1]
+    record()
+    Path("docs/b.json").write_text(unclear)
+    assert failures(harness.check_baseline(recorded)) == ["left out"]
+    Path("docs/b.json").write_text('[{"text": "two words"}, {"text": null}]')
+    assert failures(harness.check_baseline(recorded)) == ["bad records"]

@@ -93,6 +93,7 @@ def test_files_as_people_save_them_count_as_their_text():
         "d/crlf.txt": text.replace("\n", "\r\n"),
         "d/korean.txt": text.encode("cp949"),
         "d/wide.txt": text.encode("utf-16"),
+        "d/unmarked.txt": text.encode("utf-16-le"),
         "d/packed.jsonl.gz": gzip.compress(text.encode()),
     }
     write(saved)
@@ -142,6 +143,47 @@ def test_a_budget_names_what_is_over():
     assert "such as 100k" in run("count", ".", "--max=lots", expect=2).stderr
 
 
+@pytest.mark.parametrize("budget", ["--max=999", "--max-each=999"])
+@pytest.mark.parametrize(
+    ("name", "content"), [("b.md", KO.encode() + b"\xff" + KO.encode()), ("b.pdf", b"%PDF-1.4 cut")]
+)
+def test_a_file_that_cannot_be_read_never_passes_a_budget(budget, name, content):
+    write({"d/a.md": EN, "d/.hidden": EN, "d/a.bin": bytes(range(256)), "d/empty.md": ""})
+    run("count", "d", budget)
+    write({f"d/{name}": content})
+    assert run_json("count", "d", budget, expect=3)["unchecked"] == [f"d/{name}"]
+    run("count", "d")
+    run("count", "d", budget, "--exclude", name)
+
+
+def test_a_forgotten_path_never_passes_a_budget():
+    assert "No path was given" in run("count", "--max=5", expect=2).stderr
+    run("count", "--max-each=5", expect=2, env={})
+    assert run("count", "--max=5", input="tea", env={}).stdout == "1\n"
+    assert run("count", "-", "--max=5").stdout == "0\n"
+
+
+@pytest.mark.parametrize("word", ["\xa0", "©", "José", "Müller", "µs", "±", "×"])
+def test_source_with_a_stray_latin_1_byte_is_counted(word):
+    text = f"# by {word} 2004\nx = 1\n"
+    write({"d/a.py": text.encode("latin-1")})
+    assert by_path(harness.count("d")) == {"d/a.py": tokens(text)}
+
+
+def test_a_pattern_that_matches_nothing_is_named():
+    write({"d/a.md": EN, "d/.git/a": EN})
+    with zipfile.ZipFile("d/b.zip", "w") as archive:
+        archive.writestr("in/a.js", EN)
+    patterns = ["*.js", ".git", "vendor"]
+    for result in (
+        harness.count("d", exclude=patterns),
+        harness.cost("d", "gpt-5", exclude=patterns),
+    ):
+        assert [note for note in result.notes if "exclude" in note] == [
+            "--exclude matched nothing (vendor)"
+        ]
+
+
 def test_a_tokenizer_that_cannot_be_had_never_passes_a_budget():
     write({"a.md": EN})
     done = run("count", "a.md", "--model=gpt-5", "--model=grok-4", "--max=99", expect=3)
@@ -165,7 +207,9 @@ def test_a_files_name_stays_text_in_every_format():
 
 
 @pytest.mark.parametrize("command", ["count", "cost", "compare", "probe", "bill", "diff"])
-@pytest.mark.parametrize("glob", ["vendor", "vendor/", "vendor/*", "d/vendor", "*.js"])
+@pytest.mark.parametrize(
+    "glob", ["vendor", "vendor/", "vendor/*", "d/vendor", "./d/vendor", "**/vendor/**", "*.js"]
+)
 def test_exclude_names_files_or_folders_in_every_command(command, glob):
     write({f"d/{n}.md": text for n, text in enumerate(sample("en")[:30])})
     write({"d/vendor/a.js": KO})

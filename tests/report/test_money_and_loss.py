@@ -1,6 +1,5 @@
 """Where the verdict is about money, lost text disqualifies and a change of form does not."""
 
-import json
 import unicodedata
 
 import pytest
@@ -96,22 +95,3 @@ def test_the_short_report_says_when_the_loss_is_whitespace(end, said):
     pretrained(T5)
     text = "a cat\n" * 20 + "the end" + end
     assert said in page(harness.cost(texts=[text], tokenizers=T5, parallel="none"))
-
-
-def test_a_baseline_leaves_out_the_kinds_of_file_that_it_could_not_read(tmp_path):
-    encoding("o200k_base")
-    (docs := tmp_path / "docs [1]").mkdir()
-    (docs / "a.txt").write_text("a cat")
-    recorded = harness.cost(docs, O200K, parallel="none").to_dict()
-    reasons = {
-        "schema.json": "a JSON schema or settings, not data",
-        "package.json": "left out by --skip-bad: it is not clear which field holds the text",
-        "data.arrow": "binary",
-        "data.feather": "binary: an Arrow file; save it as Parquet or JSON Lines",
-    }
-    for name, reason in reasons.items():
-        (docs / name).write_text('{"name": "a"}')
-        recorded["corpus"]["skipped"].append({"path": str(docs / name), "reason": reason})
-    (baseline := tmp_path / "cost.json").write_text(json.dumps(recorded))
-    check = harness.check_baseline(baseline)
-    assert (check.passed, check.corpus_changed, len(check.skipped)) == (True, False, 4)

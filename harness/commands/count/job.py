@@ -96,6 +96,7 @@ def count(options: CountOptions) -> Count:
     for name, own in found.by_handle.items():
         notes += spot_check_notes(name, own.checks) if isinstance(own, FileTokens) else []
     differed = engine_notes({k: v for k, v in executor.engines_used.items() if not v[1]})
+    has_budget = options.max is not None or options.max_each is not None
     return Count(
         paths=tuple(options.paths),
         folders=tuple(filter(os.path.isdir, options.paths)),
@@ -105,6 +106,7 @@ def count(options: CountOptions) -> Count:
         over=tuple(_excesses(options, totals, files)),
         skipped=tuple(found.skipped),
         notes=tuple(dict.fromkeys([*notes, *remarks(handles), *differed])),
+        unchecked=tuple(file.path for file in found.skipped if has_budget and file.is_failure),
     )
 
 

@@ -71,10 +71,14 @@ class Count(Result):
     over: tuple[Excess, ...]
     skipped: tuple[Skipped, ...]
     notes: tuple[str, ...]
+    unchecked: tuple[str, ...] = ()
+    """With a budget: the files that could not be read, so that it cannot be said to hold."""
 
     @property
     def exit_code(self) -> int:
-        return 1 if self.over else 3 if any(total.error for total in self.tokenizers) else 0
+        if self.over:
+            return 1
+        return 3 if self.unchecked or any(total.error for total in self.tokenizers) else 0
 
     def render(
         self, format: str = "table", details: bool = False, width: int = 80, colour: bool = False
@@ -88,6 +92,11 @@ class Count(Result):
         """Say what was left out, what was noticed, what failed and what is over, a line each."""
         lines = [_left_out(self.skipped), *self.notes] if self.skipped else [*self.notes]
         lines += [f"{t.label}: {t.status}. {t.error}" for t in self.tokenizers if t.error]
+        if self.unchecked:
+            lines.append(
+                f"The budget was not checked: {counted(len(self.unchecked), 'file')} could not be "
+                f"read, such as {self.unchecked[0]}. Fix what is listed, or name it with --exclude."
+            )
         return [*map(visible, [*lines, *map(str, self.over)])]
 
     def _lines(self) -> Iterator[str]:

@@ -56,11 +56,18 @@ def as_text(reading: Reading, head: FileHead) -> FileHead:
 
 
 def _is_plainly_binary(reading: Reading, head: FileHead) -> bool:
-    """A repository has many binary files, and git's test, a NUL, takes none of them for UTF-16."""
-    may_be_wide = reading.file.named or reading.options.encoding or marked_encoding(head.data)
-    return bool(detect.format_by_magic(head.data)) or (
-        not may_be_wide and b"\0" in head.data[:8000]
-    )
+    """Use git's test, a NUL, since chardet takes some of a repository's binaries for UTF-16."""
+    if detect.format_by_magic(head.data):
+        return True
+    if reading.file.named or reading.options.encoding or marked_encoding(head.data):
+        return False
+    start = head.data[:8000]
+    return b"\0" in start and not any(_is_words(start, f"utf-16-{end}") for end in ("le", "be"))
+
+
+def _is_words(data: bytes, codec: str) -> bool:
+    words = re.split("[ \t\r\n]", data.decode(codec, "ignore"))
+    return len(words) > 1 and "".join(words).isprintable()
 
 
 def _leave_out_known_kinds(head: FileHead, name: str) -> None:

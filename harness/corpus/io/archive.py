@@ -1,7 +1,7 @@
 """A zip as a folder. Its members are read where they are, so the limits on text apply to them."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from harness.corpus.io.find import InputFile, open_zip, shown
@@ -23,11 +23,26 @@ def members_in(archive: InputFile) -> Iterator[tuple[InputFile, str | None]]:
         raise LeftOutError("an office document: give it its extension, such as .docx")
     if not entries:
         raise LeftOutError("empty")
+    taken: set[str] = set()
     for number, entry in sorted(enumerate(entries), key=lambda pair: pair[1].filename):
         if not entry.filename.endswith("/"):
-            name = f"{archive.name}/{shown(entry.filename)}"
+            name = _unused_name(f"{archive.name}/{shown(entry.filename)}", taken, number)
+            taken.add(name)
             member = replace(archive, name=name, size=entry.file_size, named=False, member=number)
             yield member, _why_not(entry)
+
+
+def _unused_name(name: str, taken: Container[str], number: int) -> str:
+    """Files are told apart by name, and members may share one. Its extensions must stay.
+
+    >>> _unused_name("a.zip/b.txt.gz", {"a.zip/b.txt.gz"}, number=1)
+    'a.zip/b (2).txt.gz'
+    """
+    while name in taken:
+        folder, _, last = name.rpartition("/")
+        stem, dot, extensions = last.partition(".")
+        name = f"{folder}/{stem} ({number + 1}){dot}{extensions}"
+    return name
 
 
 def _why_not(entry: zipfile.ZipInfo) -> str | None:

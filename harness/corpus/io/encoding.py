@@ -81,6 +81,8 @@ def detect_encoding(head: bytes, name: str, given: str | None, named: bool) -> F
     seen = _guess(head)
     if given:
         return _as_given(head, given, seen, named)
+    if seen in ("utf-8", *_ONLY_SUGGESTED) and _is_ascii_with_stray_bytes(head):
+        seen = "cp1252"
     if seen in _ONLY_SUGGESTED:
         raise InputError(
             f"{name} is not UTF-8. It may be {seen}, but that cannot be told for certain. "
@@ -117,6 +119,13 @@ def _guess(head: bytes) -> str | None:
     if (codec := guess["encoding"]) is None:
         return None
     return _DETECTED.get(codec, codec) if guess["confidence"] >= _LEAST_CONFIDENCE else "utf-8"
+
+
+def _is_ascii_with_stray_bytes(head: bytes) -> bool:
+    """So few bytes, as in a name in source code, show no encoding and cost much the same in any."""
+    text, _ = codecs.utf_8_decode(head, "replace", False)
+    strays = text.count("\ufffd")
+    return 0 < strays <= 1 + len(head) // 200 and text.replace("\ufffd", "").isascii()
 
 
 def _as_given(head: bytes, codec: str, seen: str | None, named: bool) -> FileEncoding | None:

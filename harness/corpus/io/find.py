@@ -11,13 +11,14 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, BinaryIO
 
 from harness.base.files import writing
 from harness.corpus.document import Skipped
+from harness.corpus.io.exclude import Exclusions
 from harness.corpus.io.gitignore import GitIgnore
 from harness.corpus.io.read_options import CorpusPath, ReadOptions
 from harness.errors import InputError, did_you_mean
@@ -80,6 +81,8 @@ class FileList:
 
     files: tuple[InputFile, ...]
     skipped: tuple[Skipped, ...]
+    exclusions: Exclusions = field(default_factory=Exclusions)
+    """These apply to the members of a zip too."""
 
 
 def find_files(
@@ -92,10 +95,11 @@ def find_files(
 
     The `options` say what to exclude. With `gitignore`, folders and globs follow `.gitignore`.
     """
-    search = _Search(scratch, options or ReadOptions(), gitignore)
+    exclusions = Exclusions(options.exclude if options else ())
+    search = _Search(scratch, exclusions, gitignore)
     for source in sources:
         search.add(source)
-    return FileList(tuple(search.files.values()), tuple(dict.fromkeys(search.skipped)))
+    return FileList(tuple(search.files.values()), tuple(dict.fromkeys(search.skipped)), exclusions)
 
 
 def names_several(path: str) -> bool:
@@ -110,8 +114,8 @@ def unreadable(error: OSError) -> str:
 
 
 class _Search:
-    def __init__(self, scratch: Path, options: ReadOptions, gitignore: bool) -> None:
-        self.scratch, self._options, self._follows_git = scratch, options, gitignore
+    def __init__(self, scratch: Path, exclusions: Exclusions, gitignore: bool) -> None:
+        self.scratch, self._exclusions, self._follows_git = scratch, exclusions, gitignore
         self.files: dict[Identity | str, InputFile] = {}
         self.skipped: list[Skipped] = []
         self._language: str | None = None
@@ -129,7 +133,7 @@ class _Search:
             self._start_in(path)
             self._add_path(path, named=True)
         elif os.path.lexists(path):
-            if self._options.excludes(path):
+            if self._exclusions.excludes(path):
                 return self._skip(path, EXCLUDED)
             self._add_path(path, named=True)
         elif _WILDCARD.search(path):
@@ -143,9 +147,10 @@ class _Search:
 
     def _admits(self, path: str, hidden_too: bool = False) -> bool:
         """Say whether to take an entry of a folder. If not, it is listed with the reason."""
+        is_excluded = self._exclusions.excludes(path, self._start)
         if os.path.basename(path).startswith(".") and not hidden_too:
             self._skip(path, "hidden")
-        elif self._options.excludes(path, self._start):
+        elif is_excluded:
             self._skip(path, EXCLUDED)
         elif self._git and self._git.ignores(path):
             self._skip(path, IGNORED)

@@ -3,15 +3,19 @@
 import codecs
 import io
 import os
+import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.errors import InputError
+from harness.errors import InputError, naming
 
 if TYPE_CHECKING:
     from dulwich.ignore import Pattern
+
+MOST_STARS = 5
+"""The time that dulwich takes to match a name grows as its length to the power of the stars."""
 
 _Rules = list[tuple[bytes, "Sequence[Pattern]"]]
 """For each `.gitignore` in force, the nearest first: the way from it to here, and its patterns."""
@@ -54,10 +58,33 @@ def _is_repository(folder: Path) -> bool:
 def _patterns_in(path: Path) -> "Sequence[Pattern]":
     if not os.path.isfile(path):
         return ()
-    from dulwich.ignore import IgnoreFilter, read_ignore_patterns
+    from dulwich.ignore import read_ignore_patterns
 
     try:
-        lines = io.BytesIO(path.read_bytes().removeprefix(codecs.BOM_UTF8))
+        content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Add --no-ignore.") from error
-    return IgnoreFilter(read_ignore_patterns(lines), path=str(path)).patterns
+    patterns: list[Pattern | None] = []
+    for number, line in enumerate(content.split(b"\n"), 1):
+        with naming(f"{path}, line {number}"):
+            patterns += map(git_pattern, read_ignore_patterns(io.BytesIO(line)))
+    return [pattern for pattern in patterns if pattern]
+
+
+def git_pattern(rule: bytes) -> "Pattern | None":
+    """Compile one rule. A malformed one, such as `[a`, gives None: in git it matches nothing."""
+    from dulwich.ignore import Pattern
+    from dulwich.wildmatch import MalformedPattern
+
+    # A star that stands for a whole name can match in only one way, so it takes no time.
+    parts = [part for part in rule.split(b"/") if part != b"*"]
+    stars = sum(len(re.findall(rb"\*+", part)) for part in parts)
+    if stars > MOST_STARS:
+        raise InputError(
+            f"the rule has {stars} stars, and matching it could take hours. "
+            f"Rewrite it with at most {MOST_STARS}."
+        )
+    try:
+        return Pattern(rule)
+    except MalformedPattern:
+        return None

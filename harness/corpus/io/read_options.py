@@ -1,11 +1,8 @@
 """What the user says about their files."""
 
 import codecs
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from fnmatch import fnmatch
-from pathlib import PurePath
 from typing import ClassVar
 
 from harness.base.option import Names, as_list, option, validate_option
@@ -89,7 +86,7 @@ class ReadOptions:
     skip_documents: bool = option(False, "Leave out PDF, office and e-book files, and zips.")
     exclude: Sequence[str] = option(
         None,
-        "Leave out the files and folders whose name or path matches this, as in '*.min.js'.",
+        "Leave out what this would in a .gitignore file, as in '*.min.js' or 'build/'.",
         "GLOB",
         many=True,
         convert=_names,
@@ -104,19 +101,6 @@ class ReadOptions:
             raise InputError("--field is empty. Name the field that holds the text.")
         if self.encoding is not None:
             _check_encoding(self.encoding)
-
-    def excludes(self, path: str, within: str = "") -> bool:
-        """Say whether `--exclude` names a file, or a folder between it and `within`.
-
-        Each is known by its name, its path from `within` and its whole path. A `*` matches across
-        folders.
-        """
-        if not self.exclude:
-            return False
-        parts, top = PurePath(path).parts, len(PurePath(within).parts)
-        runs = (parts[a:b] for b in range(top + 1, len(parts) + 1) for a in (b - 1, top, 0))
-        globs = [str(PurePath(glob)) for glob in self.exclude]
-        return any(fnmatch(os.path.join(*run), glob) for run in runs for glob in globs)
 
 
 class ConversationOptions(ReadOptions):

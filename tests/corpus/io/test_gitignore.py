@@ -8,7 +8,8 @@ import subprocess
 import pytest
 
 from harness.corpus.io.find import find_files
-from harness.corpus.io.read_options import CorpusPath
+from harness.corpus.io.read_options import CorpusPath, ReadOptions
+from harness.errors import InputError
 from tests.outside import missing
 
 NAMES = ["a", "b", "a.log", "build", "A", "a b", "[a]", "한글", "#a", "!a"]
@@ -36,14 +37,19 @@ def rule(seeded):
     return start + "/".join(seeded.choices(PARTS, k=seeded.choice([1, 1, 2, 3]))) + end
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_random_rules_in_nested_files(files, seed):
-    seeded = random.Random(seed)
+def random_repository(files, seeded):
     git("init", "-q", ".")
     paths = {"/".join(seeded.choices(NAMES, k=seeded.randint(1, 4))) for _ in range(60)}
     leaves = sorted(path for path in paths if not any(p.startswith(f"{path}/") for p in paths))
     for path in leaves:
         files.write(path, "text")
+    return leaves
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_rules_in_nested_files(files, seed):
+    seeded = random.Random(seed)
+    leaves = random_repository(files, seeded)
     for folder in ["", *seeded.sample([os.path.dirname(path) for path in leaves], 5)]:
         rules = seeded.choice(["\n", "\r\n"]).join(rule(seeded) for _ in range(4))
         files.write(os.path.join(folder, ".gitignore"), rules)
@@ -59,3 +65,24 @@ def test_rules_above_a_folder_hold_up_to_the_top_of_its_repository(files):
     assert walked("src", files) == unignored_by_git("src") == ["src/a.py", "src/lib/out/c.py"]
     git("init", "-q", "src")
     assert len(walked("src", files)) == 4
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_exclude_has_the_rules_of_git(files, seed):
+    seeded = random.Random(seed)
+    random_repository(files, seeded)
+    rules = [*(rule(seeded) for _ in range(4)), "**/build/**"]
+    listed = git("ls-files", "-zo", *(f"--exclude={rule}" for rule in rules)).split("\0")
+    found = find_files([CorpusPath(".")], files.scratch, ReadOptions(exclude=rules))
+    assert sorted(file.name for file in found.files) == sorted(filter(None, listed))
+
+
+def test_a_rule_with_many_stars_is_refused_by_file_and_line(files):
+    files.write("a" * 60, "text")
+    files.write(".gitignore", "# logs\n\n*/*/*/*/*/*/*.log\n*-*-*-*-*.json\n")
+    assert walked(".", files) == ["a" * 60]
+    files.write(".gitignore", "# logs\n\n" + (stars := "*a" * 12 + "*b"))
+    with pytest.raises(InputError, match=r"\.gitignore, line 3: the rule has 13 stars"):
+        walked(".", files)
+    with pytest.raises(InputError, match=r"--exclude .* 13 stars"):
+        find_files([CorpusPath(".")], files.scratch, ReadOptions(exclude=stars))
