@@ -60,10 +60,20 @@ DOCUMENT_KINDS = {
     ".xlsx": DocumentKind(_PACKAGE, f"{_OFFICE}.spreadsheetml.sheet", has_sheets=True),
     ".odt": DocumentKind(_PACKAGE, f"{_OPEN_DOCUMENT}.text"),
     ".ods": DocumentKind(_PACKAGE, f"{_OPEN_DOCUMENT}.spreadsheet", has_sheets=True),
-    ".rtf": DocumentKind(rb"\{\\rtf1", "application/rtf"),
+    # Its RTF reader splits a word where the formatting changes, and drops emoji.
+    ".rtf": DocumentKind(rb"\{\\rtf1", library="striprtf"),
     ".epub": DocumentKind(_PACKAGE, "application/epub+zip"),
     ".hwp": DocumentKind(_PACKAGE, library="python-hwpx"),
     ".hwpx": DocumentKind(_PACKAGE, library="python-hwpx"),
     ".html": DocumentKind(rb"(?i)\W*(?:doctype )?html[ >]", library="html-text"),
 }
 """By extension."""
+# Shows, templates and files with macros hold their text as the usual kind does.
+_VARIANTS = {
+    ".docx": (".docm", ".dotx", ".dotm"),
+    ".pptx": (".ppsx", ".pptm", ".ppsm", ".potx", ".potm"),
+    ".xlsx": (".xlsm", ".xltx", ".xltm"),
+    ".odt": (".ott",),
+    ".ods": (".ots",),
+}
+DOCUMENT_KINDS |= {name: DOCUMENT_KINDS[usual] for usual in _VARIANTS for name in _VARIANTS[usual]}

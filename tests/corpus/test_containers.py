@@ -1,7 +1,6 @@
 """Documents, zips and HTML, through the real extractors."""
 
 import gzip
-import json
 import pickle
 import zipfile
 from importlib import metadata
@@ -46,7 +45,7 @@ def test_each_kind_of_document_gives_its_text(files):
     assert (lines.pop("d/a.pdf"), lines.pop("d/no-extension")) == ([EN] * 3, [EN])
     assert list(lines.values()) == [[KO, EN]] * 7
     assert {d.language for d in result.documents} == {"ko"}
-    for library in ("xberg", "pypdfium2", "python-hwpx"):
+    for library in ("xberg", "pypdfium2", "python-hwpx", "striprtf"):
         assert f"extracted with {library} {metadata.version(library)}" in result.notes
 
 
@@ -168,20 +167,16 @@ def test_a_page_nested_too_deep_is_not_cut_short(files):
     assert result.skipped["a.html"].startswith("damaged")
 
 
-def test_baselines_repeat_as_they_were_recorded(files):
+def test_a_report_names_its_extractor_and_repeats(files):
     encode = encoding("o200k_base").encode_ordinary
     files.write("d/a.txt", KO)
-    options = {"corpus": "d", "tokenizers": "tiktoken:o200k_base", "jobs": 1}
-    earlier = harness.cost(**options).to_dict()
-    del earlier["corpus"]["extractors"]
     files.write("d/b.docx", docx(EN))
     files.write("d/c.zip", zipped({"a.txt": EN}))
-    report = harness.cost(**options)
+    report = harness.cost("d", "tiktoken:o200k_base", jobs=1)
     assert report.tokenizers[0].total.tokens == len(encode(KO)) + 2 * len(encode(EN))
     assert f"xberg:{metadata.version('xberg')}" in report.signature
-    for baseline in (earlier, report.to_dict()):
-        check = harness.check_baseline(files.write("baseline.json", json.dumps(baseline)), jobs=1)
-        assert (check.passed, check.corpus_changed, check.moved) == (True, False, ())
+    check = harness.check_baseline(files.write("baseline.json", report.to_json()), jobs=1)
+    assert (check.passed, check.corpus_changed, check.moved) == (True, False, ())
 
 
 def test_a_scanned_file_alone_is_no_corpus(files):

@@ -20,6 +20,7 @@ _OFFICE = {
     ".doc": "Word", ".docx": "Word", ".odt": "word-processor", ".hwp": "Hangul word-processor",
     ".hwpx": "Hangul word-processor", ".ppt": "PowerPoint", ".pptx": "PowerPoint",
     ".xls": "Excel", ".xlsx": "Excel", ".ods": "spreadsheet", ".epub": "EPUB",
+    ".odp": "presentation",
 }  # fmt: skip
 _CONTAINER = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")
 _NOT_TEXT = (

@@ -55,11 +55,13 @@ def extract(data: bytes, extension: str, as_table: bool, out: str) -> Extraction
     try:
         extracted = LIBRARIES[DOCUMENT_KINDS[extension].library](data, extension)
         texts = dict(extracted.sheets) if as_table else {"": extracted.text}
+    except MemoryError:
+        raise  # This ends the process, and its parent names the limit.
     except Exception as error:
         codes = ("hwp5-password", "hwp5-distribution", "hwp5-drm")
         if getattr(error, "code", "") in codes or (extension == ".pdf" and b"/Encrypt" in data):
             return {"reason": ENCRYPTED}
-        return {"reason": f"damaged: {' '.join(str(error).split())[:100] or 'out of memory'}"}
+        return {"reason": f"damaged: {' '.join(str(error).split())[:100]}"}
     files = {name: f"{out}-{n}" for n, (name, text) in enumerate(texts.items()) if text.strip()}
     if not files:
         return {"reason": SCANNED if extension == ".pdf" else "no text, unless it is in pictures"}

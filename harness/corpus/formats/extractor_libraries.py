@@ -1,33 +1,17 @@
-"""How each library is asked for a document's text, and what it is known to get wrong."""
+"""How each library is asked for a document's text."""
 
 import csv
 import io
 import json
 import re
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from harness.corpus.formats.rtf_markup import edited_rtf
 from harness.corpus.input_formats import DOCUMENT_KINDS
 
 _HIDDEN = "//*[@hidden or contains(translate(@style, ' ', ''), 'display:none')] | //template"
 _STYLE_NAME = re.compile(r" \(style_name: .*\)$")
-
-_ACCEPT = "accept the changes and save it again"
-_AS_DOCX = "save it as DOCX"
-# A sign in a document's markup, with what then goes wrong and the way out.
-_KNOWN_FAULTS = {
-    rb"<w:moveFrom\s": f"text that was moved with tracked changes is counted twice; {_ACCEPT}",
-    rb"<hp:deleteBegin\s|\\deleted\b": f"text deleted with tracked changes is counted; {_ACCEPT}",
-    rb"<hp:(?:header|footer)\s": f"page headers and footers are not counted; {_AS_DOCX}",
-    rb"<draw:text-box[\s>]": f"the text in a text box may be counted twice; {_AS_DOCX}",
-    rb"\\\*\\footnote\b": f"footnotes are not counted; {_AS_DOCX}",
-    # The first half of a surrogate pair, written as 55296 to 56319, or as -10240 to -9217.
-    rb"\\u(?:55[3-9]\d\d|56[0-3]\d\d|-10[0-2]\d\d|-9[2-9]\d\d)(?!\d)": (
-        f"emoji and other characters beyond U+FFFF are not counted; {_AS_DOCX}"
-    ),
-}
-_MARKUP_MEMBERS = {".docx": r"word/\w+\.xml", ".odt": r"content\.xml"}
 
 
 class Extracted(NamedTuple):
@@ -46,6 +30,8 @@ def _with_xberg(data: bytes, extension: str) -> Extracted:
 
     import xberg
 
+    from harness.corpus.formats import office_markup
+
     kind = DOCUMENT_KINDS[extension]
     # By default it tidies the text, drops what it takes for repeats, and refuses a sheet of more
     # than 100,000 cells. Our own limits on time and memory take the place of its limits.
@@ -63,26 +49,22 @@ def _with_xberg(data: bytes, extension: str) -> Extracted:
         ),
         security_limits=xberg.SecurityLimits(**dict.fromkeys(lifted, 2**31 - 1)),
     )
-    source = xberg.ExtractInput(kind="bytes", bytes=data, mime_type=kind.media_type)
+    edited = office_markup.edited_package(data)
+    source = xberg.ExtractInput(kind="bytes", bytes=edited, mime_type=kind.media_type)
     (result,) = asyncio.run(xberg.extract(source, config)).results
-    markup = data if extension == ".rtf" else b""
-    if wanted := _MARKUP_MEMBERS.get(extension):
-        package = zipfile.ZipFile(io.BytesIO(data))
-        markup = b"".join(map(package.read, filter(re.compile(wanted).match, package.namelist())))
     warnings = [f"xberg says: {warning.message[:200]}" for warning in result.processing_warnings]
-    text = _as_written(result, extension)
-    return Extracted(text, _sheets(result), [*_faults_in(markup), *warnings])
+    text = office_markup.without_marks(_as_written(result))
+    return Extracted(text, _sheets(result), warnings)
 
 
-def _as_written(result: Any, extension: str) -> str:
+def _as_written(result: Any) -> str:
     """xberg indents each heading and adds its style's name, and keeps page headers apart."""
     workbook = result.metadata.format and result.metadata.format.excel
     headings, margins = set(workbook.sheet_names or () if workbook else ()), []
     for node in result.document.nodes if result.document else ():
         if node.content.node_type == "heading":
             headings.add(_text_of(node))
-        # An RTF's are in its text already.
-        if str(node.content_layer) in ("header", "footer") and extension != ".rtf":
+        if str(node.content_layer) in ("header", "footer"):
             margins.append(_text_of(node))
 
     def undecorated(line: re.Match[str]) -> str:
@@ -113,12 +95,24 @@ def _with_pdfium(data: bytes, extension: str) -> Extracted:
     return Extracted(text, pages=[bool(page.strip()) for page in pages])
 
 
+def _with_striprtf(data: bytes, extension: str) -> Extracted:
+    from striprtf.striprtf import rtf_to_text
+
+    text = rtf_to_text(edited_rtf(data))
+    # RTF writes a character beyond U+FFFF as its two halves in UTF-16.
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16")
+    return Extracted(re.sub(r"\n{3,}", "\n\n", text.replace("\t\n", "\n")).strip("\n"))
+
+
 def _with_hwpx(data: bytes, extension: str) -> Extracted:
     import hwpx
 
+    from harness.corpus.formats.office_markup import edit_hangul_section
+
     document = hwpx.HwpxDocument.open(data)
-    markup = b"".join(section.to_bytes() for section in document.sections)
-    return Extracted(document.text.plain(notes=True), warnings=_faults_in(markup))
+    for section in document.sections:
+        edit_hangul_section(section.element)
+    return Extracted(document.text.plain(notes=True))
 
 
 def _with_html_text(data: bytes, extension: str) -> Extracted:
@@ -135,13 +129,10 @@ def _with_html_text(data: bytes, extension: str) -> Extracted:
     return Extracted(html_text.extract_text(page))
 
 
-def _faults_in(markup: bytes) -> list[str]:
-    return [fault for sign, fault in _KNOWN_FAULTS.items() if re.search(sign, markup)]
-
-
 LIBRARIES: Mapping[str, Callable[[bytes, str], Extracted]] = {
     "xberg": _with_xberg,
     "pypdfium2": _with_pdfium,
+    "striprtf": _with_striprtf,
     "python-hwpx": _with_hwpx,
     "html-text": _with_html_text,
 }
