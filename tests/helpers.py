@@ -3,6 +3,8 @@
 import contextlib
 import json
 import os
+import socket
+import struct
 import subprocess
 import sys
 import tempfile
@@ -112,6 +114,12 @@ def respond(handler, status=200, body=b"", length=None, headers=None):
         handler.send_header(name, value)
     handler.end_headers()
     handler.wfile.write(body)
+
+
+def reset(handler, done=None):
+    """End the connection as a network fault does, with no answer."""
+    handler.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    os.close(handler.connection.detach())
 
 
 def nothing_cached(folder, proxy):

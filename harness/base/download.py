@@ -22,6 +22,8 @@ DEFAULT_TIMEOUT_SECONDS = 3.5
 LARGEST_UNSIZED_FILE = 256 << 20
 RETRIES = 3
 _BUSY_STATUSES = (429, 500, 502, 503, 504)
+_hosts_heard: set[str] = set()
+"""The hosts that have sent something. Any other that is silent may just be out of reach."""
 
 
 def timeout_seconds() -> float:
@@ -101,7 +103,8 @@ def fetch_path(url: str, sha256: str, size: int | None = None) -> Path:
         try:
             store.fetch(sha256, downloader=partial(_transfer, size))
         except (RequestException, ConnectionError, TimeoutError, ValueError) as error:
-            cause = _cause(error, url)
+            is_other_file = isinstance(error, ValueError)
+            cause = "the file that came has the wrong SHA-256" if is_other_file else error
             raise UnavailableError(f"cannot download {url} ({cause}){mirror_fault}") from error
     return cached
 
@@ -110,13 +113,14 @@ def _transfer(size: int | None, url: str, destination: str, store: object) -> No
     """One attempt. pooch makes another if this raises one of requests' own errors."""
     import pooch
     from requests import RequestException
-    from requests.exceptions import ChunkedEncodingError
 
+    host = urlsplit(url).netloc
     seconds, limit, content = timeout_seconds(), size or LARGEST_UNSIZED_FILE, bytearray()
 
     def receive(heartbeat: Callable[[], None]) -> None:
         def write(chunk: bytes) -> None:
             heartbeat()
+            _hosts_heard.add(host)
             advance(len(chunk))
             content.extend(chunk)
             if len(content) > limit:
@@ -129,12 +133,35 @@ def _transfer(size: int | None, url: str, destination: str, store: object) -> No
     try:
         with progress.task(f"Downloading {url.rpartition('/')[2]}", size) as advance:
             while_responsive(receive, seconds)
-    except RequestException as error:
-        busy = error.response is not None and error.response.status_code in _BUSY_STATUSES
-        if busy or isinstance(error, ChunkedEncodingError):
-            raise
-        raise ConnectionError(_cause(error, url)) from error
+    except (RequestException, TimeoutError) as error:
+        failure = RequestException if _may_pass(error, host) else ConnectionError
+        raise failure(_cause(error, url)) from error
     Path(destination).write_bytes(content)
+
+
+def _may_pass(error: Exception, host: str) -> bool:
+    """Say whether another attempt is worth its wait. Someone who is offline is told at once."""
+    response = getattr(error, "response", None)
+    if response is not None:
+        return response.status_code in _BUSY_STATUSES
+    return host in _hosts_heard or was_cut(error)
+
+
+def was_cut(error: BaseException | None) -> bool:
+    """Say whether an error, or one that led to it, is the loss of a connection that was made."""
+    from http.client import IncompleteRead
+    from ssl import SSLEOFError
+
+    cuts = (
+        ConnectionResetError,
+        ConnectionAbortedError,
+        BrokenPipeError,
+        IncompleteRead,
+        SSLEOFError,
+    )
+    while error and not isinstance(error, cuts):
+        error = error.__cause__ or error.__context__
+    return error is not None
 
 
 def _cause(error: Exception, url: str) -> str:
@@ -143,7 +170,7 @@ def _cause(error: Exception, url: str) -> str:
     match error:
         case exceptions.HTTPError() if error.response is not None:
             return f"HTTP {error.response.status_code} {error.response.reason}"
-        case exceptions.ChunkedEncodingError():
+        case _ if was_cut(error):
             return "the connection was cut"
         case exceptions.SSLError():
             return "the server's certificate could not be verified"
@@ -151,6 +178,4 @@ def _cause(error: Exception, url: str) -> str:
             return f"the proxy refused the connection to {urlsplit(url).hostname}; see HTTPS_PROXY"
         case exceptions.RequestException():
             return f"no connection to {urlsplit(url).hostname}"
-        case ValueError():
-            return "the file that came has the wrong SHA-256"
     return str(error)

@@ -8,7 +8,7 @@ import tokenizers
 
 import harness
 from harness.errors import InputError
-from tests.helpers import nothing_cached, one_line, respond, run, sample, server
+from tests.helpers import nothing_cached, one_line, reset, respond, run, sample, server
 from tests.outside import hub_path, pretrained
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -147,7 +147,9 @@ def small_hub(files, busy=()):
     def answer(handler, done):
         name = handler.path.partition("?")[0].rpartition("/")[2]
         headers = {"X-Repo-Commit": commit, "ETag": f'"{sha1(name.encode()).hexdigest()}"'}
-        if refusals:
+        if refusals[-1:] == [reset]:
+            refusals.pop()(handler)
+        elif refusals:
             respond(handler, refusals.pop())
         elif "/tree/" in handler.path:
             tree = [{"type": "file", "path": path, "size": 1, "oid": "0"} for path in files]
@@ -168,7 +170,9 @@ def hub_env(url, folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("kind", "status"), [("hf", 429), ("hf", 503), ("transformers", 429)])
+@pytest.mark.parametrize(
+    ("kind", "status"), [("hf", 429), ("hf", 503), ("transformers", 429), ("hf", reset)]
+)
 def test_a_busy_hub_is_asked_again(tmp_path, kind, status):
     harness.train("hf", ["abab"], 257).save(tmp_path / "t")
     files = {path.name: path.read_bytes() for path in (tmp_path / "t").iterdir()}

@@ -5,7 +5,7 @@ import pytest
 from harness.base import download
 from harness.base.download import fetch
 from harness.errors import StorageError, UnavailableError
-from tests.helpers import nothing_cached, one_line, respond, run, run_json, server
+from tests.helpers import nothing_cached, one_line, reset, respond, run, run_json, server
 
 CONTENT = b"some text\n" * 2000
 HASH = hashlib.sha256(CONTENT).hexdigest()
@@ -66,6 +66,7 @@ def test_the_mirror_comes_first(cache):
     [
         (lambda handler, done: respond(handler, body=CONTENT[::-1]), "SHA-256"),
         (lambda handler, done: respond(handler, body=b"so", length=len(CONTENT)), "was cut"),
+        (reset, "was cut"),
         (stall, "no answer"),
         (stall_midway, "no answer"),
         (not_found, "404"),
@@ -85,6 +86,24 @@ def test_a_busy_server_is_asked_again(cache, status, capfd):
     with server(lambda handler, done: respond(handler, statuses.pop(), CONTENT)) as url:
         assert fetch(url, HASH) == CONTENT
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("fault", [reset, lambda handler, done: None, stall_midway])
+def test_a_connection_that_is_lost_is_made_again(cache, fault):
+    answers = [good, fault]
+    with server(lambda handler, done: answers.pop()(handler, done)) as url:
+        assert fetch(url, HASH) == CONTENT
+
+
+def test_silence_is_final_only_from_a_host_that_never_answered(cache, monkeypatch):
+    monkeypatch.setattr(download, "_hosts_heard", set())
+    answers = [good, stall, good, stall]
+    with server(lambda handler, done: answers.pop()(handler, done)) as url:
+        with pytest.raises(UnavailableError, match="no answer"):
+            fetch(url, HASH)
+        fetch(url, HASH)
+        (cache / "sources" / HASH).unlink()
+        assert fetch(url, HASH) == CONTENT
 
 
 def test_a_proxys_refusal_is_named_and_is_final(cache, tmp_path, monkeypatch):
