@@ -121,6 +121,11 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
+def optional_json(path: Path) -> dict[str, Any]:
+    """Read a config that a model need not have."""
+    return read_json(path) if path.is_file() else {}
+
+
 def checked_batch(texts: Iterable[str]) -> list[str]:
     """Return a batch of texts as a list. A lone string is refused, not split into characters."""
     if isinstance(texts, str | bytes):

@@ -7,17 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from harness.catalog.production import entry_of
+from harness.catalog.production import ProductionTokenizer, entry_of
 from harness.errors import InputError, UnavailableError
 from harness.protocol import ModelConfig, Spec
 
-from .common import read_file, read_json
+from .common import optional_json, read_file, read_json
 from .hf.hub import optional_hub_file
 
 _MORE_TEMPLATES = "additional_chat_templates"
 _WINDOW_KEYS = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length", "n_ctx")
 # A tokenizer's file of any other name may have nothing to do with the configs beside it.
-_USUAL_NAMES = ("tokenizer.json", "tokenizer.model", "tiktoken.model", "tekken.json")
+_USUAL_NAMES = ("tokenizer.json", "tokenizer.model", "tiktoken.model", "tekken.json", "vocab.txt")
 # transformers writes a huge number for "no limit".
 _LARGEST_WINDOW = 100_000_000
 
@@ -27,9 +27,34 @@ def local_config(spec: Spec) -> ModelConfig:
     if entry := entry_of(spec):
         files = {file.name: file for file in entry.files}
         read = _read_config(lambda name: files[name].path() if name in files else None)
-        return replace(read, named_tokens={**entry.named_tokens, **read.named_tokens})
-    path = Path(str(spec.source))
-    return config_in(path.parent if path.name in _USUAL_NAMES else path)
+        return with_facts_of(entry, read)
+    return config_in(config_folder(Path(str(spec.source))))
+
+
+def with_facts_of(entry: ProductionTokenizer, read: ModelConfig) -> ModelConfig:
+    """Add what the catalogue knows of a tokenizer, and its own files do not say."""
+    named = {**entry.named_tokens, **read.named_tokens}
+    return replace(read, named_tokens=named, adds_bos=read.adds_bos or entry.adds_bos)
+
+
+def config_folder(path: Path) -> Path:
+    """Return the place in which to look for the configs of a tokenizer's file or folder."""
+    return path.parent if path.name in _USUAL_NAMES else path
+
+
+def names_tokenizer_class(folder: Path) -> bool:
+    """Say whether the configs tell `AutoTokenizer` which of its own classes to build."""
+    tokenizer = optional_json(folder / "tokenizer_config.json")
+    if needs_own_code(tokenizer):
+        return False
+    return "tokenizer_class" in tokenizer or "model_type" in optional_json(folder / "config.json")
+
+
+def needs_own_code(tokenizer_config: dict[str, Any]) -> bool:
+    """Say whether a tokenizer_config.json asks to run the repository's code."""
+    own_code = tokenizer_config.get("auto_map")
+    # A map may name only a processor. The older form is a list of tokenizer classes.
+    return bool(own_code) and (not isinstance(own_code, dict) or "AutoTokenizer" in own_code)
 
 
 def config_in(folder: Path) -> ModelConfig:
@@ -50,6 +75,7 @@ def _read_config(
         read_json(path) if (path := find(name)) else {}
         for name in ("config.json", "tokenizer_config.json")
     )
+    model = _with_text_settings(model)
     templates = _templates(find, tokenizer, more_templates)
     tokens = {
         name: token.get("content") if isinstance(token, dict) else token
@@ -62,7 +88,33 @@ def _read_config(
     # A chat template writes the model's BOS and EOS itself, and `bill` counts them.
     framed = window and (embedding is not None or not templates)
     framing = _framing_tokens(find("tokenizer.json"), embedding is not None) if framed else 0
-    return ModelConfig(window, templates, named, tokenizer, framing)
+    return ModelConfig(
+        window,
+        templates,
+        named,
+        tokenizer,
+        framing,
+        adds_bos=tokenizer.get("add_bos_token") is True,
+        embedding_rows=next(iter(_sizes([model.get("vocab_size")])), None),
+        stop_ids=_stop_ids(find, model) if templates else (),
+    )
+
+
+def _with_text_settings(model: dict[str, Any]) -> dict[str, Any]:
+    """A model that also reads images keeps its text settings apart."""
+    text = model.get("text_config")
+    return model | text if isinstance(text, dict) else model
+
+
+def _stop_ids(find: Callable[[str], Path | None], model: dict[str, Any]) -> tuple[int, ...]:
+    """Read the ids at which transformers' `generate` stops."""
+    try:
+        path = find("generation_config.json")
+    except UnavailableError:
+        return ()  # Only `inspect` needs them, and a bill must go on working offline.
+    stated = (read_json(path) if path else {}).get("eos_token_id", model.get("eos_token_id"))
+    ids = stated if isinstance(stated, list) else [stated]
+    return tuple(id for id in ids if isinstance(id, int))
 
 
 def _templates(
@@ -123,9 +175,6 @@ def _framing_tokens(path: Path | None, is_embedding: bool) -> int:
 def _window(
     model: dict[str, Any], tokenizer_limit: object, embedding: dict[str, Any] | None
 ) -> int | None:
-    # A model that also reads images keeps its text settings apart.
-    if isinstance(model.get("text_config"), dict):
-        model = model | model["text_config"]
     sizes = _sizes([*map(model.get, _WINDOW_KEYS), tokenizer_limit])
     if embedding is not None:
         # sentence-transformers cuts a text at its own limit, or else at the lowest of the others.

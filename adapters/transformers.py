@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
+from harness.catalog.kinds import adapter
 from harness.errors import InputError
 from harness.protocol import Adapter, ModelConfig, Spec, SpecOptions
 
-from .common import read_json
+from .common import optional_json
 from .hf.hub import hub_folder, is_repository
 from .hf.tokenizer import HfTokenizer
-from .model_config import config_in
+from .model_config import config_in, needs_own_code
 
 _VOCABULARIES = (
     "tokenizer.json",
@@ -33,6 +34,7 @@ _COMPANIONS = (
     "additional_chat_templates/tool_use.jinja",
     "additional_chat_templates/rag.jinja",
     "config.json",
+    "generation_config.json",
     "sentence_bert_config.json",
     "tokenizer_config.json",
 )
@@ -91,9 +93,10 @@ def auto_tokenizer(spec: Spec) -> Any:
         )
     except Exception as error:
         cause = " ".join(str(error).split())[:300]
-        raise InputError(
-            f"AutoTokenizer cannot load {spec.source} ({cause}). Try hf:{spec.source}."
-        ) from error
+        way_out = "Copy all of the model's tokenizer files there."
+        if adapter("hf").recognises(folder):
+            way_out = f"Try hf:{spec.source}."
+        raise InputError(f"AutoTokenizer cannot load {spec.source} ({cause}). {way_out}") from error
 
 
 def _locate(spec: Spec) -> Path:
@@ -108,10 +111,7 @@ def _locate(spec: Spec) -> Path:
             f"{source} holds no tokenizer files (none of {', '.join(_VOCABULARIES[:5])}). "
             "Copy them there from the model."
         )
-    config = folder / "tokenizer_config.json"
-    own_code = read_json(config).get("auto_map") if config.exists() else None
-    # A map may name only a processor. The older form is a list of tokenizer classes.
-    if own_code and (not isinstance(own_code, dict) or "AutoTokenizer" in own_code):
+    if needs_own_code(optional_json(folder / "tokenizer_config.json")):
         raise InputError(
             f"{source} asks to run its own tokenizer code, which is never done. "
             f"If it has a tokenizer.json, load that with hf:{source}."

@@ -51,6 +51,12 @@ class ModelConfig:
     """The whole of tokenizer_config.json."""
     framing_tokens: int = 0
     """How many tokens, such as BOS and EOS, go around each text. They take part of the window."""
+    adds_bos: bool = False
+    """Whether the model expects its BOS before each text."""
+    embedding_rows: int | None = None
+    """The `vocab_size` of config.json. The model has no embedding for an id from there on."""
+    stop_ids: Sequence[int] = ()
+    """For a chat model: the ids at which generation stops, where its configs list them."""
 
 
 class Engine(Protocol):

@@ -153,6 +153,10 @@ class BaseTokenizer(ABC):
     unk_id: int | None = None
     special_tokens: Mapping[str, int] = {}
     """The spelling of each special token, with its id."""
+    added_tokens: Sequence[str] = ()
+    """The spellings of the tokens that were added after training, and are not special."""
+    truncation: int | None = None
+    """The length at which its own library would cut every text. `encode` never does."""
 
     @abstractmethod
     def encode(self, text: str, allow_special: bool = False) -> list[int]:

@@ -6,6 +6,7 @@ from harness.errors import HarnessError
 from harness.protocol import Adapter, ModelConfig, Spec
 
 from ..common import files_like, one_file, wrong_file
+from .backends import llama_cpp_rules
 from .metadata import EXPECTED, read_metadata
 from .tokenizer import GgufTokenizer
 
@@ -40,7 +41,14 @@ class GgufAdapter(Adapter):
         windows = (
             value for key, value in values.items() if key.split(".")[1:] == ["context_length"]
         )
+        usually_adds_bos = values.get("tokenizer.ggml.pre") in llama_cpp_rules()["adds_bos"]
+        stated = (values.get(f"tokenizer.ggml.{key}_token_id") for key in ("eos", "eot", "eom"))
+        # llama.cpp also stops at every token whose spelling it knows as an end marker.
+        markers = set(llama_cpp_rules()["always_control"])
+        stops = {*stated, *(id for id, token in tokens.items() if token in markers)}
         return ModelConfig(
+            stop_ids=sorted(tokens.keys() & stops),
+            adds_bos=bool(values.get("tokenizer.ggml.add_bos_token", usually_adds_bos)),
             window=next(windows, None),
             chat_templates={
                 key.removeprefix("tokenizer.chat_template").lstrip(".") or "default": template

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar, cast
+from typing import Any, ClassVar, cast
 
 import tokenizers
 from tokenizers import models, pre_tokenizers, trainers
@@ -12,6 +12,7 @@ from harness.bpe.patterns import refuse_dropping
 from harness.errors import InputError
 from harness.protocol import Adapter, Limits, ModelConfig, Spec, SpecOptions, Tokenizer
 
+from ..added_tokens import added_tokens
 from ..common import head, looks_like, read_file, source_of, too_small, wrong_file
 from ..local import LocalAdapter, local_recipe, settings_of
 from ..model_config import hub_config, local_config
@@ -20,6 +21,7 @@ from .export import byte_level_backend
 from .hub import WELL_KNOWN, hub_file, is_repository
 from .tokenizer import HfTokenizer
 from .vocab_merges import has_only_vocab_and_merges, read_vocab_and_merges
+from .wordpiece import read_wordpiece, wordpiece_file
 
 _LARGEST_SAFE_REQUEST = 20_000_000
 
@@ -41,6 +43,8 @@ class HfAdapter(Adapter):
         return WELL_KNOWN
 
     def recognises(self, path: Path) -> bool:
+        if wordpiece_file(path):
+            return True
         if path.is_dir():
             return (path / "tokenizer.json").is_file() or has_only_vocab_and_merges(path)
         start = head(path).lstrip()
@@ -63,7 +67,7 @@ class HfAdapter(Adapter):
         return None
 
     def fetch(self, spec: Spec) -> Spec:
-        return spec if _is_vocab_and_merges(spec) else spec.saved_in(_locate(spec))
+        return spec if _path_of(spec) else spec.saved_in(_locate(spec))
 
     def model_config(self, spec: Spec) -> ModelConfig:
         if spec.catalogued or not is_repository(str(spec.source)):
@@ -71,19 +75,9 @@ class HfAdapter(Adapter):
         return hub_config(str(spec.source), commit=_locate(spec).parent.name)
 
     def load(self, spec: Spec) -> HfTokenizer:
-        if _is_vocab_and_merges(spec):
-            backend = read_vocab_and_merges(Path(str(spec.source)), spec.options.get("pattern"))
-            return HfTokenizer(spec.text, backend)
-        path = _locate(spec)
-        content = read_file(path).removeprefix(b"\xef\xbb\xbf")
-        try:
-            backend = tokenizers.Tokenizer.from_buffer(content)
-        except (KeyboardInterrupt, SystemExit):
-            raise
-        except BaseException as error:  # A Rust panic is no Exception.
-            raise wrong_file(path, "a tokenizer.json", "hf", error) from error
-        if not (backend.get_vocab_size(with_added_tokens=False) or backend.get_vocab_size()):
-            raise wrong_file(path, "a tokenizer.json", "hf", "its vocabulary is empty")
+        backend, path = _read(spec), _path_of(spec)
+        if path and path.is_dir():
+            _add_missing_tokens(backend, path)
         return HfTokenizer(spec.text, backend)
 
     def limits(self, spec: Spec, texts: Sequence[str], special: Sequence[str]) -> Limits:
@@ -146,10 +140,43 @@ class HfAdapter(Adapter):
         return HfTokenizer(trained.name, tokenizers.Tokenizer.from_str(json.dumps(definition)))
 
 
+def _path_of(spec: Spec) -> Path | None:
+    """Return the file or folder that a spec names, if it is on this machine."""
+    if spec.source is None or spec.catalogued or not Path(spec.source).exists():
+        return None
+    return Path(spec.source)
+
+
 def _is_vocab_and_merges(spec: Spec) -> bool:
-    if spec.source is None or spec.catalogued:
-        return False
-    return has_only_vocab_and_merges(Path(spec.source))
+    path = _path_of(spec)
+    return path is not None and has_only_vocab_and_merges(path)
+
+
+def _read(spec: Spec) -> Any:
+    """Build a `tokenizers.Tokenizer` from whichever of the three forms a spec names."""
+    if given := _path_of(spec):
+        if has_only_vocab_and_merges(given):
+            return read_vocab_and_merges(given, spec.options.get("pattern"))
+        if vocabulary := wordpiece_file(given):
+            return read_wordpiece(vocabulary)
+    path = _locate(spec)
+    content = read_file(path).removeprefix(b"\xef\xbb\xbf")
+    try:
+        backend = tokenizers.Tokenizer.from_buffer(content)
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A Rust panic is no Exception.
+        raise wrong_file(path, "a tokenizer.json", "hf", error) from error
+    if not (backend.get_vocab_size(with_added_tokens=False) or backend.get_vocab_size()):
+        raise wrong_file(path, "a tokenizer.json", "hf", "its vocabulary is empty")
+    return backend
+
+
+def _add_missing_tokens(backend: Any, folder: Path) -> None:
+    """Add the tokens that only a folder's configs list, as `AutoTokenizer` does."""
+    known = {token.content for token in backend.get_added_tokens_decoder().values()}
+    missing = [token for token in added_tokens(folder).values() if token["content"] not in known]
+    backend.add_tokens([tokenizers.AddedToken(**token) for token in missing])
 
 
 def _locate(spec: Spec) -> Path:

@@ -18,7 +18,7 @@ from harness.catalog.kinds import adapter
 from harness.corpus.document import Document
 from harness.errors import HarnessError, InputError, RunError
 from harness.measure.exports import first_difference
-from harness.protocol import Spec, Tokenizer
+from harness.protocol import ModelConfig, Spec, Tokenizer
 
 from ..byte_alphabet import bytes_to_unicode, unicode_to_bytes
 from ..common import read_json
@@ -60,9 +60,16 @@ def extended_files(
             "cuts in two. Check --corpus and --script."
         )
     listing = {"format": "harness-new-tokens", "version": 1, "new_tokens": spellings}
+    given = adapter(spec.kind).model_config(spec)
+    inherited = _config_of(spec, given, converted)
+    # Only a tokenizer.json says for itself what goes around a text.
+    if not isinstance(base, HfTokenizer):
+        inherited["add_bos_token"] = given.adds_bos
+        if given.adds_bos and inherited.get("bos_token") in result.special_tokens:
+            result = _starting_with(inherited["bos_token"], result)
     with scratch_folder() as folder:
         result.save(folder)
-        config = read_json(folder / "tokenizer_config.json") | _config_of(spec, converted)
+        config = read_json(folder / "tokenizer_config.json") | inherited
         if "vocab_size" in config:
             config["vocab_size"] = result.vocab_size
         if not config.get("bos_token"):  # Under some names, llama.cpp would add token 11 as one.
@@ -75,9 +82,19 @@ def extended_files(
     return files, list(spellings), result.vocab_size
 
 
-def _config_of(spec: Spec, base: HfTokenizer) -> dict[str, Any]:
+def _starting_with(bos: str, tokenizer: HfTokenizer) -> HfTokenizer:
+    """Have the library put the BOS before each text, as the model's own code does."""
+    backend = tokenizers.Tokenizer.from_str(json.dumps(tokenizer.definition()))
+    backend.post_processor = tokenizers.processors.TemplateProcessing(
+        single=[bos, "$A"],
+        pair=[bos, "$A", f"{bos}:1", "$B:1"],
+        special_tokens=[(bos, tokenizer.special_tokens[bos])],
+    )
+    return HfTokenizer(tokenizer.name, backend)
+
+
+def _config_of(spec: Spec, given: ModelConfig, base: HfTokenizer) -> dict[str, Any]:
     """Carry over the base's tokenizer_config.json, its tokens' roles and its chat templates."""
-    given = adapter(spec.kind).model_config(spec)
     roles = {}
     if spec.kind in ("hf", "transformers") and not spec.catalogued:
         # Roles can also come from special_tokens_map.json, or from the defaults of a class.

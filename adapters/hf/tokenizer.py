@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from harness.base.digest import digest_of
 from harness.base.files import write_atomically
 from harness.base.text import require_unicode, show_bytes
 from harness.bpe.patterns import described
+from harness.errors import RunError
 from harness.protocol import BaseTokenizer, Engine
 
 from ..byte_alphabet import bytes_to_unicode, unicode_to_bytes
@@ -61,6 +62,7 @@ class HfTokenizer(BaseTokenizer):
     """
 
     def __init__(self, name: str, backend: Any) -> None:
+        self.truncation = backend.truncation["max_length"] if backend.truncation else None
         backend.no_padding()
         backend.no_truncation()
         if getattr(backend.model, "dropout", None):
@@ -71,6 +73,7 @@ class HfTokenizer(BaseTokenizer):
         self._ids_met: set[int] = set()
         self._added = backend.get_added_tokens_decoder()
         self.special_tokens = {t.content: id for id, t in self._added.items() if t.special}
+        self.added_tokens = [t.content for t in self._added.values() if not t.special]
         self.unk_id = self._find_unk()
         parts = (backend.pre_tokenizer, backend.decoder)
         steps = [s for part in parts if part for s in _steps(json.loads(part.__getstate__()))]
@@ -104,17 +107,29 @@ class HfTokenizer(BaseTokenizer):
     def encode(self, text: str, allow_special: bool = False) -> list[int]:
         require_unicode(text)
         if allow_special:
-            return list(self._allowing_special.encode(text, add_special_tokens=False).ids)
+            return list(self._run(self._allowing_special.encode, text).ids)
         return [id for part in self._parts(text) for id in self._as_plain_text(part).ids]
 
     def _parts(self, text: str) -> list[str]:
         return in_parts(text, lambda part: self._as_plain_text(part).ids)
 
     def _as_plain_text(self, text: str) -> Any:
-        encoding = self._backend.encode(text, add_special_tokens=False)
+        encoding = self._run(self._backend.encode, text)
         if not self._special_pieces or self._special_pieces.isdisjoint(encoding.ids):
             return encoding
-        return self._without_special_pieces.encode(text, add_special_tokens=False)
+        return self._run(self._without_special_pieces.encode, text)
+
+    def _run(self, encode: Callable[..., Any], given: object) -> Any:
+        """Call the library. A model with no unk token raises an error on unknown text."""
+        try:
+            return encode(given, add_special_tokens=False)
+        except Exception as error:
+            if type(error) is not Exception:  # The library's own errors have no narrower class.
+                raise
+            raise RunError(
+                f"{self.name} cannot encode some of the text ({error}). Train it again with an "
+                "unk token; `harness inspect` lists what it lacks."
+            ) from error
 
     @cached_property
     def _special_pieces(self) -> frozenset[int]:
@@ -154,7 +169,7 @@ class HfTokenizer(BaseTokenizer):
         return ids
 
     def _encode_together(self, texts: list[str]) -> list[list[int]]:
-        batch = [e.ids for e in self._backend.encode_batch_fast(texts, add_special_tokens=False)]
+        batch = [e.ids for e in self._run(self._backend.encode_batch_fast, texts)]
         if not self._special_pieces:
             return batch
         return [
@@ -232,7 +247,9 @@ class HfTokenizer(BaseTokenizer):
         return {"pattern": words(backend.pre_tokenizer), "normalize": words(backend.normalizer)}
 
     def framing(self) -> tuple[list[int], list[int]]:
-        encoding = self._backend.encode("a", add_special_tokens=True)
+        # One made-up token stands for the text, since a vocabulary need not have any given letter.
+        stand_in = tokenizers.Tokenizer(tokenizers.models.WordLevel({"a": 0}, "a"))
+        encoding = self._backend.post_process(stand_in.encode("a"))
         sequences = encoding.sequence_ids  # None stands for a token that is no part of the text.
         start = sequences.index(0) if 0 in sequences else len(sequences)
         return encoding.ids[:start], encoding.ids[start + sequences.count(0) :]

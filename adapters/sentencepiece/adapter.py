@@ -8,11 +8,12 @@ from typing import Any, ClassVar, cast
 
 import sentencepiece
 
-from harness.errors import InputError, RunError
+from harness.errors import InputError, RunError, naming
 from harness.protocol import Adapter, Limits, ModelConfig, Spec, SpecOptions, Tokenizer
 
+from ..added_tokens import added_tokens
 from ..common import files_like, one_file, read_file, source_of, too_small, wrong_file
-from ..model_config import local_config
+from ..model_config import config_folder, local_config, names_tokenizer_class
 from ..recipe import own_options, own_settings, passed_through
 from .tokenizer import SentencePieceTokenizer
 
@@ -51,7 +52,9 @@ class SentencePieceAdapter(Adapter):
     precedence = 40
 
     def recognises(self, path: Path) -> bool:
-        return bool(files_like(path, "sentencepiece"))
+        files = files_like(path, "sentencepiece")
+        # Each class of transformers has its own rules for the spaces around an added token.
+        return bool(files) and not (path.is_dir() and _is_for_transformers(path, files[0]))
 
     def check(self, spec: Spec) -> None:
         passed_through(spec)
@@ -80,14 +83,12 @@ class SentencePieceAdapter(Adapter):
 
     def load(self, spec: Spec) -> SentencePieceTokenizer:
         path = one_file(source_of(spec), "sentencepiece", _EXPECTED)
-        try:
-            tokenizer = SentencePieceTokenizer(spec.text, read_file(path))
-        except (RuntimeError, OSError) as error:
-            raise wrong_file(path, _EXPECTED, "sentencepiece", "it does not parse") from error
-        # A file cut between two pieces still parses. The normaliser comes after them all.
-        if not tokenizer.definition().HasField("normalizer_spec"):
-            raise wrong_file(path, _EXPECTED, "sentencepiece", "its settings are missing")
-        return tokenizer
+        tokenizer = _read(spec.text, path)
+        added = added_tokens(config_folder(Path(source_of(spec))))
+        if not added:
+            return tokenizer
+        with naming(path):
+            return tokenizer.with_added(added)
 
     def limits(self, spec: Spec, texts: Sequence[str], special: Sequence[str]) -> Limits:
         # The library states its minimum only in the error for a size that is too small.
@@ -130,6 +131,26 @@ class SentencePieceAdapter(Adapter):
 
     def cut(self, trained: Tokenizer, vocab_size: int) -> SentencePieceTokenizer:
         return cast(SentencePieceTokenizer, trained).cut(vocab_size)
+
+
+def _read(name: str, path: Path) -> SentencePieceTokenizer:
+    try:
+        tokenizer = SentencePieceTokenizer(name, read_file(path))
+    except (RuntimeError, OSError) as error:
+        raise wrong_file(path, _EXPECTED, "sentencepiece", "it does not parse") from error
+    # A file cut between two pieces still parses. The normaliser comes after them all.
+    if not tokenizer.definition().HasField("normalizer_spec"):
+        raise wrong_file(path, _EXPECTED, "sentencepiece", "its settings are missing")
+    return tokenizer
+
+
+def _is_for_transformers(folder: Path, model: Path) -> bool:
+    """Say whether the configs add tokens that the model lacks, and name a class to load them."""
+    added = added_tokens(folder)
+    if not (added and names_tokenizer_class(folder)):
+        return False
+    pieces = {piece.piece for piece in _read(str(folder), model).definition().pieces}
+    return any(token["content"] not in pieces for token in added.values())
 
 
 def _lossless(spec: Spec) -> bool:

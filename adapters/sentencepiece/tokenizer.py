@@ -13,11 +13,13 @@ from harness.base.files import write_atomically
 from harness.base.text import require_unicode, split_at_special
 from harness.base.threads import thread_count
 from harness.bpe.replay import last_split
+from harness.errors import InputError
 from harness.protocol import BaseTokenizer, Engine
 
 from ..common import check_ids, checked_batch
 
 _NORMAL = schema.ModelProto.SentencePiece.NORMAL
+_IRREPLACEABLE = (schema.ModelProto.SentencePiece.UNKNOWN, schema.ModelProto.SentencePiece.BYTE)
 
 
 class SentencePieceTokenizer(BaseTokenizer):
@@ -142,6 +144,31 @@ class SentencePieceTokenizer(BaseTokenizer):
         for rank, piece in enumerate(pieces[first:]):
             piece.score = -float(rank)
         definition.trainer_spec.vocab_size = vocab_size
+        return SentencePieceTokenizer(self.name, definition.SerializeToString())
+
+    def with_added(self, added: Mapping[int, Mapping[str, Any]]) -> "SentencePieceTokenizer":
+        """Return a model that has a config's tokens too. One with a piece's id takes its place."""
+        definition = self.definition()
+        pieces = definition.pieces
+        ids = {piece.piece: id for id, piece in enumerate(pieces)}
+        spellings = {id: token["content"].replace(" ", "▁") for id, token in added.items()}
+        missing = {id: spelling for id, spelling in spellings.items() if spelling not in ids}
+        if len(set(missing.values())) < len(missing):
+            raise InputError("the configs add one token under two ids. Remove one.")
+        # XLM-R and its kin number all pieces in their own way, so their ids mean nothing here.
+        if not missing or any(ids.get(spelling, id) != id for id, spelling in spellings.items()):
+            return self
+        for id, spelling in missing.items():
+            if id == len(pieces):
+                pieces.add()
+            if not spelling or not 0 <= id < len(pieces) or pieces[id].type in _IRREPLACEABLE:
+                raise InputError(
+                    f"the configs give the added token {spelling!r} the id {id}, which does not "
+                    f"fit a model of {self.vocab_size:,} tokens. Use the files of one model."
+                )
+            piece = pieces[id]
+            piece.piece = spelling
+            piece.type = piece.CONTROL if added[id].get("special") else piece.USER_DEFINED
         return SentencePieceTokenizer(self.name, definition.SerializeToString())
 
     def with_spaces_kept(self) -> "SentencePieceTokenizer":

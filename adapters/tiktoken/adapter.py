@@ -1,5 +1,6 @@
 """tiktoken: its named encodings, rank files, and the local trainer's merges run by it."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, cast
@@ -9,13 +10,14 @@ import tiktoken.model
 
 from harness.bpe.methods.method import METHOD_OPTIONS
 from harness.bpe.patterns import PATTERNS
+from harness.catalog.production import ProductionTokenizer, entry_with_hash, production_tokenizers
 from harness.catalog.specs import FILE_ENDINGS
 from harness.errors import InputError, UnavailableError, did_you_mean
 from harness.protocol import Adapter, Limits, ModelConfig, Spec, SpecOptions, Tokenizer
 
-from ..common import files_like, one_file, source_of
+from ..common import files_like, one_file, read_file, source_of
 from ..local import LocalAdapter, limits_of, local_recipe, settings_of, train_model
-from ..model_config import local_config
+from ..model_config import local_config, with_facts_of
 from .openai_encodings import fetch_encoding, named_table
 from .rank_file import EXPECTED, RankTable, pattern_text, read_table, table_of
 from .tekken import is_tekken, read_tekken
@@ -77,7 +79,10 @@ class TiktokenAdapter(Adapter):
     def model_config(self, spec: Spec) -> ModelConfig:
         if spec.source in self.names():
             return ModelConfig(named_tokens={"eos_token": "<|endoftext|>"})
-        return local_config(spec)
+        config = local_config(spec)
+        files = [] if spec.catalogued else files_like(Path(str(spec.source)), "tiktoken")
+        entry = _published_as(files[0]) if files else None
+        return with_facts_of(entry, config) if entry else config
 
     def load(self, spec: Spec) -> TiktokenTokenizer:
         source = source_of(spec)
@@ -133,3 +138,10 @@ class TiktokenAdapter(Adapter):
         table = cast(TiktokenTokenizer, trained).table
         ranks = {token: rank for token, rank in table.ranks.items() if rank < vocab_size}
         return TiktokenTokenizer(trained.name, RankTable(ranks, table.pattern, table.special))
+
+
+def _published_as(path: Path) -> ProductionTokenizer | None:
+    """Find the entry for a maker's own file. Every Tekken file has Nemo's BOS and EOS."""
+    if is_tekken(path):
+        return production_tokenizers()["mistral-nemo"]
+    return entry_with_hash(hashlib.sha256(read_file(path)).hexdigest())

@@ -15,7 +15,7 @@ from harness.base.files import write_atomically
 from harness.base.text import show_bytes
 from harness.bpe.model import Model
 from harness.bpe.patterns import PATTERNS, WHOLE_TEXT, expression
-from harness.catalog.production import production_tokenizers
+from harness.catalog.production import entry_with_hash, production_tokenizers
 from harness.errors import InputError, did_you_mean
 
 from ..common import read_file, read_json, wrong_file
@@ -111,7 +111,7 @@ def read_table(path: Path, pattern: str | None) -> RankTable:
     content = read_file(path)
     # Git on Windows may have changed the line ends.
     digest = hashlib.sha256(plain := content.replace(b"\r\n", b"\n")).hexdigest()
-    entry = {e.files[0].sha256: e for e in production_tokenizers().values() if e.files}.get(digest)
+    entry = entry_with_hash(digest)
     ranks = published_ranks(plain) if entry and entry.pattern else _parse(path, content)
     companion = path.with_name(path.name + ".json")
     if companion.exists():

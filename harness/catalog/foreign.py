@@ -29,6 +29,8 @@ class ForeignTokenizer(BaseTokenizer):
         self.unk_id = getattr(given, "unk_id", None)
         if isinstance(special := getattr(given, "special_tokens", None), Mapping):
             self.special_tokens = special
+        if isinstance(given, BaseTokenizer):
+            self.added_tokens, self.truncation = given.added_tokens, given.truncation
         _take_methods(self, given, _OPTIONAL_METHODS)
 
     def encode(self, text: str, allow_special: bool = False) -> list[int]:

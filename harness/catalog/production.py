@@ -70,6 +70,7 @@ class ProductionTokenizer:
     longest_run: int | None = None
     special: Sequence[str] = ()
     named_tokens: Mapping[str, str] = field(default_factory=dict)
+    adds_bos: bool = False
 
     @property
     def spec(self) -> str:
@@ -121,6 +122,12 @@ def production_tokenizers() -> dict[str, ProductionTokenizer]:
         )
         for name, entry in catalogue_data()["tokenizers"].items()
     }
+
+
+def entry_with_hash(sha256: str) -> ProductionTokenizer | None:
+    """Return the catalogue's entry whose vocabulary is the file with this hash, if there is one."""
+    entries = production_tokenizers().values()
+    return next((e for e in entries if e.files and e.files[0].sha256 == sha256), None)
 
 
 def entry_of(spec: Spec) -> ProductionTokenizer | None:

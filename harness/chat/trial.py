@@ -23,11 +23,20 @@ class TriedTemplate:
     source: str
     chat: list[dict[str, str]]
     text: str
+    closed_text: str
+    """The text of the chat up to its reply. Some templates end the last reply in their own way."""
 
     @property
     def markers(self) -> list[str]:
         """The tags that should each be one token, such as `<|im_start|>` or `[INST]`."""
         return list(dict.fromkeys([*_TAG.findall(self.text), *_BARRED_TAG.findall(self.source)]))
+
+    @property
+    def reply_ends(self) -> list[str]:
+        """The marker that follows the reply, when it is the last message and when it is not."""
+        reply = self.chat[-2]["content"]
+        rests = (text.partition(reply)[2].lstrip() for text in (self.closed_text, self.text))
+        return [end[0] for end in map(_TAG.match, rests) if end]
 
 
 def try_template(source: str, named_tokens: Mapping[str, str]) -> TriedTemplate:
@@ -41,4 +50,8 @@ def try_template(source: str, named_tokens: Mapping[str, str]) -> TriedTemplate:
         text = template.render(chat := chat[1:])
     if chat[-1]["content"] not in text:
         raise InputError("It does not write the messages, so it is no chat template.")
-    return TriedTemplate(source, chat, text)
+    try:
+        closed_text = template.render(chat[:-1], reply_prompt=False)
+    except TemplateRefusalError:
+        closed_text = ""
+    return TriedTemplate(source, chat, text, closed_text)

@@ -1,6 +1,5 @@
 """Add tokens for a new language to a model's vocabulary, and check them in the real libraries."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -107,7 +106,7 @@ def extend(options: ExtendOptions) -> Extension:
             "`harness extend` needs the files of the tokenizer to extend. Give -t its folder or "
             "its name, such as -t qwen3."
         )
-    says_its_framing = with_ids(base.load()).framing() is not None
+    with_ids(base.load())  # A tokenizer that only counts is refused before any work.
     with Study.for_training(options, [base], on=options.on, premium=True) as study:
         executor, texts = study.executor, study.trainer.texts
         scripts = script_codes(options.script) or main_scripts(texts)
@@ -125,11 +124,6 @@ def extend(options: ExtendOptions) -> Extension:
         notes.append(
             f"Only {len(new_ids):,} of the {options.add:,} tokens asked for could be added: no "
             "pair is left in these scripts. More text would give more."
-        )
-    if not says_its_framing and "bos_token" in json.loads(files["tokenizer_config.json"]):
-        notes.append(
-            "AutoTokenizer adds no BOS by itself. For a model that was trained with one, as "
-            "Llama's are, load the folder with add_bos_token=True."
         )
     result = Extension(
         **study.record([study.trainer.hash, fingerprint], notes),

@@ -143,7 +143,8 @@ def test_every_form_of_byte_level_bpe_can_be_extended(kind, korean, tmp_path):
     new = tokenizers.Tokenizer.from_file(str(tmp_path / "out/tokenizer.json"))
     assert new.get_vocab_size() == old.vocab_size + 200
     assert {token: new.token_to_id(token) for token in old.special_tokens} == old.special_tokens
-    assert [one.ids for one in new.encode_batch(sample("en"))] == old.encode_batch(sample("en"))
+    english = new.encode_batch(sample("en"), add_special_tokens=False)
+    assert [one.ids for one in english] == old.encode_batch(sample("en"))
     assert result.changes[0].after < result.changes[0].before
     config = json.loads((tmp_path / "out/tokenizer_config.json").read_bytes())
     assert kind != "qwen3" or "<|im_start|>" in config["chat_template"]
@@ -185,9 +186,17 @@ def test_minimind_gets_two_thirds_fewer_korean_tokens(tmp_path):
 def test_a_rank_file_gets_its_makers_bos_and_eos(korean, tmp_path):
     pretrained("llama-3")
     result = harness.extend(tmp_path, "llama-3", korean, add=20, parallel="none")
-    auto = AutoTokenizer.from_pretrained(tmp_path, add_bos_token=True)
+    auto = AutoTokenizer.from_pretrained(tmp_path)
     assert (auto.bos_token_id, auto.eos_token_id) == (128_000, 128_001)
-    assert auto("a").input_ids[0] == 128_000
-    assert "add_bos_token=True" in " ".join(result.notes)
+    library = tokenizers.Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
+    assert auto("a").input_ids == library.encode("a").ids == [128_000, 64]
     assert result.llama_cpp.pre == "llama-bpe"
     assert harness.diff("llama-3", tmp_path).safe_extension
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "expected"), [("llama-bpe", [128_000, 64]), ("qwen2", [64])])
+def test_a_gguf_adds_a_bos_where_llama_cpp_does(korean, tmp_path, name, expected):
+    base = shared("tokenizers", "gguf", f"ggml-vocab-{name}.gguf")
+    harness.extend(tmp_path, base, korean, add=5, parallel="none")
+    assert AutoTokenizer.from_pretrained(tmp_path)("a").input_ids == expected

@@ -54,7 +54,7 @@ def test_smollm2_drops_eight_bytes_and_loses_its_digit_split():
     missing, lost, config, *facts = result["findings"]
     assert (result["schema"], missing["check"], missing["count"]) == (1, "missing_bytes", 8)
     assert " ".join(missing["examples"]) == "0x04 0x06 0x13 0x14 0x16 0x1D 0xF1 0xF2"
-    assert lost["examples"][0] == "control characters (U+0004)"
+    assert lost["examples"][0] == "control characters (U+0004 U+0006 U+0013 U+0014 U+0016 U+001D)"
     assert (config["check"], config["severity"]) == ("config", "error")
     assert "AutoTokenizer gives other ids" in config["message"]
     assert {finding["severity"] for finding in facts} == {"info"}
@@ -122,7 +122,7 @@ def test_a_token_that_the_pattern_or_an_earlier_merge_cuts_is_unreachable(tmp_pa
         ("local", set()),
         ("local,normalize=nfc", {"normalized_characters"}),
         ("sentencepiece", {"changed_characters"}),
-        ("local,alphabet=chars", {"missing_bytes", "lost_characters", "changed_characters"}),
+        ("local,alphabet=chars", {"lost_characters", "changed_characters"}),
     ],
 )
 def test_loss_is_sorted_by_what_happens_to_the_text(spec, expected):
@@ -150,6 +150,61 @@ def test_a_fault_in_a_config_is_an_error(configured, config, cause, example):
 @pytest.mark.parametrize("config", [{"before": "<s>"}, {"chat_template": "<s>" + TEMPLATE}])
 def test_one_bos_is_no_fault(configured, config):
     assert "config" not in found_in(configured(**config))
+
+
+CHAT = "{% for m in messages %}{{ m.content }}<|turn|>{% endfor %}"
+
+
+@pytest.mark.parametrize(
+    ("eos", "files", "is_fault"),
+    [
+        ("</s>", {}, True),
+        ("<|turn|>", {}, False),
+        ("</s>", {"generation_config": {"eos_token_id": [1, 2]}}, False),
+        ("<|turn|>", {"generation_config": {"eos_token_id": 1}}, True),
+        ("</s>", {"config": {"eos_token_id": 2}}, False),
+        ("<|turn|>", {"config": {"eos_token_id": 1}}, True),
+    ],
+)
+def test_the_marker_that_ends_a_reply_must_stop_the_model(configured, eos, files, is_fault):
+    folder = configured(eos_token=eos, chat_template=CHAT)
+    for name, content in files.items():
+        (folder / f"{name}.json").write_text(json.dumps(content))
+    faults = [("no stop token" in f.message, f.examples) for f in harness.inspect(folder).errors]
+    assert faults == ([(True, ("<|turn|>",))] if is_fault else [])
+
+
+@pytest.mark.parametrize(
+    ("config", "beyond"),
+    [
+        ({"vocab_size": 398}, [2]),
+        ({"text_config": {"vocab_size": 399}}, [1]),
+        ({"vocab_size": 400}, []),
+        ({"vocab_size": 512}, []),
+    ],
+)
+def test_every_id_needs_an_embedding(configured, config, beyond):
+    folder = configured()
+    (folder / "config.json").write_text(json.dumps(config))
+    assert [finding.count for finding in harness.inspect(folder).errors] == beyond
+
+
+def test_stored_truncation_is_an_error(configured):
+    path = str(configured() / "tokenizer.json")
+    library = tokenizers.Tokenizer.from_file(path)
+    library.enable_truncation(16)
+    library.save(path)
+    assert "cuts every text to 16" in one_line(run("inspect", path, "--strict", expect=1).stdout)
+
+
+def test_a_model_without_bytes_lists_the_characters_that_it_loses():
+    library = tokenizers.Tokenizer.from_file(hub_path("google-t5/t5-small"))
+    signs = map(chr, range(0x21, 0x7F))
+    unknown = [sign for sign in signs if library.token_to_id("<unk>") in library.encode(sign).ids]
+    assert set("<\\^{}") <= set(unknown)
+    found = found_in("google-t5/t5-small")
+    assert "missing_bytes" not in found
+    assert found["lost_characters"].examples[0].endswith(f"({' '.join(unknown)})")
 
 
 def test_a_check_that_cannot_run_says_so(configured):

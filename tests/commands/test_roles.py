@@ -151,3 +151,14 @@ def test_a_special_token_that_replies_are_parsed_by_gets_a_note(tmp_path):
 def test_an_added_token_is_refused_where_it_cannot_work(tmp_path, options, way_out):
     with pytest.raises(InputError, match=way_out):
         harness.train_to(tmp_path, token=["<t>"], **options)
+
+
+def test_a_template_alone_gives_the_eos_and_keeps_what_replies_are_parsed_by(tmp_path):
+    (template := tmp_path / "chat.jinja").write_text(
+        "{% for m in messages %}<|turn|><think></think>{{ m.content }}<|done|>{% endfor %}"
+    )
+    harness.train_to(tmp_path / "tok", vocab_size=300, chat_template=template)
+    auto = transformers.AutoTokenizer.from_pretrained(tmp_path / "tok")
+    ids = auto("<|turn|><think></think>a<|done|>").input_ids
+    assert (auto.eos_token, [*ids[:3], ids[-1]]) == ("<|done|>", [0, 1, 2, 3])
+    assert auto.decode(ids, skip_special_tokens=True) == "<think></think>a"

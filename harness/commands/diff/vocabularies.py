@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from harness.base.text import AWKWARD_TEXT, counted, show_bytes
 from harness.catalog.foreign import unwrapped
 from harness.commands.diff.result import Difference, Side
+from harness.errors import RunError
+from harness.measure.added_tokens import broken_added_tokens
 from harness.measure.audit import Vocabulary
 from harness.protocol import BaseTokenizer
 
@@ -66,6 +68,7 @@ def _obstacles(
         )
     else:
         yield from _changed_behaviour(a, b)
+    yield from _newly_broken_tokens(a, b)
     kept = side_b.special.items()
     if changed := [token for token, id in side_a.special.items() if (token, id) not in kept]:
         yield f"B lacks or moves {counted(len(changed), 'special token')} of A, first {changed[0]}."
@@ -79,15 +82,29 @@ def _obstacles(
             yield f"The {name} differs."
 
 
+def _newly_broken_tokens(a: BaseTokenizer, b: BaseTokenizer) -> Iterator[str]:
+    in_a, in_b = broken_added_tokens(a), broken_added_tokens(b)
+    if broken := [token for token in in_b if token not in in_a]:
+        yield (
+            f"B adds {counted(len(broken), 'token')} that decoding changes: {broken[0]} comes "
+            f"back as {in_b[broken[0]]}."
+        )
+
+
 def _changed_behaviour(a: BaseTokenizer, b: BaseTokenizer) -> Iterator[str]:
     """Compare two tokenizers in which A's ids spell the same tokens."""
     if not _merges_come_first(a, b):
         yield "B does not start with A's merges in their order, so it may cut old text differently."
-    awkward = [id for id in a.encode(AWKWARD_TEXT) if id != a.unk_id]
+    try:
+        awkward = [id for id in a.encode(AWKWARD_TEXT) if id != a.unk_id]
+    except RunError:  # A has no unk token for such text.
+        awkward = []
     if any(a.decode(ids) != b.decode(ids) for ids in (awkward, list(Vocabulary(a).texts))):
         yield "The decoder differs: B turns A's ids into other text."
     if (in_a := a.framing()) and (in_b := b.framing()) and in_a != in_b:
         yield "The post-processor differs: B puts other tokens, such as a BOS, around each text."
+    if b.truncation not in (None, a.truncation):
+        yield f"B stores truncation: its library cuts every text to {b.truncation:,} tokens."
 
 
 def _merges_come_first(a: BaseTokenizer, b: BaseTokenizer) -> bool:

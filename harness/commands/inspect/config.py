@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from harness.base.files import scratch_folder
-from harness.base.text import AWKWARD_TEXT, counted
+from harness.base.text import AWKWARD_TEXT, counted, show_bytes
 from harness.catalog.kinds import adapter, load_spec
 from harness.catalog.production import entry_of
-from harness.chat.trial import try_template
+from harness.chat.trial import TriedTemplate, try_template
 from harness.commands.inspect.result import MOST_EXAMPLES, Finding, Severity
 from harness.corpus.named import named_documents
 from harness.errors import HarnessError, InputError, UnavailableError
@@ -23,6 +23,11 @@ _LONGEST_EXAMPLE = 24
 def config_faults(spec: Spec, vocabulary: Vocabulary) -> Iterator[Finding]:
     """Check the named tokens, the chat template, and what `AutoTokenizer` makes of the files."""
     tokenizer = as_used = vocabulary.tokenizer
+    if tokenizer.truncation is not None:
+        yield _found(
+            f"tokenizer.json stores truncation, so the tokenizers library cuts every text to "
+            f'{counted(tokenizer.truncation, "token")} with no error. Set "truncation" to null.'
+        )
     try:
         config = adapter(spec.kind).model_config(spec)
     except UnavailableError as error:
@@ -32,6 +37,7 @@ def config_faults(spec: Spec, vocabulary: Vocabulary) -> Iterator[Finding]:
         yield _found(str(error))
         return
     yield from _absent_roles(config, vocabulary)
+    yield from _tokens_without_embedding(config, vocabulary)
     try:
         if both := _as_written_and_as_used(spec, tokenizer):
             as_used = both[1]
@@ -55,6 +61,18 @@ def _absent_roles(config: ModelConfig, vocabulary: Vocabulary) -> Iterator[Findi
                 "new id that the model does not know.",
                 [token],
             )
+
+
+def _tokens_without_embedding(config: ModelConfig, vocabulary: Vocabulary) -> Iterator[Finding]:
+    rows = config.embedding_rows
+    beyond = [token for id, token in vocabulary.tokens.items() if rows and id >= rows]
+    if beyond:
+        yield _found(
+            f"config.json has a vocab_size of {rows:,}, and the tokenizer needs "
+            f"{max(vocabulary.tokens) + 1:,}. The model fails on any higher id, so resize its "
+            "embeddings.",
+            list(map(show_bytes, beyond)),
+        )
 
 
 def _utf8(token: str) -> bytes:
@@ -82,6 +100,7 @@ def _template_faults(
             "the text of a message can forge them.",
             split,
         )
+    yield from _endless_replies(config, tokenizer, template)
     bos = added[-1] if added else config.named_tokens.get("bos_token")
     if bos and template.text.startswith(bos if added else bos * 2):
         yield _found(
@@ -90,6 +109,23 @@ def _template_faults(
             if added
             else "The BOS is doubled: the chat template writes two.",
             [bos],
+        )
+
+
+def _endless_replies(
+    config: ModelConfig, tokenizer: BaseTokenizer, template: TriedTemplate
+) -> Iterator[Finding]:
+    """Check that generation stops at the marker with which the template ends a reply."""
+    stops = [tokenizer.token_bytes(id) for id in set(config.stop_ids) & set(tokenizer.token_ids())]
+    if not config.stop_ids:
+        stops = [_utf8(config.named_tokens.get("eos_token", ""))]
+    ends = template.reply_ends
+    if ends and not any(_utf8(end) in stops for end in ends):
+        yield _found(
+            "The chat template ends a reply with a marker that is no stop token, so the model "
+            "writes on past it. Make it the eos_token, and list its id under eos_token_id in "
+            "generation_config.json.",
+            ends[:1],
         )
 
 

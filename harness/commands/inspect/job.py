@@ -15,7 +15,7 @@ from harness.commands.inspect.config import config_faults
 from harness.commands.inspect.result import Finding, FoundToken, Inspection, Severity
 from harness.corpus.document import ReadLog, Shard
 from harness.corpus.survey import batches
-from harness.errors import InputError
+from harness.errors import InputError, RunError
 from harness.measure.audit import Vocabulary
 from harness.protocol import Spec
 from harness.study.option_groups import engine_option
@@ -78,11 +78,11 @@ def inspect(options: InspectOptions) -> Inspection:
     used, corpus = _used_ids(options, handle) if options.corpus else (set[int](), None)
     findings = [
         *quick_findings(handle.spec, vocabulary),
-        *tokens.unreachable(vocabulary),
-        *tokens.digits(vocabulary),
-        *tokens.whitespace(tokenizer),
+        *_or_unchecked("unreachable", tokens.unreachable(vocabulary)),
+        *_or_unchecked("digits", tokens.digits(vocabulary)),
+        *_or_unchecked("whitespace", tokens.whitespace(tokenizer)),
         *tokens.common_characters(vocabulary),
-        *tokens.decomposed_hangul(tokenizer),
+        *_or_unchecked("decomposed_hangul", tokens.decomposed_hangul(tokenizer)),
         *tokens.longest_tokens(vocabulary),
         *([tokens.unused(vocabulary, used, corpus.corpus.name)] if corpus else []),
     ]
@@ -102,9 +102,19 @@ def inspect(options: InspectOptions) -> Inspection:
 def quick_findings(spec: Spec, vocabulary: Vocabulary) -> Iterator[Finding]:
     """Run the checks that can find an error. None of them encodes the whole vocabulary."""
     yield from loss.missing_bytes(vocabulary)
-    yield from loss.lost_characters(vocabulary.tokenizer)
+    yield from loss.lost_characters(vocabulary)
+    yield from _or_unchecked("added_tokens", loss.added_tokens(vocabulary.tokenizer))
     if spec.kind:  # A Python caller's object has no configs.
-        yield from config_faults(spec, vocabulary)
+        yield from _or_unchecked("config", config_faults(spec, vocabulary))
+
+
+def _or_unchecked(check: str, findings: Iterator[Finding]) -> Iterator[Finding]:
+    """Go on if the tokenizer refuses a check's text, as one with no unk token does."""
+    try:
+        yield from findings
+    except RunError:
+        message = f"The check {check} was not finished, since the tokenizer refuses its text."
+        yield Finding(check, "warning", 0, message)
 
 
 def _matching(vocabulary: Vocabulary, pattern: str) -> Iterator[FoundToken]:

@@ -1,10 +1,12 @@
 """The text that a tokenizer cannot give back."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from harness.base.text import counted
 from harness.commands.inspect.result import MOST_EXAMPLES, Finding, Severity
+from harness.errors import RunError
+from harness.measure.added_tokens import broken_added_tokens
 from harness.measure.audit import Vocabulary
 from harness.measure.loss import code_point
 from harness.protocol import BaseTokenizer
@@ -28,7 +30,10 @@ _CLASSES = {
     "private and unassigned code points": [*"\ue000\U00040000\U00080000\U000f0000\U00100000"],
 }
 _MEANINGS: dict[Severity, tuple[str, str]] = {
-    "error": ("lost_characters", "Some text is dropped or becomes unk, so a model never sees it"),
+    "error": (
+        "lost_characters",
+        "Some text is dropped, refused or becomes unk, so a model never sees it",
+    ),
     "warning": (
         "changed_characters",
         "Some text comes back as other text, so a model cannot write it",
@@ -38,7 +43,10 @@ _MEANINGS: dict[Severity, tuple[str, str]] = {
 
 
 def missing_bytes(vocabulary: Vocabulary) -> Iterator[Finding]:
-    """Find the bytes that can occur in text, and have no token."""
+    """Find the bytes that can occur in text, and have no token, where tokens are made of bytes."""
+    has_fragments = len(vocabulary.texts) < len(vocabulary.ordinary)
+    if not has_fragments and vocabulary.tokenizer.pre_tokens("") is None:
+        return
     present = {token[0] for token in vocabulary.ordinary.values() if len(token) == 1}
     if missing := sorted(set(range(256)) - _NEVER_IN_UTF8 - present):
         message = (
@@ -49,26 +57,63 @@ def missing_bytes(vocabulary: Vocabulary) -> Iterator[Finding]:
         yield Finding("missing_bytes", "error", len(missing), message, examples)
 
 
-def lost_characters(tokenizer: BaseTokenizer) -> Iterator[Finding]:
+def added_tokens(tokenizer: BaseTokenizer) -> Iterator[Finding]:
+    """Find the added tokens that decode as other text."""
+    if broken := broken_added_tokens(tokenizer):
+        token, back = next(iter(broken.items()))
+        message = (
+            f"Decoding changes {counted(len(broken), 'added token')}: {token} comes back as "
+            f"{back}. To add words to a byte-level BPE, use `harness extend`."
+        )
+        yield Finding("added_tokens", "error", len(broken), message, (*broken,)[:MOST_EXAMPLES])
+
+
+def lost_characters(vocabulary: Vocabulary) -> Iterator[Finding]:
     """Find the classes of character that do not come back. Each counts under its worst fate."""
+    tokenizer, letter = vocabulary.tokenizer, _safe_letter(vocabulary)
     found: dict[Severity, list[str]] = {severity: [] for severity in _MEANINGS}
     for name, members in _CLASSES.items():
-        fates = {_fate(tokenizer, member): member for member in reversed(members)}
-        if worst := next((severity for severity in _MEANINGS if severity in fates), None):
-            points = " ".join(map(code_point, fates[worst][:2]))
-            found[worst].append(f"{name} ({points})")
+        fates = {member: _fate(tokenizer, letter + member + letter) for member in members}
+        if worst := next((severity for severity in _MEANINGS if severity in fates.values()), None):
+            affected = [member for member in members if fates[member] == worst]
+            found[worst].append(f"{name} ({_listed(affected)})")
     for severity, (check, meaning) in _MEANINGS.items():
         if classes := found[severity]:
             message = f"{meaning}: {len(classes)} of {len(_CLASSES)} classes of character."
             yield Finding(check, severity, len(classes), message, tuple(classes))
 
 
-def _fate(tokenizer: BaseTokenizer, member: str) -> Severity | None:
-    ids = tokenizer.encode(text := f"a{member}b")
-    if (back := tokenizer.decode(ids)) == text:
+def _safe_letter(vocabulary: Vocabulary) -> str:
+    """Choose a letter that comes back, so that any loss is that of the character beside it."""
+    letters = sorted(filter(str.isalpha, vocabulary.characters))
+    safe = (c for c in ("a", *letters[:100]) if _fate(vocabulary.tokenizer, c * 2) is None)
+    return next(safe, "")
+
+
+def _fate(tokenizer: BaseTokenizer, text: str) -> Severity | None:
+    try:
+        ids = tokenizer.encode(text)
+    except RunError:
+        return "error"
+    back = tokenizer.decode(ids)
+    if back == text:
         return None
     text, back = (unicodedata.normalize("NFC", version) for version in (text, back))
     if back == text:
         return "info"
     is_lost = tokenizer.unk_id in ids or "\ufffd" in back or len(back) < len(text)
     return "error" if is_lost else "warning"
+
+
+def _listed(members: Sequence[str]) -> str:
+    """Write letters and ASCII signs as they are, and the rest by their code points.
+
+    >>> _listed(["<", "가", "\\r\\n"])
+    '< 가 U+000D+U+000A'
+    """
+    shown = [m if _is_plain(m) else "+".join(map(code_point, m[:3])) for m in members]
+    return " ".join(shown)
+
+
+def _is_plain(member: str) -> bool:
+    return len(member) == 1 and (member.isalpha() or "!" <= member <= "~")

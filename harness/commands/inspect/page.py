@@ -47,7 +47,7 @@ def _verdict(result: Inspection) -> str:
     severities = [finding.severity for finding in result.findings]
     counts = [counted(severities.count(name), name) for name in ("error", "warning")]
     checks = {finding.check for finding in result.findings}
-    verdict = f"{result.spec} has {result.vocab_size:,} tokens, {listed(counts)}."
+    verdict = f"{result.spec} has {counted(result.vocab_size, 'token')}, {listed(counts)}."
     if absent := [fault for check, fault in _FAULTS.items() if check not in checks]:
         verdict += f" No {listed(absent, 'or')} was found."
     return verdict

@@ -131,9 +131,10 @@ def unused(vocabulary: Vocabulary, used: Collection[int], corpus: str) -> Findin
     ordinary = vocabulary.ordinary
     # Single bytes are there for text that is rare, so longer tokens make the better examples.
     found = sorted((t for id, t in ordinary.items() if id not in used), key=lambda t: len(t) == 1)
+    share = percent(len(found) / max(len(ordinary), 1))
     message = (
-        f"{corpus} never uses {counted(len(found), 'token')}, {percent(len(found) / len(ordinary))}"
-        " of those that are not special. A model learns nothing of them from this text."
+        f"{corpus} never uses {counted(len(found), 'token')}, {share} of those that are not "
+        "special. A model learns nothing of them from this text."
     )
     return Finding(
         "unused", "info", len(found), message, (*map(show_bytes, found[:MOST_EXAMPLES]),)

@@ -88,7 +88,13 @@ class TrainOptions(SavingOptions, SizedOptions):
         return list(dict.fromkeys([*self.special, *self.roles.special, *self.token]))
 
     def added(self) -> list[str]:
-        return list(self.token)
+        """List the tokens of `--token`, and the template's markers that a program must parse."""
+        asked_to_be_special = {*self.special, *self.roles.tokens.values()}
+        markers = [token for token in self.roles.special if token not in asked_to_be_special]
+        if "tiktoken" in self.export:  # Its files hold only special tokens.
+            markers = []
+        parsed = filter(_PARSED_FROM_REPLIES.fullmatch, markers)
+        return list(dict.fromkeys([*self.token, *parsed]))
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,11 @@ class Roles:
 
     tokens: Mapping[str, str] = field(default_factory=dict)
     template: TriedTemplate | None = None
+
+    def with_defaults(self, special: Container[str]) -> dict[str, str]:
+        """Give the tokens by role. Without an EOS, the marker that ends a reply is the EOS."""
+        ends = [end for end in self.template.reply_ends if end in special] if self.template else []
+        return {"eos_token": ends[0], **self.tokens} if ends else dict(self.tokens)
 
     @property
     def special(self) -> list[str]:
@@ -86,7 +91,8 @@ def _with_template(tokens: Mapping[str, str], source: str) -> Roles:
 
 def complete_config(roles: Roles, trained: BaseTokenizer, folder: Path) -> None:
     """Add the roles to the tokenizer_config.json in a folder, and what llama.cpp must be told."""
-    config = json.loads((folder / _CONFIG_NAME).read_bytes()) | dict(roles.tokens)
+    config = json.loads((folder / _CONFIG_NAME).read_bytes())
+    config |= roles.with_defaults(trained.special_tokens)
     # Left to its defaults, llama.cpp starts the texts of some tokenizers with a BOS and a space.
     config["add_bos_token"] = False
     if not trained.normalize("a").startswith(" "):
@@ -107,7 +113,8 @@ def check_roles(roles: Roles, trained: BaseTokenizer, folder: Path) -> None:
     from transformers import AutoTokenizer
 
     loaded = AutoTokenizer.from_pretrained(folder, trust_remote_code=False, local_files_only=True)
-    ids = {role: trained.special_tokens[token] for role, token in roles.tokens.items()}
+    named = roles.with_defaults(trained.special_tokens)
+    ids = {role: trained.special_tokens[token] for role, token in named.items()}
     trials: dict[str, tuple[object, object]] = {
         role: (getattr(loaded, f"{role}_id"), id) for role, id in ids.items()
     }
