@@ -139,7 +139,7 @@ def bill(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
+        exclude: Leave out what this would in a .gitignore file, as in '*.min.js' or 'build/'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -208,7 +208,7 @@ def bpb(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
+        exclude: Leave out what this would in a .gitignore file, as in '*.min.js' or 'build/'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -238,6 +238,7 @@ def compare(
     price_date: str | None = None,
     on: Literal["val", "test"] | None = "val",
     engine: Literal["auto", "library"] | None = "auto",
+    excerpts: bool | None = False,
     speed: bool | None = False,
     unit: Literal["file", "paragraph", "line"] | None = "file",
     field: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
@@ -290,6 +291,7 @@ def compare(
         on: The held-out part to measure.
         engine: With library, large text too is counted by each tokenizer's own library, more
             slowly.
+        excerpts: Show short excerpts of your text, tokenized. A saved report then holds them.
         speed: Also time training and encoding.
         unit: What one document of a text file is.
         field: The field or column that holds the text.
@@ -305,7 +307,7 @@ def compare(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
+        exclude: Leave out what this would in a .gitignore file, as in '*.min.js' or 'build/'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -333,6 +335,7 @@ def cost(
     price_date: str | None = None,
     engine: Literal["auto", "library"] | None = "auto",
     allow_special: bool | None = False,
+    excerpts: bool | None = False,
     per_document: str | PathLike[str] | None = None,
     unit: Literal["file", "paragraph", "line"] | None = "file",
     field: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
@@ -380,6 +383,7 @@ def cost(
         engine: With library, large text too is counted by each tokenizer's own library, more
             slowly.
         allow_special: Count the text of a special token as that one token, and not as characters.
+        excerpts: Show short excerpts of your text, tokenized. A saved report then holds them.
         per_document: Also write a CSV file with one line for each document, and its tokens under
             each row.
         unit: What one document of a text file is.
@@ -396,7 +400,7 @@ def cost(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
+        exclude: Leave out what this would in a .gitignore file, as in '*.min.js' or 'build/'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -463,7 +467,7 @@ def count(
         keep_newlines: Keep CRLF line ends as they are.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
+        exclude: Leave out what this would in a .gitignore file, as in '*.min.js' or 'build/'.
         jobs: The most worker processes. Default: one a core, up to 8.
     """
 
@@ -472,6 +476,7 @@ def diff(
     b: str | PathLike[str] | TokenizerObject | None = None,
     corpus: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
     *,
+    excerpts: bool | None = False,
     unit: Literal["file", "paragraph", "line"] | None = "file",
     field: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
     encoding: str | None = None,
@@ -503,6 +508,7 @@ def diff(
         a: The earlier tokenizer.
         b: The later one.
         corpus: Also find the documents and words of this corpus whose cost changed most.
+        excerpts: Show short excerpts of your text, tokenized. A saved report then holds them.
         unit: What one document of a text file is.
         field: The field or column that holds the text.
         encoding: The files' encoding. Default: detected.
@@ -517,7 +523,7 @@ def diff(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
+        exclude: Leave out what this would in a .gitignore file, as in '*.min.js' or 'build/'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -600,7 +606,7 @@ def encode_to(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
+        exclude: Leave out what this would in a .gitignore file, as in '*.min.js' or 'build/'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -687,7 +693,7 @@ def extend(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
+        exclude: Leave out what this would in a .gitignore file, as in '*.min.js' or 'build/'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -754,7 +760,7 @@ def inspect(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
+        exclude: Leave out what this would in a .gitignore file, as in '*.min.js' or 'build/'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -834,7 +840,7 @@ def probe(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
+        exclude: Leave out what this would in a .gitignore file, as in '*.min.js' or 'build/'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -928,7 +934,7 @@ def sweep(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
+        exclude: Leave out what this would in a .gitignore file, as in '*.min.js' or 'build/'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -1023,7 +1029,7 @@ def train_to(
             detected.
         html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
         skip_documents: Leave out PDF, office and e-book files, and zips.
-        exclude: Leave out the files and folders whose name or path matches this, as in '*.min.js'.
+        exclude: Leave out what this would in a .gitignore file, as in '*.min.js' or 'build/'.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-

@@ -1,6 +1,7 @@
 """Results to standard output; progress and notes to standard error."""
 
 import errno
+import io
 import os
 import shutil
 import sys
@@ -8,7 +9,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import typer
 
@@ -48,6 +49,15 @@ def prompt_for_input() -> None:
     """Tell someone at a terminal that the command is waiting for them to type."""
     if sys.stdin and sys.stdin.isatty():
         say(f"Reading standard input; end it with {'Ctrl-Z' if ON_WINDOWS else 'Ctrl-D'}.")
+
+
+def has_piped_text() -> bool:
+    """Say whether standard input is a pipe or a file with text in it. This waits for its start."""
+    if not sys.stdin or sys.stdin.isatty():
+        return False
+    with suppress(OSError), progress.task("Waiting for text on standard input"):
+        return bool(cast(io.BufferedReader, sys.stdin.buffer).peek(1))
+    return False
 
 
 def mention_unread_input() -> None:

@@ -10,8 +10,9 @@ import typer
 
 import harness
 from harness.base.option import option_of
-from harness.cli.console import mention_unread_input, prompt_for_input, say, show
+from harness.cli.console import has_piped_text, mention_unread_input, prompt_for_input, say, show
 from harness.cli.flags import FormatFlag, flag, parameter, parameter_of
+from harness.errors import InputError
 from harness.output.folder import check_folder
 
 
@@ -20,6 +21,8 @@ class CorpusCommand(NamedTuple):
     """The function's name in `harness`."""
     summary: str
     examples: tuple[str, ...]
+    reads_pipe: bool = False
+    """Whether piped text is its corpus when none is named."""
 
 
 CORPUS_COMMANDS = {
@@ -40,6 +43,7 @@ CORPUS_COMMANDS = {
             "--corpus chats.jsonl -t hf:my-model/ --price 0.2 --context 32768",
             "--corpus ntrex --languages all --out report/",
         ),
+        reads_pipe=True,
     ),
     "bill": CorpusCommand(
         "bill",
@@ -49,6 +53,7 @@ CORPUS_COMMANDS = {
             "docs/ --system prompt.txt --output-tokens 300 --model gpt-5-mini",
             "sft.jsonl -t my-model/ --once --context 4096",
         ),
+        reads_pipe=True,
     ),
     "sweep": CorpusCommand(
         "sweep",
@@ -128,7 +133,10 @@ def _publish(
     """Run a job and show its result. A folder to save it in is checked before the work."""
     earlier = out is not None and check_folder(out, force)
     result = work()
-    if out is not None:
+    rows = getattr(result, "tokenizers", ())
+    if earlier and rows and all(row.error for row in rows):
+        say(f"No row ran, so the earlier report in {out} was kept.")
+    elif out is not None:
         names = ", ".join(path.name for path in result.save(out, force))
         say(f"Wrote {names} in {out}{', in place of the earlier report' if earlier else ''}.")
     show(result, format, details)
@@ -193,7 +201,14 @@ def count(
       harness count . --model gpt-5 --model claude-sonnet-4-5
       harness count prompts/*.md --max-each 2000
     """
-    if "-" in (paths := paths or ["-"]):
+    has_budget = "max" in options or "max_each" in options
+    if has_budget and not paths and not has_piped_text():
+        raise InputError(
+            "No path was given and no text was piped in, so there is nothing to hold to the "
+            "budget. Name files or folders, or give - for input that is typed or may be empty."
+        )
+    paths = paths or ["-"]
+    if "-" in paths:
         prompt_for_input()
     _publish(partial(harness.count, paths, **options), format, details, out, force)
 
@@ -224,6 +239,10 @@ def corpus_command(name: str, with_flags: bool) -> Callable[..., None]:
 
     def run(paths: list[str] | None, format: str, details: bool = False, **flags: Any) -> None:
         flags["corpus"] = [*(flags["corpus"] or ()), *(paths or ())] or None
+        # Another flag, such as `--system -`, may have asked for the pipe.
+        may_read_pipe = command.reads_pipe and "-" not in flags.values()
+        if may_read_pipe and not flags["corpus"] and has_piped_text():
+            flags["corpus"] = ["-"]
         work = partial(getattr(harness, command.job), **_keywords(options, flags))
         out = None if "out" in options else flags["out"]
         try:

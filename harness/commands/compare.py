@@ -10,7 +10,13 @@ from harness.corpus.document import ReadLog
 from harness.errors import HarnessError
 from harness.report.recipes import like_for_like
 from harness.report.result import Report, Timing, report_of
-from harness.study.option_groups import PricedOptions, SizedOptions, engine_option, on_option
+from harness.study.option_groups import (
+    PricedOptions,
+    SizedOptions,
+    engine_option,
+    excerpts_option,
+    on_option,
+)
 from harness.study.options import job
 from harness.study.priced import distinct_handles, priced_tokenizers
 from harness.study.runner import Measurement, Runner
@@ -33,6 +39,7 @@ class CompareOptions(PricedOptions, SizedOptions):
 
     on: str = on_option()
     engine: str = engine_option()
+    excerpts: bool = excerpts_option()
     speed: bool = option(False, "Also time training and encoding.", recorded=False)
 
 
@@ -58,7 +65,7 @@ def compare(options: CompareOptions) -> Report:
         options, handles, on=options.on, premium=True, engine=options.engine
     ) as study:
         size = options.vocab_size or study.default_size()
-        runner = Runner(study, options.seed, size)
+        runner = Runner(study, options.seed, size, excerpts=options.excerpts)
         measured = runner.run()
         timings = _time_each(study, size, measured.values()) if options.speed else ()
     trained_at = size if any(handle.spec.trained for handle in handles) else None

@@ -27,6 +27,7 @@ from harness.study.option_groups import (
     PricedOptions,
     allow_special_option,
     engine_option,
+    excerpts_option,
 )
 from harness.study.options import job
 from harness.study.priced import PricedTokenizer, distinct_handles, priced_tokenizers
@@ -45,6 +46,7 @@ class CostOptions(PricedOptions, AlignedOptions):
 
     engine: str = engine_option()
     allow_special: bool = allow_special_option()
+    excerpts: bool = excerpts_option()
     per_document: str | None = option(
         None,
         "Also write a CSV file with one line for each document, and its tokens under each row.",
@@ -85,14 +87,16 @@ def cost(options: CostOptions) -> Report:
     handles = distinct_handles(wanted)
     require_loaded(handles, "cost")
     with Study.open(options, handles, premium=options, engine=options.engine) as study:
-        runner = Runner(study, options.seed, allow_special=options.allow_special)
+        runner = Runner(
+            study, options.seed, allow_special=options.allow_special, excerpts=options.excerpts
+        )
         measured = runner.run()
         columns = {
             _column(priced): replace(priced, handle=found.handle)
             for priced in wanted
             if isinstance(found := measured[priced.handle.name], Measurement)
         }
-        if options.per_document:
+        if options.per_document and columns:
             counters = {name: priced.handle for name, priced in columns.items()}
             write_lines(document_lines(study, counters), Path(options.per_document))
         ignored = ignored_by_git(options.corpus, study.executor.scratch, options.read_options())

@@ -98,10 +98,25 @@ def _with_repeats_together(keys: DocumentKeys, parts: Parts) -> tuple[Parts, int
     """
     if (keys["group"] == keys["text"]).all():
         return parts, 0
-    texts, text_of = np.unique(keys["text"], return_inverse=True)
-    earliest = np.full(len(texts), TEST, np.uint8)
-    np.minimum.at(earliest, text_of, parts)
-    return earliest[text_of], int((earliest[text_of] != parts).sum())
+    together = _in_earliest_part(keys["text"], parts)
+    return together, int((together != parts).sum())
+
+
+def with_long_texts_whole(keys: DocumentKeys, parts: Parts) -> Parts:
+    """Move the sections of each very long text to the earliest part that has one.
+
+    Val and test gain no text from train, so they stay new to a tokenizer from the same split.
+    """
+    is_section, whole = keys["long_text"] != 0, parts.copy()
+    whole[is_section] = _in_earliest_part(keys["long_text"][is_section], parts[is_section])
+    return whole
+
+
+def _in_earliest_part(labels: NDArray[np.uint64], parts: Parts) -> Parts:
+    distinct, label_of = np.unique(labels, return_inverse=True)
+    earliest = np.full(len(distinct), TEST, np.uint8)
+    np.minimum.at(earliest, label_of, parts)
+    return earliest[label_of]
 
 
 def sample_within(keys: DocumentKeys, candidates: Mask, most_bytes: int, seed: int) -> Mask:

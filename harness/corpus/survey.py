@@ -15,8 +15,16 @@ from harness.corpus.document import Document, ReadLog, Shard
 BATCH_CHARACTERS = 400_000
 
 KEY_TYPE = np.dtype(
-    [("text", "u8"), ("group", "u8"), ("language", "u8"), ("bytes", "u4"), ("guessed", "?")]
+    [
+        ("text", "u8"),
+        ("group", "u8"),
+        ("language", "u8"),
+        ("long_text", "u8"),
+        ("bytes", "u4"),
+        ("guessed", "?"),
+    ]
 )
+"""`long_text` is shared by the sections of one very long text, and is 0 for any other document."""
 DocumentKeys = NDArray[np.void]
 
 
@@ -111,4 +119,7 @@ def _keys(
     if for_split:
         keys["bytes"] = [len(text.encode()) for text in columns["text"]]
         keys["guessed"] = columns["guessed"]
+        sections = [at for at, section in enumerate(columns["section"]) if section is not None]
+        places = [f"{batch[at].path}:{batch[at].start_line}" for at in sections]
+        keys["long_text"][sections] = keys_of(places)
     return keys

@@ -24,6 +24,7 @@ from harness.corpus.split import (
     Selection,
     assign_parts,
     sample_within,
+    with_long_texts_whole,
 )
 from harness.corpus.survey import DocumentKeys, Survey
 from harness.errors import InputError
@@ -102,6 +103,8 @@ class Split:
     """If not, all the text is train."""
     most_bytes: int = sys.maxsize
     mix: Sequence[str] = ()
+    long_texts_whole: bool = False
+    """If not, each section of a very long text is split as a document of its own."""
 
 
 def read_corpus(executor: Executor, options: Options, sources: CorpusSources, rows: int) -> Dataset:
@@ -111,6 +114,8 @@ def read_corpus(executor: Executor, options: Options, sources: CorpusSources, ro
     plan, survey, shards = _survey(executor, options, sources, unit, rows, keep_keys=False)
     summary = _summary(sources, plan, survey, unit, {"all": survey.documents.total()})
     notes = _notes(sources, survey)
+    if survey.long_texts:
+        notes.append("A very long text counts as one document.")
     if survey.has_chats and not read_options.as_conversations:
         notes.append(
             "A conversation counts as one request of all its messages, for lengths, overflow and "
@@ -134,8 +139,12 @@ def split_corpus(
         notes.append(f"Too few files to split, so text files were cut into {unit}s; see --unit.")
     keys = np.concatenate(survey.keys)
     parts, moved = assign_parts(keys, seed) if held_out else (np.zeros(len(keys), np.uint8), 0)
+    if split.long_texts_whole:
+        parts = with_long_texts_whole(keys, parts)
+    elif survey.long_texts:
+        notes.append("Each section of a very long text counts as a document of its own.")
     masks = {name: parts == number for number, name in enumerate(PARTS)}
-    counts = {name: int(mask.sum()) for name, mask in masks.items()}
+    counts = {name: _documents_in(keys["long_text"][mask], split) for name, mask in masks.items()}
     text_keys = {name: keys["text"][mask] for name, mask in masks.items()}
     if held_out:
         notes += _split_notes(survey, keys, parts, moved)
@@ -144,14 +153,16 @@ def split_corpus(
         notes += mix_notes(shares)
     else:
         sample, shares = sample_within(keys, masks["train"], most_bytes, seed), []
-    if sample.sum() < counts["train"] and not mix:
+    if sample.sum() < masks["train"].sum() and not mix:
         notes.append(
             f"Training used a seeded sample, the same for every trainer: {sample.sum():,} of "
             f"{counts['train']:,} train documents, {keys['bytes'][sample].sum():,} bytes. "
             "--max-train-bytes sets its size."
         )
     sizes = [entry.vocab_size for entry in sources.entries]
-    summary = _summary(sources, plan, survey, unit, counts if held_out else {"all": len(keys)})
+    summary = _summary(
+        sources, plan, survey, unit, counts if held_out else {"all": counts["train"]}
+    )
     return Dataset(
         replace(summary, mix=tuple(shares)),
         {name: _select(shards, survey, mask) for name, mask in (masks | {"train": sample}).items()},
@@ -160,6 +171,14 @@ def split_corpus(
         text_keys,
         _by_shard(shards, survey, np.where(masks["train"] & ~sample, LEFT_OUT, parts)),
     )
+
+
+def _documents_in(long_texts: Keys, split: Split) -> int:
+    """Count the documents of a part, given which long text each is a section of."""
+    sections = long_texts[long_texts != 0]
+    if not split.long_texts_whole:
+        return len(long_texts)
+    return len(long_texts) - len(sections) + len(np.unique(sections))
 
 
 def _survey(

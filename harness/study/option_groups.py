@@ -40,6 +40,9 @@ split_option = partial(
 allow_special_option = partial(
     option, False, "Count the text of a special token as that one token, and not as characters."
 )
+excerpts_option = partial(
+    option, False, "Show short excerpts of your text, tokenized. A saved report then holds them."
+)
 engine_option = partial(
     option,
     "auto",

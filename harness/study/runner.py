@@ -50,11 +50,17 @@ class Runner:
     """Measures the tokenizers of a study side by side. Trainers are asked for `vocab_size`."""
 
     def __init__(
-        self, study: Study, seed: int, vocab_size: int = 0, allow_special: bool = False
+        self,
+        study: Study,
+        seed: int,
+        vocab_size: int = 0,
+        allow_special: bool = False,
+        excerpts: bool = False,
     ) -> None:
         self.study, self.executor, self.dataset = study, study.executor, study.dataset
         self.seed, self.vocab_size, self.allow_special = seed, vocab_size, allow_special
-        self._shown = example_of(self.dataset, study.part), excerpt_of(self.dataset, study.part)
+        excerpt = excerpt_of(self.dataset, study.part) if excerpts else {}
+        self._shown = example_of(self.dataset, study.part), excerpt
 
     def run(self) -> dict[str, Measurement | HarnessError]:
         """Measure every tokenizer. One that cannot be had or run gives its error."""

@@ -210,12 +210,55 @@ def test_a_report_inside_the_corpus_is_not_measured(tmp_path):
     assert len(second.corpus.skipped) == len(written)
 
 
-def test_a_pipe_that_is_ignored_is_mentioned():
-    encoding("o200k_base")
+def test_a_pipe_is_the_corpus_unless_one_is_named():
+    tokens = len(encoding("o200k_base").encode("a prompt"))
     arguments = ("cost", "-t", "gpt-5", "--parallel=none")
-    assert "standard input was ignored" in run(*arguments, input="a prompt", env={}).stderr
-    assert not run(*arguments, input="", env={}).stderr
-    assert not run(*arguments, "-", input="a prompt", env={}).stderr
+    piped = run_json(*arguments, input="a prompt", env={})
+    assert piped["tokenizers"][0]["total"]["tokens"] == tokens
+    assert run_json(*arguments, input="")["settings"]["corpus"] == ["sample"]
+    assert "input was ignored" in run(*arguments, "sample", input="a prompt", env={}).stderr
+    assert run_json("bill", "-t", "gpt-5", input="a prompt")["tokenizers"][0]["requests"] == 1
+    with_system = run_json("bill", "-t", "gpt-5", "--system", "-", input="a prompt")
+    assert with_system["settings"]["corpus"] == ["sample"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["cost", "-t", "gpt-5"], ["compare", "-t", "gpt-5"], ["diff", "gpt-4", "gpt-5", "--corpus"]],
+    ids=lambda command: command[0],
+)
+def test_a_saved_report_quotes_the_documents_only_when_asked(command, tmp_path):
+    encoding("o200k_base")
+    corpus = write_records(tmp_path / "a.jsonl", [f"salary 월급명세서 {n}" for n in range(30)])
+
+    def saved(*flags):
+        run(*command, corpus, "--out", tmp_path / "out", "--force", *flags)
+        return [path.read_text(encoding="utf-8") for path in (tmp_path / "out").glob("report.*")]
+
+    assert ["salary" in text for text in saved()] == [False] * 3
+    assert ["salary" in text for text in saved("--excerpts")] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("command", "flag", "name"),
+    [
+        ("bill", "--per-request", "lines.csv"),
+        ("cost", "--per-document", "lines.csv"),
+        ("cost", "--out", "report"),
+    ],
+)
+def test_a_run_in_which_every_row_fails_keeps_the_earlier_files(command, flag, name, tmp_path):
+    encoding("o200k_base")
+    corpus = write_records(tmp_path / "a.jsonl", ["a prompt"])
+    (damaged := tmp_path / "tokenizer.json").write_text('{"model": ')
+
+    def files():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+
+    run(command, corpus, "-t", "gpt-5", flag, tmp_path / name)
+    before = files()
+    run(command, corpus, "-t", damaged, flag, tmp_path / name, expect=3)
+    assert files() == before
 
 
 def test_a_repository_is_measured_whole_with_notes_on_git_and_the_window(tmp_path):

@@ -91,11 +91,23 @@ def test_edits_to_a_tokenizer_json_are_found(tmp_path):
     assert "merges" in harness.diff(tmp_path, edited).obstacles[0]
 
 
+@pytest.mark.parametrize(("word", "is_safe"), [("café", False), ("é", False), ("회의실", True)])
+def test_an_added_token_must_come_back(tmp_path, word, is_safe):
+    harness.train("hf", sample("en"), 300).save(tmp_path)
+    library = tokenizers.Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
+    library.add_tokens([word])
+    library.save(str(edited := tmp_path / "edited.json"))
+    assert (library.decode(library.encode(word).ids) == word) == is_safe
+    assert harness.diff(tmp_path, edited).safe_extension == is_safe
+    found = {finding.check: finding.examples for finding in harness.inspect(edited).errors}
+    assert found.get("added_tokens") == (None if is_safe else (word,))
+
+
 def test_the_documents_and_words_that_changed_most(saved, tmp_path):
     texts = ["ab ab ab", "x" * 100 + " cdcdcdcd", "tea", "ab abab"]
     corpus = write_records(tmp_path / "docs.jsonl", texts)
     a, b = saved(AB), saved(CD)
-    cost = harness.diff(a, b, corpus).cost
+    cost = harness.diff(a, b, corpus, excerpts=True).cost
     assert (cost.tokens_a, cost.tokens_b, cost.cheaper, cost.dearer) == (121, 123, 1, 2)
     assert [(w.text, w.count, w.tokens_a, w.tokens_b) for w in cost.words] == [
         (" cdcdcdcd", 1, 9, 5),
@@ -108,7 +120,7 @@ def test_the_documents_and_words_that_changed_most(saved, tmp_path):
     shown = run("diff", a, b, "--corpus", corpus, "--out", tmp_path / "out").stdout
     assert json.loads((tmp_path / "out/report.json").read_text())["cost"]["tokens_b"] == 123
     assert "|␣|cd|cd|cd|cd|" in shown
-    assert cost.command == f"harness diff {a} {b} --corpus {corpus}"
+    assert cost.command == f"harness diff {a} {b} --corpus {corpus} --excerpts"
     for form in ("markdown", "html", "csv"):
         assert "121" in harness.diff(a, b, corpus).render(form)
 
@@ -122,6 +134,11 @@ def test_the_documents_and_words_that_changed_most(saved, tmp_path):
         ("tokenizer_config.json", {"chat_template": "{{ messages }}"}, "chat template differs"),
         ("tokenizer_config.json", {"chat_template": None}, "lacks A's chat template"),
         ("tokenizer.json", {"decoder": None}, "decoder differs"),
+        (
+            "tokenizer.json",
+            {"truncation": {"max_length": 8, "strategy": "LongestFirst", "stride": 0}},
+            "cuts every text to 8",
+        ),
         (
             "tokenizer.json",
             {"post_processor": {"type": "BertProcessing", "sep": ["a", 0], "cls": ["b", 1]}},

@@ -104,6 +104,21 @@ def test_a_text_in_sections_has_one_end_token_and_a_full_file_ends_with_a_docume
     assert found == expected or (options and found == expected[::-1])
 
 
+def test_a_text_in_sections_stays_whole_in_one_part(tok, tmp_path, monkeypatch):
+    for name, size in {"LONG_TEXT": 8000, "SHARD": 4000, "SECTION": 500, "CHUNK": 500}.items():
+        monkeypatch.setattr(limits, f"{name}_BYTES", size)
+    long, *others = texts = ["\n".join(sample("en")), *sample("en")[:40]]
+    (folder := tmp_path / "texts").mkdir()
+    for number, text in enumerate(texts):
+        (folder / f"{number}.txt").write_text(text, encoding="utf-8")
+    result = harness.encode_to(tmp_path / "out", tok, folder)
+    decode = harness.load(tok).decode
+    parts = {part: [*map(decode, ids)] for part, ids in documents_in(tmp_path / "out").items()}
+    assert long in parts["train"]
+    assert sorted(text for part in parts.values() for text in part) == sorted([long, *others])
+    assert result.corpus.documents == {part: len(found) for part, found in parts.items()}
+
+
 def test_a_shuffle_keeps_every_document_and_follows_the_seed_alone(
     tok, corpus, tmp_path, monkeypatch
 ):

@@ -69,19 +69,34 @@ def test_lost_text_is_marked_and_never_the_fewest(page):
     expect(cut(page, 1).locator(".multiple")).to_have_text("the fewest")
 
 
-def test_text_stays_text_through_edits_and_the_address(page, browser):
+def test_text_stays_text_through_edits_a_reload_and_a_link(page, browser, address):
     text = '"><img src=x onerror=alert(1)>&amp;#t=%2+\n둘'
     page.fill("[name=text]", text[:9] + text[12:])
     page.locator("[name=text]").evaluate("box => box.setSelectionRange(9, 9)")
     page.keyboard.type(text[9:12])
     page.get_by_role("button", name="cl100k").click()
-    page.wait_for_url(lambda url: "cl100k" not in url and "onerror" in url)
-    for shown in (page, open_page(browser.new_page(), page.url)):
+    assert page.url == address
+    page.reload()
+    expect(page.locator("[name=text]")).to_have_value(text)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy a link").click()
+    expect(page.get_by_role("status")).to_contain_text("Copied")
+    link = page.evaluate("navigator.clipboard.readText()")
+    assert link == page.url
+    for shown in (page, open_page(browser.new_page(), link)):
         expect(shown.locator("[name=text]")).to_have_value(text)
         expect(shown.locator("section").first).to_be_hidden()
         spelled = text.replace(" ", "␣").replace("\n", "\\n")
         expect(cut(shown, 1).locator(".tokens")).to_have_text(spelled)
         assert not shown.locator("img").count()
+    page.fill("[name=text]", "a secret")
+    assert page.url == address
+
+
+def test_a_link_of_the_first_version_opens(browser, address):
+    page = open_page(browser.new_page(), f"{address}#text=tea&second=cha&t=tiktoken%3Ao200k_base")
+    expect(page.locator("[name=text]")).to_have_value("tea")
+    expect(page.locator("section:visible h2")).to_have_text(["tiktoken:o200k_base"])
 
 
 def test_a_long_cut_scrolls_to_the_edit_and_to_the_marked_stretch(page):
@@ -101,7 +116,6 @@ def test_it_follows_an_input_method_while_it_composes(page):
             "Input.imeSetComposition", {"text": composing, "selectionStart": 1, "selectionEnd": 1}
         )
         expect(cut(page, 1).locator(".tokens")).to_have_text(composing)
-        page.wait_for_timeout(200)  # The address changes in this time.
     keys.send("Input.insertText", {"text": "한"})
     expect(page.locator("[name=text]")).to_have_value("한")
 

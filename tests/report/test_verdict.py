@@ -72,7 +72,9 @@ def priced(tmp_path_factory):
         write_lines(folder / f"{tag}.txt", sample(tag)[:30])
     harness.train("local", sample(), 300).save(saved := folder.parent / "a-tokenizer")
     models = ["gpt-5", "gpt-5-mini", "gpt-4o", "gpt-4o-mini", "gpt-4.1", "gpt-4"]
-    return harness.cost(folder, saved, models=models, context=1000, price_date="2026-12-25")
+    return harness.cost(
+        folder, saved, models=models, context=1000, price_date="2026-12-25", excerpts=True
+    )
 
 
 def test_with_models_the_verdict_names_models_and_dollars(priced):

@@ -72,8 +72,8 @@ def bill(options: BillOptions) -> Bill:
         executor, groups = study.executor, _counted_alike(wanted)
         with executor.progress("Replaying", 2 * study.dataset.size("all") * len(groups)):
             results = executor.for_each(partial(_bill_or_failure, study, options, system), groups)
-        if options.per_request:
-            parts = (_lines_file(study, own[0].priced) for own in results if own[0].totals)
+        parts = [_lines_file(study, own[0].priced) for own in results if own[0].totals]
+        if options.per_request and parts:
             write_requests(parts, Path(options.per_request))
     billed = sorted(chain(*results), key=lambda entry: wanted.index(entry.priced))
     rows = tuple(entry.row for entry in billed)

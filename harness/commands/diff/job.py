@@ -13,6 +13,7 @@ from harness.commands.diff.vocabularies import compare_vocabularies
 from harness.errors import InputError
 from harness.measure.spot_check import spot_check_notes
 from harness.protocol import BaseTokenizer
+from harness.study.option_groups import excerpts_option
 from harness.study.options import Options, job
 from harness.study.study import Study
 from harness.study.tokenizers import only_one, require_loaded
@@ -36,6 +37,7 @@ class DiffOptions(Options):
         many=True,
         convert=as_list,
     )
+    excerpts: bool = excerpts_option()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -75,6 +77,10 @@ def _cost_changes(
             for counted in executor.map(counting, shards):
                 counts.update(counted)
     words = costs.largest((replace(w, count=counts[w.text]) for w in found.words), costs.LISTED)
+    if options.excerpts:
+        documents = [costs.with_pieces(change, a, b) for change in found.documents]
+    else:
+        documents = [replace(change, text="") for change in found.documents]
     notes = [*spot_check_notes("A", found.checks_a), *spot_check_notes("B", found.checks_b)]
     return CostChanges(
         **study.record(fingerprints, notes),
@@ -83,6 +89,6 @@ def _cost_changes(
         tokens_b=found.sums["tokens_b"],
         cheaper=found.sums["cheaper"],
         dearer=found.sums["dearer"],
-        documents=tuple(costs.with_pieces(change, a, b) for change in found.documents),
+        documents=tuple(documents),
         words=tuple(costs.with_pieces(change, a, b) for change in words),
     )

@@ -123,4 +123,5 @@ def _drawn(changes: Sequence[Change]) -> list[Block]:
             [("A", change.pieces_a), ("B", change.pieces_b)],
         )
         for change in changes
+        if change.text
     ]

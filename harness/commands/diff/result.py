@@ -25,7 +25,7 @@ class Change:
     """A word or a document whose cost changed."""
 
     text: str
-    """The word, or the stretch of the document that changed most."""
+    """The word; or, with `--excerpts`, the stretch of the document that changed most."""
     place: str | None
     """A document's file and line."""
     count: int

@@ -96,7 +96,8 @@ def encode_to(options: EncodeOptions) -> EncodedCorpus:
     handle = replace(Handle.of(options.tokenizer), allow_special=options.allow_special)
     require_loaded([handle], "encode")
     special, vocab_size, largest_id = _special_and_sizes(handle.load())
-    split = Split(options.seed, held_out=options.split != "none", mix=options.mix)
+    held_out = options.split != "none"
+    split = Split(options.seed, held_out, mix=options.mix, long_texts_whole=True)
     bos = _named(options.bos, "--bos", handle.spec, special)
     eos = _named(_end_token(options.eos, handle.spec, special), "--eos", handle.spec, special)
     dtype = np.dtype("<u2" if largest_id < 1 << 16 else "<u4")

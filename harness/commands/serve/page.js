@@ -148,18 +148,40 @@ function refresh() {
   compare();
 }
 
-// The state is in the fragment, which a browser never sends. Browsers limit how often it may change.
+function currentState() {
+  const texts = boxes.filter((box) => lengthOf(box) <= server.longest).map((box) => [box.name, box.value]);
+  const chosen = [...rows.values()].filter((row) => row.isOn).map((row) => ["t", row.name]);
+  return String(new URLSearchParams([...texts, ...(chosen.length ? chosen : [["t", ""]])]));
+}
+
+// The tab's own storage outlasts a reload, and stays out of the browser's history.
 function remember() {
-  clearTimeout(remember.timer);
-  remember.timer = setTimeout(() => {
-    const texts = boxes.filter((box) => lengthOf(box) <= server.longest).map((box) => [box.name, box.value]);
-    const chosen = [...rows.values()].filter((row) => row.isOn).map((row) => ["t", row.name]);
-    history.replaceState(null, "", `#${new URLSearchParams([...texts, ...(chosen.length ? chosen : [["t", ""]])])}`);
-  }, 150);
+  byId("link-status").textContent = "";
+  if (location.hash) history.replaceState(null, "", location.pathname);
+  try {
+    sessionStorage.setItem("state", currentState());
+  } catch {
+    // The browser forbids storage, so a reload starts afresh.
+  }
+}
+
+function remembered() {
+  try {
+    return sessionStorage.getItem("state") ?? "";
+  } catch {
+    return "";
+  }
+}
+
+// A link has the state in its fragment, which a browser never sends.
+async function makeLink() {
+  history.replaceState(null, "", `#${currentState()}`);
+  const isCopied = await navigator.clipboard.writeText(location.href).then(() => true, () => false);
+  byId("link-status").textContent = isCopied ? "Copied. The link holds both texts." : "Copy it from the address bar.";
 }
 
 function recall() {
-  const state = new URLSearchParams(location.hash.slice(1));
+  const state = new URLSearchParams(location.hash.slice(1) || remembered());
   const hasText = boxes.some((box) => state.has(box.name));
   boxes.forEach((box, side) => (box.value = hasText ? (state.get(box.name) ?? "") : server.opening[side]));
   const chosen = state.getAll("t");
@@ -187,6 +209,7 @@ for (const note of new Set(server.tokenizers.flatMap(({ notes }) => notes))) {
 }
 // The boxes are only read from here on, so an input method can compose in them undisturbed.
 for (const box of boxes) box.addEventListener("input", () => (refresh(), remember()));
+byId("link").addEventListener("click", makeLink);
 addEventListener("hashchange", recall);
 recall();
 followLoading();
