@@ -16,7 +16,7 @@ from tests.helpers import run, run_json
 from tests.outside import corpus_texts, encoding, missing
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def text_of(page):
@@ -151,12 +151,15 @@ def test_the_readme_names_no_model_that_is_deprecated_or_routed():
         assert not re.search("deprecated|routed", " ".join(find_model(name).notes)), name
 
 
-def test_the_readme_has_the_published_errors_of_bills():
-    rows = json.loads(text_of("reports/accuracy/report.json"))["rows"]
-    three = [row for row in rows if row["family"] in ("OpenAI", "Claude 3 to 4.6", "Gemini")]
-    readme = " ".join(text_of("README.md").split())
-    assert f"[{sum(row['calls'] for row in rows):,} recorded API calls]" in readme
-    for row in (row for row in three if row["kind"] == "text"):
-        assert f"{row['exact_calls'] / row['calls']:.0%} of {row['family'].split()[0]}'s" in readme
-    worst = max(row["median_error"] for row in three if row["kind"] in ("tools", "calls"))
-    assert f"at most {worst:.1%}" in readme
+@pytest.mark.parametrize("family", ["OpenAI", "Gemini", "Claude 3 to 4.6", "Claude 4.7 onward"])
+def test_the_readme_has_the_published_errors_of_bills(family):
+    published = json.loads(text_of("reports/accuracy/report.json"))["rows"]
+    rows = {row["kind"]: row for row in published if row["family"] == family}
+    text, tools = rows["text"], [rows[kind] for kind in ("tools", "calls") if kind in rows]
+    cells = [
+        text["calls"],
+        f"{text['exact_calls'] / text['calls']:.0%}",
+        sum(row["calls"] for row in tools),
+        f"{max(row['median_error'] for row in tools):.1%}",
+    ]
+    assert f"| {family} | {' | '.join(map(str, cells))} |" in text_of("README.md")
