@@ -1,6 +1,7 @@
 # Generated from the declared options by `make stub`. Do not edit it.
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
 from os import PathLike
 from typing import Any, Literal
 
@@ -59,6 +60,9 @@ def bill(
     price_date: str | None = None,
     seed: int | None = 42,
     engine: Literal["auto", "library"] | None = "auto",
+    since: str | date | None = None,
+    until: str | date | None = None,
+    by: str | Iterable[str] | None = None,
     per_month: int | None = None,
     prompt_cache: bool | None = False,
     batch: bool | None = False,
@@ -89,7 +93,7 @@ def bill(
     cache: bool | None = True,
     scheduler: str | None = None,
 ) -> Bill:
-    """Price a log of conversations as the requests that a provider would bill.
+    """Say what a log's calls cost, or price its conversations as a provider would bill them.
 
     Each assistant message is one request. Its input is every message before it and the tools, in
     the model's chat format, and its output is the message itself. Any other document is one user
@@ -100,7 +104,8 @@ def bill(
 
     Returns:
         A `Bill` with one row for each model and tokenizer. One that cannot be had or run is a row
-        with an `error`, not an exception.
+        with an `error`, not an exception. Where the log has usage, `logged` says what was paid, and
+        unless a what-if is asked for, that is all.
 
     Args:
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
@@ -113,6 +118,10 @@ def bill(
         seed: Decides the split, the samples and the intervals.
         engine: With library, large text too is counted by each tokenizer's own library, more
             slowly.
+        since: Count only the calls from this day on, in UTC unless a zone follows it.
+        until: Count only the calls up to the end of this day.
+        by: Group what was paid by day, month, model or a field of the record, such as
+            metadata.user.
         per_month: Scale the mean conversation to this many a month.
         prompt_cache: Bill with the provider's prompt cache, in which nothing expires.
         batch: Bill at the provider's rate for batches.
@@ -122,7 +131,8 @@ def bill(
         output_tokens: The length of each reply that the log does not have. Default: 0.
         once: Count each conversation whole and once, as fine-tuning does.
         last_only: Count only each conversation's last request, for a log with a record a call.
-        per_request: Also write a CSV file with each request's tokens and dollars under each row.
+        per_request: Also write a CSV file with each request's tokens and dollars, and what was
+            paid.
         conversations: Conversations in memory, in place of a corpus: lists of messages, or records
             that hold them.
         unit: What one document of a text file is.

@@ -30,6 +30,8 @@ ADDED_LATER = {
     "CorpusSummary": "mix extractors",
     "LossReport": "equivalent",
     "Metrics": "prompt_break_rate renyi_efficiency_seen",
+    "Paid": "complete repeats requests_without_time requests_at_own_charge summed_rows "
+    "unaccounted terms drivers own_charges days groups",
     "Price": "languages whose day output_per_million_tokens off_peak peak",
     "Probe": "tokenizer_credits",
     "Report": "tokenizer_credits like_for_like",

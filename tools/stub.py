@@ -18,6 +18,7 @@ HEADER = """\
 # Generated from the declared options by `make stub`. Do not edit it.
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
 from os import PathLike
 from typing import Any, Literal
 

@@ -9,6 +9,7 @@ NAMES = (
     "timings.json",
     "tokens.svg",
     "dollars.svg",
+    "paid.svg",
     "lengths.svg",
     "premium-trained.svg",
     "premium-pretrained.svg",

@@ -102,6 +102,17 @@ def model_as_named(typed: str) -> HostedModel | None:
     return _look_up(typed, typed.strip().lower())
 
 
+def listing_named(typed: str) -> Listing | None:
+    """Find the price of `model_as_named`. A name as it is listed needs no tokenizer's library."""
+    name = typed.strip().lower()
+    host, slash, at_host = name.partition("/")
+    listing = listing_at(host, at_host) if slash else listing_at(None, name)
+    if listing and listing.exact and not (name in catalogue_data()["aliases"] or "ft" in name):
+        return listing
+    model = model_as_named(typed)
+    return model.listing if model else None
+
+
 def _look_up(typed: str, name: str) -> HostedModel | None:
     if usual := catalogue_data()["aliases"].get(name):
         model = _look_up(typed, usual)

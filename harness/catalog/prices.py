@@ -3,11 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache
 from math import ceil
 from typing import Any
 
@@ -50,6 +49,16 @@ class Listing:
     def full_id(self) -> str:
         return f"{self.host}/{self.id}"
 
+    @property
+    def entry(self) -> Any:
+        """Its `ModelInfo` in genai-prices."""
+        return _entry(self.host, self.name)[1]
+
+    @property
+    def is_hosts_own(self) -> bool:
+        """False if genai-prices falls back on the maker's entry."""
+        return any(self.entry is model for model in hosts()[self.host].models)
+
     def has_price(self, day: date) -> bool:
         """A free tier, or a model that is charged by the minute, has no price for tokens."""
         return bool(self.quote(day, 1000).input_price)
@@ -74,7 +83,7 @@ class Listing:
 
     @cached_property
     def _peak_hours(self) -> list[Any]:
-        prices = _entry(self.host, self.name)[1].prices
+        prices = self.entry.prices
         constraints = (price.constraint for price in prices) if isinstance(prices, list) else ()
         return [hours for hours in constraints if hasattr(hours, "end_time")]
 
@@ -83,41 +92,21 @@ class Listing:
         rules = catalogue_data()["peak_hours"].items()
         return next((rule for ids, rule in rules if re.fullmatch(ids, self.full_id)), {})
 
-    def price(self, usage: Mapping[str, int], day: date, peak: bool, tier: str = "") -> Any:
-        """Ask genai-prices, at a time of the day that has the rate which is wanted."""
-        from genai_prices import Usage
-
-        provider, model = _entry(self.host, self.name)
+    def moment_on(self, day: date, peak: bool) -> datetime:
+        """Find a time of the day at which genai-prices gives the peak rate, or the other."""
         noon = moment_of(day.isoformat())
         hours = (noon.replace(hour=hour) for hour in (12, *range(24)))
         wanted = peak and self.has_peak_hours(day)
-        moment = next((hour for hour in hours if self._in_peak_hours(hour) == wanted), noon)
-        ask = partial(model.calc_price, Usage(**usage), provider, genai_request_timestamp=moment)
-        if tier != "batch":
-            return ask(price_context={"service_tier": tier} if tier else None)
-        full, batch = ask(), ask(price_context={"processing": tier})
-        if batch.total_price != full.total_price:
-            return batch
-        share = Decimal(str(catalogue_data()["batch_shares"].get(self.host, 1)))
-        sides = ("input_price", "output_price", "total_price")
-        return replace(full, **{side: getattr(full, side) * share for side in sides})
-
-    def charge(self, usage: Mapping[str, int], moment: datetime, tier: str = "") -> Decimal | None:
-        """Price a call's own usage. The result is None if the entry has no price for tokens."""
-        # genai-prices refuses counts that overlap in a way that the usage does not say.
-        sent, cached = usage.get("input_tokens", 0), usage.get("cache_read_tokens", 0)
-        main = {"input_tokens": sent + cached * (cached > sent), "cache_read_tokens": cached}
-        for counts in (usage, main | {"output_tokens": usage.get("output_tokens", 0)}):
-            with suppress(ValueError):
-                quote = self.price(counts, moment.date(), self.is_peak(moment), tier)
-                is_free = self.id.endswith(":free")
-                return Decimal(quote.total_price) if quote.total_price or is_free else None
-        return None
+        return next((hour for hour in hours if self._in_peak_hours(hour) == wanted), noon)
 
 
 @lru_cache(maxsize=1 << 16)
 def _quote(listing: Listing, day: date, peak: bool, input: int, output: int) -> Any:
-    return listing.price({"input_tokens": input, "output_tokens": output}, day, peak)
+    from genai_prices import Usage
+
+    provider, model = _entry(listing.host, listing.name)
+    usage, moment = Usage(input_tokens=input, output_tokens=output), listing.moment_on(day, peak)
+    return model.calc_price(usage, provider, genai_request_timestamp=moment)
 
 
 @cache

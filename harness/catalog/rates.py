@@ -5,6 +5,16 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from harness.catalog.prices import MILLION, Listing, Pricing
+from harness.catalog.usage_rates import (
+    CACHE_READ,
+    CACHE_WRITE,
+    INPUT,
+    OUTPUT,
+    PER_REQUEST,
+    Terms,
+    long_prompt_starts,
+    rates_of,
+)
 
 
 class Rates(NamedTuple):
@@ -24,8 +34,7 @@ def tiers_of(pricing: Pricing, peak: bool = False, batch: bool = False) -> list[
     """Give the rates of each tier, highest first. A price that the user gave wins in them all."""
     tiers = [Rates()]
     if listing := pricing.listing:
-        prices = vars(listing.quote(pricing.day, 1).model_price).values()
-        starts = {0, *(tier.start for price in prices for tier in getattr(price, "tiers", ()))}
+        starts = {0, *long_prompt_starts(listing)}
         tiers = [_listed(listing, pricing, start, peak, batch) for start in sorted(starts)[::-1]]
     if pricing.input_price is not None:
         given = Decimal(str(pricing.input_price)) / MILLION
@@ -37,24 +46,12 @@ def tiers_of(pricing: Pricing, peak: bool = False, batch: bool = False) -> list[
 
 
 def _listed(listing: Listing, pricing: Pricing, above: int, peak: bool, batch: bool) -> Rates:
-    tokens, tier = above + 1, "batch" if batch else ""
-    plain, cached, written, answered = (
-        listing.price({"input_tokens": tokens, **usage}, pricing.day, peak, tier)
-        for usage in (
-            {},
-            {"cache_read_tokens": tokens},
-            {"cache_write_tokens": tokens},
-            {"output_tokens": 1},
-        )
-    )
-    return Rates(
-        above,
-        plain.input_price / tokens,
-        cached.input_price / tokens,
-        written.input_price / tokens,
-        answered.output_price,
-        plain.total_price - plain.input_price,
-    )
+    moment = listing.moment_on(pricing.day, peak)
+    rates = rates_of(listing, moment, Terms("batch" if batch else ""), above + 1)
+    if rates.unknown_terms:
+        rates = rates_of(listing, moment, Terms(), above + 1)
+    names = (INPUT, CACHE_READ, CACHE_WRITE, OUTPUT, PER_REQUEST)
+    return Rates(above, *(rates.exact[name] for name in names))
 
 
 def request_price(

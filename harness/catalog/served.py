@@ -1,17 +1,23 @@
 """Whose price applies to a logged call, from the names and addresses that its record gives."""
 
 import re
+from datetime import date, timedelta
 from functools import lru_cache
 
-from harness.catalog.models import model_as_named
+from harness.catalog.models import listing_named
 from harness.catalog.prices import Listing, hosts
+from harness.catalog.production import catalogue_data
 
+_VERTEX = re.compile("(?i)vertex|aiplatform|publishers/")
 _BEDROCK = re.compile(r"arn:aws:bedrock|([a-z-]+\.)?[a-z]+\.[a-z][\w.-]*:\d$")
 
 
 @lru_cache(maxsize=4096)
 def listing_served(models: tuple[str, ...], named_hosts: tuple[str, ...]) -> Listing | None:
     """Find the first of a model's names at the first known host, or else at its maker."""
+    if at_bedrock := tuple(filter(_BEDROCK.match, models)):
+        # Its reply has the maker's name for the model, which has another price.
+        models, named_hosts = at_bedrock, ()
     host = next(filter(None, map(host_named, named_hosts)), None)
     for name in models:
         # LiteLLM puts the host before the model, and Google a path.
@@ -21,10 +27,22 @@ def listing_served(models: tuple[str, ...], named_hosts: tuple[str, ...]) -> Lis
         forms = [f"{host}/{short}"] if host else [short]
         forms += [f"{own_host}/{rest}"] if own_host and host in (None, own_host) else []
         forms += [f"aws/{name.rpartition('/')[2]}"] if not host and _BEDROCK.match(name) else []
-        for model in filter(None, map(model_as_named, forms)):
-            if model.listing and host in (None, model.listing.host):
-                return model.listing
+        for listing in filter(None, map(listing_named, forms)):
+            if host in (None, listing.host):
+                return listing
+    if "openai" in named_hosts:
+        # Clients give this name to any API that is like OpenAI's.
+        return listing_served(models, tuple(name for name in named_hosts if name != "openai"))
     return None
+
+
+def day_of_prices(listing: Listing, names: tuple[str, ...], day: date) -> date:
+    """Vertex AI keeps the price of a model that the Gemini API sends to another."""
+    route = catalogue_data()["routes"].get(listing.full_id)
+    if route and listing.host == "google" and any(map(_VERTEX.search, names)):
+        last_day: date = route["since"] - timedelta(days=1)
+        return min(day, last_day)
+    return day
 
 
 def host_named(name: str) -> str | None:

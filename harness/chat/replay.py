@@ -47,6 +47,8 @@ class ChatRequest:
     estimates: list[str] = field(default_factory=list)
     """Why its count is not exact."""
     remarks: list[str] = field(default_factory=list)
+    logged: tuple[int, int] | None = None
+    """The input and the output in the log's own usage."""
 
     def __post_init__(self) -> None:
         self.input = sum(self.parts.values())
@@ -136,6 +138,7 @@ class Replayer:
             reply.get("time") or chat.get("time", ""),
             estimates=counted.estimates,
             remarks=counted.remarks,
+            logged=(usage.get("input_tokens", 0), usage.get("output_tokens", 0)) if usage else None,
         )
 
     def _scaled(self, tokens: int) -> int:

@@ -21,7 +21,8 @@ if TYPE_CHECKING:  # Most runs read no conversations, and their readers are slow
 
 IN_MEMORY = "<texts>"
 """What stands for such a corpus in a report and its settings."""
-_CONVERSATIONS = "conversations"
+CONVERSATIONS = "conversations"
+"""What stands for the file of conversations that are in memory."""
 _SHARD_CHARACTERS = 1_000_000
 
 Texts = Mapping[str | None, Sequence[str]]
@@ -102,22 +103,23 @@ def checked_conversations(given: Iterable[Any]) -> list[str]:
     is_one = isinstance(given, str | bytes | Mapping) or hasattr(given, "columns")
     if is_one or not isinstance(given, Iterable):
         raise InputError(
-            f"{_CONVERSATIONS} must be an iterable of conversations, not one "
+            f"{CONVERSATIONS} must be an iterable of conversations, not one "
             f"{type(given).__name__}. Pass [conversation], or one column of a table."
         )
     records = _CheckedRecords()
     for position, chat in enumerate(given):
+        chat = chat.model_dump() if hasattr(chat, "model_dump") else chat
         record = chat if isinstance(chat, Mapping) else {"messages": chat}
-        if "role" in record:
+        if "role" in record and not record.get("usage"):
             raise InputError(
-                f"{_CONVERSATIONS} holds single messages. Pass a list of lists: [messages]."
+                f"{CONVERSATIONS} holds single messages. Pass a list of lists: [messages]."
             )
         if isinstance(chat, str):
             record = {"messages": [chat]}
         try:
             records.append(json.dumps(record, ensure_ascii=False, default=_plain))
         except (TypeError, ValueError, RecursionError) as error:
-            raise InputError(f"{_CONVERSATIONS}, at position {position}: {error}.") from None
+            raise InputError(f"{CONVERSATIONS}, at position {position}: {error}.") from None
     return records
 
 
@@ -134,7 +136,7 @@ def _plain(value: Any) -> Any:
 
 
 def _reading(options: ReadOptions, log: ReadLog) -> Reading:
-    reading = Reading(InputFile("", _CONVERSATIONS, 0, None), options, log)
+    reading = Reading(InputFile("", CONVERSATIONS, 0, None), options, log)
     reading.counts_in = "position"
     return reading
 
@@ -159,7 +161,7 @@ def conversation_sources(records: Sequence[str], options: ReadOptions) -> Corpus
     from harness.corpus.formats.fields import choose_fields
 
     if not records:
-        raise InputError(f"{_CONVERSATIONS} is empty. Give at least one.")
+        raise InputError(f"{CONVERSATIONS} is empty. Give at least one.")
     log, sample = ReadLog(), [*map(json.loads, records[: limits.SAMPLE_RECORDS])]
     fields = choose_fields(_reading(options, log), sample, options.field)
     step = max(limits.SHARD_BYTES * len(records) // sum(map(len, records)), 1)

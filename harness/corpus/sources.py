@@ -30,12 +30,23 @@ class CorpusSources:
     scratch: Path = Path()
     _opened: dict[ReadOptions, OpenedFiles] = field(default_factory=dict)
 
-    def plan(self, options: ReadOptions) -> Plan:
-        """Return the shards of the named corpora, followed by those of the files."""
+    @property
+    def name(self) -> str:
+        """What a report calls the corpus."""
+        sample = {entry.name for entry in self.entries if entry.form == "sample"}
+        names = ["the model-written sample" if a in sample else a for a in self.arguments]
+        return ", ".join(names) if len(names) <= 4 else f"{names[0]} and {len(names) - 1:,} more"
+
+    def opened(self, options: ReadOptions) -> OpenedFiles:
+        """Return the files, with the members of each zip and the text of each document."""
         # A split may try several units, and documents are too slow to extract for each.
         if (key := replace(options, unit="file")) not in self._opened:
             self._opened[key] = open_containers(self.found, options, self.scratch)
-        opened = self._opened[key]
+        return self._opened[key]
+
+    def plan(self, options: ReadOptions) -> Plan:
+        """Return the shards of the named corpora, followed by those of the files."""
+        opened = self.opened(options)
         plan = plan_shards(FileList(tuple(opened.files), tuple(opened.skipped)), options)
         plan.log.add(opened.log)
         ready = (normalizing(shard, options.normalize) for shard in self.ready)

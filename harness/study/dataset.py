@@ -239,10 +239,8 @@ def _select(shards: Sequence[Shard], survey: Survey, mask: Mask) -> list[Shard]:
 def _summary(
     sources: CorpusSources, plan: Plan, survey: Survey, unit: str, documents: dict[str, int]
 ) -> CorpusSummary:
-    sample = {entry.name for entry in sources.entries if entry.form == "sample"}
-    names = ["the model-written sample" if a in sample else a for a in sources.arguments]
     return CorpusSummary(
-        name=", ".join(names) if len(names) <= 4 else f"{names[0]} and {len(names) - 1:,} more",
+        name=sources.name,
         hash=f"{survey.digest:016x}",
         documents=documents,
         languages=dict(sorted(survey.documents.items())),

@@ -8,7 +8,7 @@ from typing import Any
 from harness.base.digest import digest_of
 from harness.catalog.kinds import version_of
 from harness.corpus.parallel import Parallel
-from harness.corpus.sources import fetch_named
+from harness.corpus.sources import CorpusSources, fetch_named
 from harness.corpus.training_text import default_size
 from harness.errors import InputError, UnavailableError
 from harness.output.result import Result
@@ -53,6 +53,7 @@ class Study:
         split: Split | None = None,
         premium: AlignedOptions | None = None,
         engine: str = "library",
+        sources: CorpusSources | None = None,
     ) -> Iterator["Study"]:
         """Read the corpus. The workers and scratch files last until the block ends.
 
@@ -62,9 +63,10 @@ class Study:
             split: How to split the corpus. Without it, there is one part, `all`.
             premium: The options that name the aligned text, if premiums are wanted.
             engine: With `auto`, a faster engine may count large text.
+            sources: The corpus, if it has been found already. A pipe can be opened only once.
         """
         with _executor(options, handles, engine) as executor:
-            sources, rows = options.sources(executor.scratch), len(handles)
+            sources, rows = sources or options.sources(executor.scratch), len(handles)
             if split:
                 dataset = split_corpus(executor, options, sources, rows, split)
             else:
@@ -119,17 +121,6 @@ class Study:
             notes: What the command has to say, after the notes on reading and training.
             resolved: Settings whose default was worked out from the corpus.
         """
-        kind, summary = self.options.command, self.dataset.summary
-        settings = self.options.settings() | resolved
-        libraries = versions(self.handles) | dict(summary.extractors)
-        if settings.get("models") or any(h.spec.row.model or h.spec.model for h in self.handles):
-            libraries["genai-prices"] = version_of("genai-prices")
-        signed = {
-            "corpus": summary.hash,
-            **{short: settings.get(name) for name, short in _SIGNED.items()},
-            "setup": digest_of({k: v for k, v in settings.items() if k != "corpus"}, inputs)[:8],
-            **libraries,
-        }
         training = self.trainer.notes if self.trainer else []
         notes = [
             *self.dataset.notes,
@@ -140,18 +131,39 @@ class Study:
         ]
         what = "the train part" if self.trainer else "the text"
         notes += engine_notes(self.executor.engines_used, what)
-        return {
-            "kind": kind,
-            "signature": "|".join(
-                [kind, *(f"{k}:{v}" for k, v in signed.items() if v is not None)]
-            ),
-            "command": self.options.command_line(settings),
-            "settings": settings,
-            "versions": libraries,
-            "corpus": summary,
-            "notes": tuple(dict.fromkeys(notes)),
-            "tokenizer_credits": credits(self.handles),
-        }
+        return record_of(self.options, self.dataset.summary, self.handles, inputs, notes, resolved)
+
+
+def record_of(
+    options: Options,
+    summary: CorpusSummary,
+    handles: Sequence[Handle],
+    inputs: object,
+    notes: Iterable[str],
+    resolved: Mapping[str, Any],
+) -> dict[str, Any]:
+    """Do as `Study.record` does, also for a run that needed no tokenizer."""
+    kind, settings = options.command, options.settings() | dict(resolved)
+    libraries = versions(handles) | dict(summary.extractors)
+    has_model = any(handle.spec.row.model or handle.spec.model for handle in handles)
+    if settings.get("models") or has_model or (options.counts_money and not handles):
+        libraries["genai-prices"] = version_of("genai-prices")
+    signed = {
+        "corpus": summary.hash,
+        **{short: settings.get(name) for name, short in _SIGNED.items()},
+        "setup": digest_of({k: v for k, v in settings.items() if k != "corpus"}, inputs)[:8],
+        **libraries,
+    }
+    return {
+        "kind": kind,
+        "signature": "|".join([kind, *(f"{k}:{v}" for k, v in signed.items() if v is not None)]),
+        "command": options.command_line(settings),
+        "settings": settings,
+        "versions": libraries,
+        "corpus": summary,
+        "notes": tuple(dict.fromkeys(notes)),
+        "tokenizer_credits": credits(handles),
+    }
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ import compileall
 
 import harness
 from harness.base.files import scratch_folder
-from tests.benchmarks import billing, commands, counting, engine, files, id_shards, serving
+from tests.benchmarks import billing, commands, counting, engine, files, id_shards, paid, serving
 from tests.benchmarks.timing import ROOT, table
 
 PARTS = engine.PARTS | files.PARTS | counting.PARTS
-PARTS |= commands.PARTS | billing.PARTS | id_shards.PARTS | serving.PARTS
+PARTS |= commands.PARTS | billing.PARTS | paid.PARTS | id_shards.PARTS | serving.PARTS
 
 parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))

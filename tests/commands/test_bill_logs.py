@@ -93,7 +93,7 @@ def test_each_call_has_the_price_of_its_own_model_host_and_time(tmp_path):
     assert (paid.input_tokens, paid.cached_tokens, paid.cache_write_tokens) == (20_510, 500, 2000)
     assert (paid.models[-1].model, paid.models[-1].dollars) == ("our-own-model", None)
     page = one_line(run("bill", log, "--model", "gpt-4o", "--last-only").stdout)
-    assert page.startswith("By the log's own usage, 6 calls cost $")
+    assert page.startswith("By the log's own usage, 6 calls cost at least $")
     assert "leaves out 1 call with no known price and 1 call with no usage" in page
 
 
@@ -130,8 +130,10 @@ def test_every_recorded_call_is_read_in_one_file_with_its_reply_and_usage(tmp_pa
     result = bill_of(write_records(tmp_path / "all.jsonl", calls), last_only=True)
     paid, (row,) = result.logged, result.tokenizers
     assert (row.requests, paid.requests, paid.requests_without_usage) == (len(calls), len(calls), 0)
+    # `billed` has only a usage's main counts: no prompt of Gemini's tools, and no further pass.
     for name in ("input", "output", "cache_write", "reasoning"):
-        assert getattr(paid, f"{name}_tokens") == sum(c["billed"][name] for c in calls)
+        billed = sum(call["billed"][name] for call in calls)
+        assert billed <= getattr(paid, f"{name}_tokens") <= 1.01 * billed
     assert not any("has no reply" in note for note in result.notes)
 
 
@@ -140,9 +142,9 @@ def test_the_usage_at_its_price_is_what_openrouter_charged():
     charged = [c for c in recorded_calls() if "cost" in c["billed"]]
     within = 0
     for recorded in charged:
-        paid = bill_of(None, conversations=[recorded], last_only=True, jobs=1).logged.dollars
+        paid = harness.bill(conversations=[recorded], price_date=DAY).logged.dollars
         within += paid == pytest.approx(recorded["billed"]["cost"], rel=0.01)
-    assert within >= 0.85 * len(charged) > 90
+    assert within >= 0.93 * len(charged) > 90
 
 
 def test_the_verdict_says_when_the_usage_has_far_more_input_than_the_log():

@@ -14,6 +14,7 @@ from harness.chat.wire.fields import Fields, opened, peek
 from harness.chat.wire.leftovers import Leftovers
 from harness.chat.wire.reader import ChatReader
 from harness.chat.wire.roles import role_of, unwrapped
+from harness.usage.layout import is_callers
 
 _BARE_REQUESTS = ("input", "prompt", "contents")
 _BARE_REPLIES = ("response", "output", "completion")
@@ -162,7 +163,7 @@ def _read_reply(reader: ChatReader, reply: Reply) -> None:
 
 def _read_usage(chat: Chat, findings: Findings, request: Found | None, reply: Reply | None) -> None:
     """The record's own usage is that of its last request. Those of its history then are not."""
-    objects = [found.holder for found in findings.objects]
+    objects = [found.holder for found in findings.objects if _is_of_the_call(found)]
     objects = [request.holder, *objects] if request else objects
     if reply:
         messages = [item for item in reply.choices[0] if isinstance(item, Fields)]
@@ -180,6 +181,14 @@ def _read_usage(chat: Chat, findings: Findings, request: Found | None, reply: Re
         chat.logged = logged
     is_batch = any("custom_id" in holder for holder in objects)
     chat.is_one_call = bool(reply or logged or is_batch or with_usage == 1)
+
+
+def _is_of_the_call(found: Found) -> bool:
+    """What the caller attached says nothing of how the call was served."""
+    is_attached = is_callers(found.place.rpartition(".")[2])
+    return not is_attached or any(
+        name.startswith("ls_model") or name == "usage" for name in found.holder
+    )
 
 
 def _left_out(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from harness.base.json_values import Repeated
-from harness.chat.log.packing import unpacked
+from harness.base.packing import unpacked
 from harness.chat.log.usage import USAGE_FIELD
 from harness.chat.message import ROLES, Json
 from harness.chat.wire.fields import Fields, opened, peek
@@ -216,6 +216,8 @@ def _are_messages(items: list[Any], name: str) -> bool:
 
 def _is_message(item: Any) -> bool:
     if not isinstance(item := opened(item), Fields) or not item.keys().isdisjoint(CHAT_FIELDS):
+        return False
+    if item.get("type") == "message_start":
         return False
     # A coding agent also logs notices of its own, under the type "system".
     if "role" not in item and item.first("subtype", "level"):

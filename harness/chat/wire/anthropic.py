@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from harness.chat.message import Json
 from harness.chat.wire.fields import Fields, peek
-from harness.chat.wire.format import UsageNames, WireFormat, joined, leaves_out
+from harness.chat.wire.format import WireFormat, joined, leaves_out
 
 if TYPE_CHECKING:
     from harness.chat.wire.reader import ChatReader
@@ -100,18 +100,4 @@ FORMAT = WireFormat(
     choices_in=_choices,
     is_event=lambda event: str(event.get("type")).startswith(_EVENTS),
     join=_join,
-    usage=[
-        UsageNames(
-            {
-                "input_tokens": "input_tokens",
-                "output_tokens": "output_tokens",
-                "cache_read_tokens": "cache_read_input_tokens",
-                "cache_write_tokens": "cache_creation_input_tokens",
-                "cache_write_1h_tokens": "cache_creation.ephemeral_1h_input_tokens",
-                "output_reasoning_tokens": "output_tokens_details.thinking_tokens",
-                "web_searches": "server_tool_use.web_search_requests",
-            },
-            cache_is_apart=True,
-        )
-    ],
 )

@@ -9,7 +9,7 @@ from harness.base.json_values import as_json
 from harness.chat.message import Json
 from harness.chat.wire.anthropic import search_result
 from harness.chat.wire.fields import Fields, as_given, peek
-from harness.chat.wire.format import UsageNames, WireFormat, joined, leaves_out
+from harness.chat.wire.format import WireFormat, joined, leaves_out
 
 if TYPE_CHECKING:
     from harness.chat.wire.reader import ChatReader
@@ -121,16 +121,4 @@ FORMAT = WireFormat(
     choices_in=_choices,
     is_event=_is_event,
     join=_join,
-    usage=[
-        UsageNames(
-            {
-                "input_tokens": "input_tokens input_token_count",
-                "output_tokens": "output_tokens output_token_count",
-                "cache_read_tokens": "cache_read_input_tokens cache_read_input_token_count",
-                "cache_write_tokens": "cache_write_input_tokens cache_write_input_token_count",
-                "cache_write_1h_tokens": "cache_details.1h",
-            },
-            cache_is_apart=True,
-        )
-    ],
 )

@@ -6,7 +6,7 @@ from collections.abc import Container
 from typing import TYPE_CHECKING
 
 from harness.chat.wire.fields import Fields, opened
-from harness.chat.wire.format import UsageNames, WireFormat
+from harness.chat.wire.format import WireFormat
 
 if TYPE_CHECKING:
     from harness.chat.wire.reader import ChatReader
@@ -99,41 +99,4 @@ FORMAT = WireFormat(
         "json_schema": lambda entry, reader: reader.tools(entry, "json_schema"),
     },
     choices_in=_generations,
-    usage=[
-        # LangChain, OpenTelemetry and Vercel's AI SDK.
-        UsageNames(
-            {
-                "input_tokens": "input_tokens",
-                "output_tokens": "output_tokens",
-                "cache_read_tokens": "input_token_details.cache_read cache_read.input_tokens "
-                "cached_input_tokens",
-                "cache_write_tokens": "input_token_details.cache_creation "
-                "cache_creation.input_tokens",
-                "output_reasoning_tokens": "output_token_details.reasoning "
-                "reasoning.output_tokens reasoning_tokens",
-            }
-        ),
-        # OpenInference and Ollama.
-        UsageNames(
-            {
-                "input_tokens": "prompt prompt_eval_count",
-                "output_tokens": "completion eval_count",
-                "cache_read_tokens": "prompt_details.cache_read",
-                "cache_write_tokens": "prompt_details.cache_write",
-                "output_reasoning_tokens": "completion_details.reasoning",
-            }
-        ),
-        # Langfuse, in which no count holds another.
-        UsageNames(
-            {
-                "input_tokens": "input",
-                "output_tokens": "output",
-                "cache_read_tokens": "input_cached_tokens input_cache_read cache_read_input_tokens",
-                "cache_write_tokens": "input_cache_creation cache_creation_input_tokens",
-                "output_reasoning_tokens": "output_reasoning_tokens output_reasoning",
-            },
-            cache_is_apart=True,
-            reasoning_is_apart=True,
-        ),
-    ],
 )

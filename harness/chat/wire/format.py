@@ -15,17 +15,6 @@ Read = Callable[[Fields, "ChatReader"], object]
 """Takes what it knows out of an object, and gives it to the reader."""
 
 
-@dataclass(frozen=True)
-class UsageNames:
-    """Where a usage object has each count."""
-
-    paths: Mapping[str, str]
-    """By the count's name in genai-prices: its dotted paths, with spaces between them."""
-    cache_is_apart: bool = False
-    """Whether the input leaves out what was read from a cache or written to one."""
-    reasoning_is_apart: bool = False
-
-
 @dataclass(frozen=True, kw_only=True)
 class WireFormat:
     """One API's shapes. Logs mix them, so every format is tried on every object."""
@@ -43,7 +32,6 @@ class WireFormat:
     is_event: Callable[[Fields], bool] = lambda event: False
     join: Callable[[Sequence[Fields]], Json] = lambda events: {}
     """Makes the events of a stream into the reply that they spell."""
-    usage: Sequence[UsageNames] = ()
 
 
 def leaves_out(kind: str, *names: str) -> Read:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from harness.base.json_values import as_json
 from harness.chat.message import Json
 from harness.chat.wire.fields import Fields, LeftOut, as_given, peek
-from harness.chat.wire.format import UsageNames, WireFormat, joined, leaves_out
+from harness.chat.wire.format import WireFormat, joined, leaves_out
 
 if TYPE_CHECKING:
     from harness.chat.wire.reader import ChatReader
@@ -94,19 +94,4 @@ FORMAT = WireFormat(
     choices_in=_choices,
     is_event=lambda event: "candidates" in event or {"usage_metadata", "model_version"} <= {*event},
     join=_join,
-    usage=[
-        UsageNames(
-            {
-                "input_tokens": "prompt_token_count",
-                "output_tokens": "candidates_token_count",
-                "cache_read_tokens": "cached_content_token_count",
-                "output_reasoning_tokens": "thoughts_token_count",
-                "input_audio_tokens": "prompt_tokens_details.audio",
-                "cache_audio_read_tokens": "cache_tokens_details.audio",
-                "output_audio_tokens": "candidates_tokens_details.audio",
-                "output_image_tokens": "candidates_tokens_details.image",
-            },
-            reasoning_is_apart=True,
-        )
-    ],
 )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from harness.chat.message import Json
 from harness.chat.wire.fields import Fields, LeftOut, peek
-from harness.chat.wire.format import UsageNames, WireFormat, joined, leaves_out
+from harness.chat.wire.format import WireFormat, joined, leaves_out
 
 if TYPE_CHECKING:
     from harness.chat.wire.reader import ChatReader
@@ -116,22 +116,4 @@ FORMAT = WireFormat(
     choices_in=_choices,
     is_event=_is_event,
     join=_join,
-    usage=[
-        UsageNames(
-            {
-                "input_tokens": "prompt_tokens",
-                "output_tokens": "completion_tokens",
-                "cache_read_tokens": "prompt_tokens_details.cached_tokens prompt_cache_hit_tokens "
-                "num_cached_tokens cached_tokens cache_read_input_tokens",
-                "cache_write_tokens": "prompt_tokens_details.cache_write_tokens "
-                "cache_creation_input_tokens",
-                "output_reasoning_tokens": "completion_tokens_details.reasoning_tokens "
-                "reasoning_tokens",
-                "input_audio_tokens": "prompt_tokens_details.audio_tokens",
-                "output_audio_tokens": "completion_tokens_details.audio_tokens",
-                "output_image_tokens": "completion_tokens_details.image_tokens",
-                "web_searches": "server_tool_use_details.web_search_requests",
-            }
-        )
-    ],
 )

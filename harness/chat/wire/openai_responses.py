@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from harness.chat.message import Json
 from harness.chat.wire.fields import Fields, as_given, peek
-from harness.chat.wire.format import UsageNames, WireFormat, leaves_out
+from harness.chat.wire.format import WireFormat, leaves_out
 
 if TYPE_CHECKING:
     from harness.chat.wire.reader import ChatReader
@@ -89,16 +89,4 @@ FORMAT = WireFormat(
     choices_in=_choices,
     is_event=lambda event: str(event.get("type")).startswith("response."),
     join=_join,
-    usage=[
-        UsageNames(
-            {
-                "input_tokens": "input_tokens",
-                "output_tokens": "output_tokens",
-                "cache_read_tokens": "input_tokens_details.cached_tokens cached_input_tokens",
-                "cache_write_tokens": "input_tokens_details.cache_write_tokens",
-                "output_reasoning_tokens": "output_tokens_details.reasoning_tokens "
-                "reasoning_output_tokens",
-            }
-        )
-    ],
 )

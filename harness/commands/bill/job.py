@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import astuple, dataclass, replace
 from functools import partial, reduce
 from itertools import chain
@@ -9,28 +10,32 @@ from operator import and_
 from pathlib import Path
 from typing import Any
 
-from harness.base.files import writing
+from harness.base.files import scratch_folder, writing
 from harness.base.hashing import digest_of
 from harness.base.text import counted
 from harness.chat.formats import chat_format_of, rules_of
 from harness.chat.replay import Replay
 from harness.commands.bill.charges import Charges
 from harness.commands.bill.options import BillOptions
+from harness.commands.bill.paid_log import PaidLog, no_call_in_period, read_paid
 from harness.commands.bill.per_request import write_requests
 from harness.commands.bill.result import Bill, BillRow
 from harness.commands.bill.row import bill_row, named_row, row_notes
 from harness.commands.bill.task import BillTask, SentTexts
 from harness.commands.bill.totals import BillTotals
 from harness.corpus.document import Document
-from harness.errors import HarnessError
+from harness.corpus.sources import CorpusSources
+from harness.errors import HarnessError, InputError
 from harness.measure.bootstrap import FEWEST_GROUPS
 from harness.measure.loss import loss_report
 from harness.measure.tally import Tally, total_of
+from harness.study.dataset import CorpusSummary
 from harness.study.options import job
 from harness.study.priced import PricedTokenizer, distinct_handles, priced_tokenizers, window_notes
 from harness.study.runner import tally_by_language
-from harness.study.study import Study
+from harness.study.study import Study, record_of
 from harness.study.tokenizers import require_loaded, status_of
+from harness.usage.pricing import NO_MODEL
 from harness.workers import tasks
 from harness.workers.handle import Handle
 
@@ -47,7 +52,7 @@ class _Billed:
 
 @job(BillOptions)
 def bill(options: BillOptions) -> Bill:
-    """Price a log of conversations as the requests that a provider would bill.
+    """Say what a log's calls cost, or price its conversations as a provider would bill them.
 
     Each assistant message is one request. Its input is every message before it and the tools, in
     the model's chat format, and its output is the message itself. Any other document is one user
@@ -58,8 +63,42 @@ def bill(options: BillOptions) -> Bill:
 
     Returns:
         A `Bill` with one row for each model and tokenizer. One that cannot be had or run is a row
-        with an `error`, not an exception.
+        with an `error`, not an exception. Where the log has usage, `logged` says what was paid, and
+        unless a what-if is asked for, that is all.
     """
+    options.common_pricing()
+    with scratch_folder() as scratch:
+        sources = options.files(scratch)
+        log = read_paid(options, sources)
+        if log and not options.asks_what_if and log.paid.models[0].model != NO_MODEL:
+            return _paid_alone(options, sources, log)
+        return _with_rows(options, sources, log)
+
+
+def _paid_alone(
+    options: BillOptions, sources: CorpusSources, log: PaidLog, failed: Sequence[BillRow] = ()
+) -> Bill:
+    if options.per_request:
+        write_requests(Path(options.per_request), [], log.calls, options.by)
+    summary = CorpusSummary(
+        name=sources.name,
+        hash=log.hash,
+        documents={"all": log.paid.requests},
+        languages={},
+        guessed_languages=(),
+        unit=None,
+        skipped=log.skipped,
+        bad_records=log.bad_records,
+        credits=(),
+    )
+    resolved = {"price_date": options.common_pricing().when}
+    record = record_of(options, summary, [], None, log.notes, resolved)
+    return Bill(
+        **record, complete=not failed, tokenizers=tuple(failed), left_out={}, logged=log.paid
+    )
+
+
+def _with_rows(options: BillOptions, sources: CorpusSources, log: PaidLog | None) -> Bill:
     notes = []
     if not (options.models or options.tokenizers):
         options = replace(options, models=list(DEFAULT_MODELS))
@@ -68,17 +107,28 @@ def bill(options: BillOptions) -> Bill:
     handles = distinct_handles(wanted)
     require_loaded(handles, "bill")
     system, system_notes = options.system_prompt()
-    with Study.open(options, handles, engine=options.engine) as study:
+    with ExitStack() as closing:
+        try:
+            found = sources if options.conversations is None else None
+            opening = Study.open(options, handles, engine=options.engine, sources=found)
+            study = closing.enter_context(opening)
+        except InputError as error:
+            if not log:
+                raise
+            cause = f"A what-if needs the text of the calls. {error}"
+            failed = [replace(named_row(one), status="failed", error=cause) for one in wanted]
+            return _paid_alone(options, sources, log, failed)
         executor, groups = study.executor, _counted_alike(wanted)
         with executor.progress("Replaying", 2 * study.dataset.size("all") * len(groups)):
             results = executor.for_each(partial(_bill_or_failure, study, options, system), groups)
         parts = [_lines_file(study, own[0].priced) for own in results if own[0].totals]
-        if options.per_request and parts:
-            write_requests(parts, Path(options.per_request))
+        if options.per_request and (parts or log):
+            calls = log.calls if log else None
+            write_requests(Path(options.per_request), parts, calls, options.by)
     billed = sorted(chain(*results), key=lambda entry: wanted.index(entry.priced))
     rows = tuple(entry.row for entry in billed)
     counts = [entry.totals for entry in billed if entry.totals] or [BillTotals([])]
-    notes += system_notes
+    notes += [*system_notes, *(log.notes if log else ())]
     notes += [note for entry in billed for note in entry.notes] + window_notes(wanted)
     notes += _notes(options, counts[0])
     inputs = [[row.fingerprint for row in rows], system]
@@ -90,7 +140,7 @@ def bill(options: BillOptions) -> Bill:
         tokenizers=rows,
         left_out=dict(sorted((counts[0].left_out + in_no_row).items())),
         main_notes=len({*study.dataset.notes, *notes}),
-        logged=counts[0].paid.result(),
+        logged=log.paid if log else None,
         single_calls=counts[0].sums["single_calls"],
         earlier_turns=counts[0].sums["earlier_turns"],
     )
@@ -147,6 +197,7 @@ def _task(options: BillOptions, system: str | None, alike: Sequence[PricedTokeni
         asked=options.terms,
         rows=[Charges.of(priced.label, priced.pricing, options.terms, rules) for priced in alike],
         lists_requests=bool(options.per_request),
+        period=options.period,
     )
 
 
@@ -165,6 +216,8 @@ def _bill(
         return totals, _roundtrip(study, counting, also_sent) if has_ids else None
 
     totals, tally = executor.with_engine(count_all, handle, study.dataset.size("all"))
+    if not totals.rows[0].sums["requests"]:
+        raise no_call_in_period(options, study.dataset.summary.name)
     fingerprint = digest_of(describing.result().fingerprint, astuple(task.format))
     loss = loss_report(tally.loss) if tally and not tally.lossless else None
     billed = []

@@ -1,22 +1,45 @@
 """The options of `bill`, and reading a log as whole conversations."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import Any, Self
 
 from harness.base.files import scratch_folder
 from harness.base.option import Bounds, amount, option
 from harness.commands.bill.charges import Terms
+from harness.commands.bill.paid import fields_among
 from harness.commands.bill.per_request import COLUMNS
 from harness.corpus.io.read_options import ConversationOptions, ReadOptions
-from harness.corpus.memory import IN_MEMORY, checked_conversations, conversation_sources
+from harness.corpus.memory import (
+    IN_MEMORY,
+    checked_conversations,
+    conversation_sources,
+    text_sources,
+)
 from harness.corpus.parallel import Parallel
 from harness.corpus.plan import read_text
 from harness.corpus.sources import CorpusSources
 from harness.errors import InputError
 from harness.report.per_document import check_target
 from harness.study.option_groups import PricedOptions, engine_option, seed_option
+from harness.usage.times import Period
+
+
+def _day(given: str | date) -> str:
+    if not isinstance(given, str | date):
+        raise TypeError
+    return given if isinstance(given, str) else given.isoformat()
+
+
+def _groupings(given: str | Iterable[str]) -> list[str]:
+    names = [given] if isinstance(given, str) else [*given]
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError
+    return [
+        *dict.fromkeys(name if fields_among([name.lower()]) else name.lower() for name in names)
+    ]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +49,22 @@ class BillOptions(PricedOptions):
 
     seed: int = seed_option()
     engine: str = engine_option()
+    since: str | None = option(
+        None,
+        "Count only the calls from this day on, in UTC unless a zone follows it.",
+        "DAY",
+        convert=_day,
+    )
+    until: str | None = option(
+        None, "Count only the calls up to the end of this day.", "DAY", convert=_day
+    )
+    by: Sequence[str] = option(
+        (),
+        "Group what was paid by day, month, model or a field of the record, such as metadata.user.",
+        "FIELD",
+        many=True,
+        convert=_groupings,
+    )
     per_month: int | None = option(
         None,
         "Scale the mean conversation to this many a month.",
@@ -70,7 +109,7 @@ class BillOptions(PricedOptions):
     )
     per_request: str | None = option(
         None,
-        "Also write a CSV file with each request's tokens and dollars under each row.",
+        "Also write a CSV file with each request's tokens and dollars, and what was paid.",
         "FILE.csv",
         recorded=False,
     )
@@ -92,8 +131,20 @@ class BillOptions(PricedOptions):
                 "--prompt-cache, --batch, --keep-turns, --output-tokens or --reasoning-tokens. "
                 "Leave one out."
             )
+        Period.of(self.since, self.until)
         if self.per_request is not None:
             check_target(self.per_request, "--per-request", COLUMNS)
+
+    @property
+    def period(self) -> Period:
+        return Period.of(self.since, self.until)
+
+    @property
+    def asks_what_if(self) -> bool:
+        """Whether any option is about other models or terms than those of the log."""
+        amounts = (self.per_month, self.price, self.context, self.reasoning_tokens)
+        changes = (*self.terms, self.system, self.output_tokens, self.once)
+        return bool(self.models or self.tokenizers or any(amounts) or any(changes))
 
     @property
     def terms(self) -> Terms:
@@ -128,6 +179,15 @@ class BillOptions(PricedOptions):
         if self.conversations is None:
             return super().sources(scratch, aligned)
         return conversation_sources(self.conversations, self.read_options())
+
+    def files(self, scratch: Path) -> CorpusSources:
+        """Find the sources, but do not yet look for the text of conversations in memory."""
+        sources = (
+            self.sources(scratch)
+            if self.conversations is None
+            else text_sources({}, self.read_options())
+        )
+        return replace(sources, scratch=scratch)
 
     def system_prompt(self) -> tuple[str | None, list[str]]:
         """Read the file that `--system` names. Return its text, and the notes on reading it."""

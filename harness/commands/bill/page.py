@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 
 from harness.base.figures import BLANK, dollars, format_count, listed, percent
 from harness.base.text import counted
-from harness.commands.bill.paid import Paid
+from harness.commands.bill.paid_page import paid_blocks, paid_details, paid_records
 from harness.commands.bill.result import Bill, BillRow, Month
 from harness.commands.bill.verdict import changes_asked, verdict, what_if_names
 from harness.measure.loss import loses_text
@@ -32,7 +32,6 @@ _PART_NAMES = (
     *("system prompt", "tools", "history sent again", "new text", "framing"),
     *("reasoning", "output"),
 )
-_MODELS_SHOWN = 8
 _PLACES_SHOWN = 2
 _PLACES_IN_DETAILS = 20
 
@@ -44,15 +43,16 @@ def bill_page(result: Bill) -> Page:
     rows.sort(
         key=lambda row: (loses_text(row.loss), row.dollars is None, row.dollars, row.input_tokens)
     )
-    body: list[Block] = [Text(verdict(result, rows), strong=True)]
+    body: list[Block] = [Text(verdict(result, rows), strong=True), *paid_blocks(result)]
     details: list[Block] = []
     if rows:
-        body += [*_paid(result.logged, _MODELS_SHOWN), _money(result, rows)]
-        body += [*_assumptions(result, rows), *_chart(result, rows), _accuracy(rows)]
-        body += [_split(rows[0]), *_too_long(rows)]
+        body += [_money(result, rows), *_assumptions(result, rows), *_chart(result, rows)]
+        body += [_accuracy(rows), _split(rows[0]), *_too_long(rows)]
         details = [*_details(rows), *_usage(rows)]
-    if result.logged and result.logged.models[_MODELS_SHOWN:]:
-        details += _paid(result.logged, len(result.logged.models))
+    details += paid_details(result)
+    records = [_record(row) for row in result.tokenizers]
+    if result.logged and not records:
+        records = paid_records(result.logged)
     body += failures(replace(row, spec=row.label) for row in result.tokenizers)
     shown = result.notes[: result.main_notes]
     losses = [*loss_notes({row.label: row.loss for row in rows})]
@@ -63,33 +63,9 @@ def bill_page(result: Bill) -> Page:
         f"The bill for {short_corpus(result.corpus.name)}",
         body,
         [*details, *ending.reproduce(result)],
-        records=[_record(row) for row in result.tokenizers],
+        records=records,
         folded_as="Details, caveats and credits",
     )
-
-
-def _paid(paid: Paid | None, most: int) -> list[Block]:
-    if not paid:
-        return []
-    shown, title = paid.models[:most], "What was paid"
-    if shown != paid.models:
-        title += f": the dearest {len(shown)} of {len(paid.models):,} models"
-    table = Table.of(
-        title,
-        shown,
-        {
-            "model": lambda usage: usage.model,
-            "dollars": lambda usage: dollars(usage.dollars),
-            "calls": lambda usage: format_count(usage.requests),
-            "input": lambda usage: format_count(usage.input_tokens),
-            "cached": lambda usage: format_count(usage.cached_tokens or None),
-            "written": lambda usage: format_count(usage.cache_write_tokens or None),
-            "output": lambda usage: format_count(usage.output_tokens),
-            "reasoning": lambda usage: format_count(usage.reasoning_tokens or None),
-        },
-    )
-    spare = ("written", "cached", "reasoning")
-    return [replace(table.without_blank_columns(), spare=spare, break_names=True)]
 
 
 def _count_kind(row: BillRow) -> str:

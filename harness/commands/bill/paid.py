@@ -1,23 +1,28 @@
-"""What was paid: each logged call's own usage, at the price of its own model and time."""
+"""What was paid: the sums of a log's calls, by model, by day and by what drove the dollars."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field, fields
-from datetime import date
-from decimal import Decimal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from harness.catalog.prices import moment_of
-from harness.catalog.served import listing_served
-from harness.chat.message import Logged
+from harness.catalog.usage_rates import CACHE_READ, CACHE_WRITE, INPUT, OUTPUT, REASONING
+from harness.usage.call import NO_USAGE
+from harness.usage.pricing import OWN_CHARGE, Charge
+from harness.usage.times import Period
 
-_NO_MODEL = "no model named"
-_USAGE_NAMES = {
-    "input_tokens": "input_tokens",
-    "output_tokens": "output_tokens",
-    "cached_tokens": "cache_read_tokens",
-    "cache_write_tokens": "cache_write_tokens",
-    "reasoning_tokens": "output_reasoning_tokens",
+BY_DAY, BY_MONTH, BY_MODEL = "day", "month", "model"
+
+_COUNTS = {
+    "input_tokens": INPUT,
+    "output_tokens": OUTPUT,
+    "cached_tokens": CACHE_READ,
+    "cache_write_tokens": CACHE_WRITE,
+    "reasoning_tokens": REASONING,
 }
+_MOST_NAMED = 100
+_OTHER_FIELDS = "other fields"
+# Fewer than a float has, so that a sum does not show its rounding.
+_DECIMALS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,51 +48,202 @@ class ModelUsage(Usage):
     """Its `HOST/ID` in genai-prices or, if it has no price, its name in the log."""
 
 
+@dataclass(frozen=True)
+class PaidGroup:
+    """The calls that share a day, a month, a model or the value of a field."""
+
+    by: str
+    key: str | None
+    """None for the calls that lack it."""
+    requests: int
+    dollars: float | None
+
+
+@dataclass(frozen=True)
+class OwnCharges:
+    """The log's own charges beside the list prices, for the calls that have both."""
+
+    dollars: float
+    listed_dollars: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class Paid(Usage):
-    """The usage in a log, in all and by model, the dearest first."""
+    """The usage in a log, in all and by model, the most expensive first."""
 
+    complete: bool
+    """False if any call is not priced in full. `dollars` is then the least that was paid."""
+    repeats: int
+    """How many records were dropped because they repeat a call."""
     requests_without_usage: int
+    requests_without_time: int
+    """With `--since` or `--until`, these are left out."""
+    requests_at_own_charge: int
+    """Those whose dollars are the log's own, because something in their usage has no rate."""
+    summed_rows: int
+    """Rows that sum calls and do not say how many. Each is one of `requests`."""
+    unaccounted: Mapping[str, int]
+    """The fields and terms that are not in `dollars`, each with the number of its calls."""
+    terms: Mapping[str, int]
+    """The rates other than the standard, such as `batch`, each with the number of its calls."""
+    drivers: Mapping[str, float]
+    """`dollars` as new input, cache reads, cache writes, output, reasoning and tools."""
+    own_charges: OwnCharges | None
     models: tuple[ModelUsage, ...]
+    days: tuple[PaidGroup, ...]
+    groups: tuple[PaidGroup, ...]
+    """Those that `--by` asks for."""
 
 
-@dataclass
+@dataclass(slots=True)
+class _Sum:
+    requests: int = 0
+    dollars: float | None = None
+
+    def add(self, requests: int, dollars: float | None) -> None:
+        self.requests += requests
+        if dollars is not None:
+            self.dollars = (self.dollars or 0) + dollars
+
+
+@dataclass(slots=True)
+class _ModelSum(_Sum):
+    unpriced: int = 0
+    counts: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))
+
+
+def fields_among(by: Sequence[str]) -> list[str]:
+    """Pick the values of `--by` that name a field of the record."""
+    return [name for name in by if name not in (BY_DAY, BY_MONTH, BY_MODEL)]
+
+
 class PaidTotals:
-    """The sums of the logged calls, by model. Those of shards add up in any order."""
+    """Adds up the charges of a log."""
 
-    sums: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    dollars: defaultdict[str, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
-    without_usage: int = 0
+    def __init__(self, period: Period, by: Sequence[str]) -> None:
+        self._period, self._by, self._fields = period, by, fields_among(by)
+        self._models: defaultdict[str, _ModelSum] = defaultdict(_ModelSum)
+        self._days: defaultdict[str | None, _Sum] = defaultdict(_Sum)
+        self._groups: dict[str, defaultdict[str | None, _Sum]] = {
+            name: defaultdict(_Sum) for name in by
+        }
+        self._drivers: defaultdict[str, float] = defaultdict(float)
+        self._compared = [0.0, 0.0]
+        self._unaccounted: Counter[str] = Counter()
+        self._terms: Counter[str] = Counter()
+        self._tally: Counter[str] = Counter()
 
-    def enter(self, call: Logged, time: str, day: date) -> None:
-        """Enter one call. If the log gives no `time` for it, it has the prices of `day`."""
-        listing = listing_served(tuple(call["models"]), tuple(call["hosts"]))
-        moment = moment_of(time or day.isoformat())
-        price = listing.charge(call["usage"], moment, call["tier"]) if listing else None
-        model = listing.full_id if listing else next(iter(call["models"]), _NO_MODEL)
-        counts = {ours: call["usage"].get(theirs, 0) for ours, theirs in _USAGE_NAMES.items()}
-        self.sums[model].update(counts, requests=1, unpriced_requests=int(price is None))
-        self.dollars[model] += price or 0
+    def enter(self, charge: Charge) -> bool:
+        """Enter a charge if it has usage and is in the period, and tell whether it was entered."""
+        call, dollars = charge.call, charge.dollars
+        requests = 1 if call.requests is None else call.requests
+        if not call.time:
+            self._tally["without_time"] += requests
+        if call.time not in self._period:
+            return False
+        if NO_USAGE in charge.leftover:
+            self._tally["without_usage"] += requests
+            return False
+        model = self._models[charge.model]
+        model.add(requests, dollars)
+        for name, count in call.counts.items():
+            model.counts[name] += count
+        self._days[self._period.day_of(call.time) or None].add(requests, dollars)
+        for name, key in self.keys_of(charge).items() if self._by else ():
+            self._groups[name][key].add(requests, dollars)
+        if call.requests is None:
+            self._tally["summed_rows"] += 1
+        if charge.drivers is None:
+            model.unpriced += requests
+            self._unaccounted.update([] if requests else [f"a pass of {charge.model}"])
+        else:
+            self._enter_dollars(charge, charge.drivers, requests)
+        return True
 
-    def add(self, other: "PaidTotals") -> None:
-        for model, sums in other.sums.items():
-            self.sums[model].update(sums)
-            self.dollars[model] += other.dollars[model]
-        self.without_usage += other.without_usage
+    def _enter_dollars(self, charge: Charge, drivers: Mapping[str, float], requests: int) -> None:
+        for name, dollars in drivers.items():
+            self._drivers[name] += dollars
+        for term in charge.terms:
+            self._terms[term] += requests
+        for name in charge.leftover:
+            fits = name in self._unaccounted or len(self._unaccounted) < _MOST_NAMED
+            self._unaccounted[name if fits else _OTHER_FIELDS] += requests or 1
+        if OWN_CHARGE in drivers:
+            self._tally["at_own_charge"] += requests or 1
+        if charge.compared:
+            self._compared[0] += charge.compared[0]
+            self._compared[1] += charge.compared[1]
 
-    def result(self) -> Paid | None:
-        """Return what was paid, or None if the log has no usage."""
-        if not self.sums:
+    def keys_of(self, charge: Charge) -> dict[str, str | None]:
+        """Give a call's key in each grouping that `--by` asks for."""
+        day = self._period.day_of(charge.call.time)
+        keys = {BY_DAY: day, BY_MONTH: day[: len("2026-01")], BY_MODEL: charge.model}
+        own = dict(zip(self._fields, charge.call.by, strict=True))
+        return {name: own.get(name) or keys.get(name) or None for name in self._by}
+
+    def result(self, repeats: int, is_all_read: bool) -> Paid | None:
+        """Return what was paid, or None if no call has usage."""
+        if not self._models:
             return None
-        ranked = sorted(self.sums, key=lambda model: (-self.dollars[model], model))
-        models = (ModelUsage(model=model, **self._usage([model])) for model in ranked)
+        ranked = sorted(self._models.items(), key=_most_expensive_first)
+        whole, tally = _usage_of([own for _, own in ranked]), self._tally
+        is_cut = self._period.is_bounded and tally["without_time"]
+        lacks_some = whole["unpriced_requests"] or tally["without_usage"] or self._unaccounted
+        listed, own = (round(dollars, _DECIMALS) for dollars in self._compared)
         return Paid(
-            **self._usage(ranked), requests_without_usage=self.without_usage, models=tuple(models)
+            **whole,
+            complete=is_all_read and not (lacks_some or is_cut),
+            repeats=repeats,
+            requests_without_usage=tally["without_usage"],
+            requests_without_time=tally["without_time"],
+            requests_at_own_charge=tally["at_own_charge"],
+            summed_rows=tally["summed_rows"],
+            unaccounted={as_text(name): n for name, n in self._unaccounted.most_common()},
+            terms=dict((+self._terms).most_common()),
+            drivers={
+                name: round(dollars, _DECIMALS)
+                for name, dollars in sorted(self._drivers.items(), key=lambda pair: -pair[1])
+                if dollars
+            },
+            own_charges=OwnCharges(own, listed) if own else None,
+            models=tuple(ModelUsage(model=as_text(name), **_usage_of([m])) for name, m in ranked),
+            days=tuple(_grouped(BY_DAY, self._days)),
+            groups=tuple(one for by, sums in self._groups.items() for one in _grouped(by, sums)),
         )
 
-    def _usage(self, models: list[str]) -> dict[str, Any]:
-        usage = {f.name: sum(self.sums[m][f.name] for m in models) for f in fields(Usage)}
-        has_price = usage["unpriced_requests"] < usage["requests"]
-        return usage | {
-            "dollars": float(sum(map(self.dollars.__getitem__, models))) if has_price else None
-        }
+
+def as_text(text: str) -> str:
+    """JSON can hold half of a character, which no file or terminal can."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _most_expensive_first(pair: tuple[str | None, _Sum]) -> tuple[float, str]:
+    key, own = pair
+    return -(own.dollars or 0), key or ""
+
+
+def _rounded(dollars: float | None) -> float | None:
+    return None if dollars is None else round(dollars, _DECIMALS)
+
+
+def _usage_of(models: Sequence[_ModelSum]) -> dict[str, Any]:
+    whole = _Sum()
+    for model in models:
+        whole.add(model.requests, model.dollars)
+    return {
+        **{ours: sum(model.counts[name] for model in models) for ours, name in _COUNTS.items()},
+        "requests": whole.requests,
+        "dollars": _rounded(whole.dollars),
+        "unpriced_requests": sum(model.unpriced for model in models),
+    }
+
+
+def _grouped(by: str, sums: Mapping[str | None, _Sum]) -> list[PaidGroup]:
+    if by in (BY_DAY, BY_MONTH):
+        ranked = sorted(sums.items(), key=lambda pair: (pair[0] is None, pair[0]))
+    else:
+        ranked = sorted(sums.items(), key=_most_expensive_first)
+    return [
+        PaidGroup(by, key and as_text(key), own.requests, _rounded(own.dollars))
+        for key, own in ranked
+    ]

@@ -15,11 +15,12 @@ from harness.chat.formats import ChatFormat
 from harness.chat.prompts import json_line
 from harness.chat.replay import ChatRequest, Replay, Replayer, leading_system
 from harness.commands.bill.charges import Charges, Terms
+from harness.commands.bill.per_request import RequestLine, scratch_line
 from harness.commands.bill.totals import BillTotals, Replayed, RowTotals
 from harness.corpus.document import Document, ReadLog, Shard
 from harness.errors import HarnessError, InputError
 from harness.measure.meter import Meter
-from harness.output.spreadsheet import csv_line
+from harness.usage.times import Period
 from harness.workers.handle import Handle
 
 _MOST_REASONS = 20
@@ -44,6 +45,7 @@ class BillTask:
     asked: Terms
     rows: Sequence[Charges]
     lists_requests: bool
+    period: Period
 
     def count(self, handle: Handle, shard: Shard) -> BillTotals:
         """Replay the conversations of a shard. Any other document is one user message."""
@@ -115,8 +117,12 @@ class BillTask:
         is_unused = chat.get("settings", {}).get("tool_choice") == "none"
         if is_unused and self.rules.get("drops_unused_tools"):
             chat.pop("tools", None)
-        requests = [*replayer.requests(chat)]
-        trimmed = [] if self.keep_turns is None else [*replayer.requests(chat, self.keep_turns)]
+        requests = self._in_period(replayer.requests(chat))
+        if not requests:
+            return None
+        trimmed = []
+        if self.keep_turns is not None:
+            trimmed = self._in_period(replayer.requests(chat, self.keep_turns))
         head = json_line([leading_system(chat["messages"]), chat.get("tools")])
         replayed = Replayed(
             document.path, document.line, _key(text), requests, trimmed, _key(head), number
@@ -130,28 +136,12 @@ class BillTask:
         for kind, count in replayer.counter.left_out(chat).items():
             totals.without_rule[kind] += count
             totals.estimates.note(f"No rule is known for its {kind}s, so they are left out", place)
-        self._enter_paid(totals, chat, requests, as_logged)
+        if as_logged and not self.replay.once:
+            _set_beside_usage(totals, requests)
         return replayed
 
-    def _enter_paid(
-        self, totals: BillTotals, chat: Conversation, requests: list[ChatRequest], as_logged: bool
-    ) -> None:
-        """Enter the log's own usage and, if the requests are `as_logged`, our counts beside it."""
-        holders: list[Any] = [*chat["messages"], chat]
-        for holder in (holder for holder in holders if "logged" in holder):
-            totals.paid.enter(holder["logged"], holder.get("time", chat.get("time")), self.day)
-        for request in requests[-1:] if chat.get("one_request") else requests:
-            at = len(holders) - 2 if self.replay.once and "logged" not in chat else request.position
-            totals.paid.without_usage += "logged" not in holders[at]
-        for request in requests if as_logged and not self.replay.once else ():
-            if logged := holders[request.position].get("logged"):
-                totals.sums.update(
-                    requests=1,
-                    input_tokens=request.input,
-                    output_tokens=request.output,
-                    logged_input_tokens=logged["usage"].get("input_tokens", 0),
-                    logged_output_tokens=logged["usage"].get("output_tokens", 0),
-                )
+    def _in_period(self, requests: Iterable[ChatRequest]) -> list[ChatRequest]:
+        return [request for request in requests if request.time in self.period]
 
     def _enter(self, totals: BillTotals, chat: Replayed, head_is_cached: bool) -> None:
         requests, place = chat.under(self.asked), f"{chat.path}:{chat.line}"
@@ -161,8 +151,9 @@ class BillTask:
                 zip(requests, charged, strict=True) if self.lists_requests else ()
             ):
                 price = None if charge.dollars is None else float(charge.dollars)
-                cells = (chat.path, chat.line, charges.label, request.input, request.output, price)
-                totals.lines.append((chat.number, csv_line(cells)))
+                counts = (request.input, request.output, price, request.logged)
+                line = RequestLine(chat.path, chat.line, charges.label, *counts)
+                totals.lines.append((chat.number, scratch_line(line)))
         totals.sums["unanswered"] += not requests[-1].answered
         totals.kinds.update(request.kind for request in requests)
         for reason in sorted({reason for request in requests for reason in request.estimates}):
@@ -176,6 +167,18 @@ class BillTask:
 
 def _key(text: str) -> int:
     return int(keys_of([text])[0])
+
+
+def _set_beside_usage(totals: BillTotals, requests: list[ChatRequest]) -> None:
+    for request in requests:
+        if request.logged:
+            totals.sums.update(
+                requests=1,
+                input_tokens=request.input,
+                output_tokens=request.output,
+                logged_input_tokens=request.logged[0],
+                logged_output_tokens=request.logged[1],
+            )
 
 
 def _note_the_log(

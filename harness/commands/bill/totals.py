@@ -10,7 +10,6 @@ import numpy as np
 from harness.base.arrays import Counts
 from harness.chat.replay import ChatRequest
 from harness.commands.bill.charges import Charge, Charges, Terms
-from harness.commands.bill.paid import PaidTotals
 from harness.corpus.document import ReadLog
 from harness.measure.tally import BUCKETS, LONGEST_KEPT
 
@@ -126,7 +125,6 @@ class BillTotals:
     long_texts: Counter[tuple[str, int]] = field(default_factory=Counter)
     """The tokens of each text that came in sections, which may be in several shards."""
     around_long_text: Replayed | None = None
-    paid: PaidTotals = field(default_factory=PaidTotals)
     first_uses: list[Replayed] = field(default_factory=list)
     """The first conversation of a shard with each system prompt. It is not entered yet, as only
     the earlier shards know whether a cache has that prompt."""
@@ -143,6 +141,5 @@ class BillTotals:
         self.without_rule.update(other.without_rule)
         self.kinds |= other.kinds
         self.sums.update(other.sums)
-        self.paid.add(other.paid)
         self.long_texts.update(other.long_texts)
         self.around_long_text = self.around_long_text or other.around_long_text

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from harness.base.figures import dollars, format_count, listed, percent
 from harness.base.text import counted
-from harness.commands.bill.paid import Paid
+from harness.commands.bill.paid_page import paid_sentences
 from harness.commands.bill.result import Bill, BillRow
 from harness.measure.loss import loses_text
 from harness.report.losses import cheaper_but_changed, cheaper_but_estimated
@@ -35,10 +35,14 @@ def changes_asked(result: Bill) -> list[str]:
 
 def verdict(result: Bill, rows: Sequence[BillRow]) -> str:
     """Answer in a few sentences. The rows are those that ran, the cheapest first."""
+    sentences = [*paid_sentences(result)]
     if not rows:
-        return "No model could be counted."
+        return " ".join(
+            [*sentences, *(["No model could be counted."] if result.tokenizers else [])]
+        )
     priced = [row for row in rows if row.dollars is not None and not loses_text(row.loss)]
-    sentences = [*_what_was_paid(result.logged), *_cheapest(result, rows), *_single_calls(result)]
+    sentences += ["As a what-if:"] if sentences else []
+    sentences += [*_cheapest(result, rows), *_single_calls(result)]
     sentences += _input_not_in_the_log(rows)
     sentences += peak_hours_verdict([*map(_two_rates, priced)])
     sentences += _largest_saving(result, sorted(priced, key=lambda row: not row.can_win))
@@ -59,18 +63,6 @@ def verdict(result: Bill, rows: Sequence[BillRow]) -> str:
         )
         sentences.append(f"{listed(kinds).capitalize()} are left out for {listed(partial)}.")
     return " ".join(sentences)
-
-
-def _what_was_paid(paid: Paid | None) -> Iterator[str]:
-    if not paid:
-        return
-    priced = paid.requests - paid.unpriced_requests
-    if priced:
-        yield f"By the log's own usage, {counted(priced, 'call')} cost {dollars(paid.dollars)}."
-    apart = {"no known price": paid.unpriced_requests, "no usage": paid.requests_without_usage}
-    if lacking := [f"{counted(n, 'call')} with {what}" for what, n in apart.items() if n]:
-        yield f"{'That leaves out' if priced else 'The log has'} {listed(lacking)}."
-    yield "As a what-if:"
 
 
 def _single_calls(result: Bill) -> Iterator[str]:

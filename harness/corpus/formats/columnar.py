@@ -20,6 +20,8 @@ MOST_ROWS = 1024
 
 Columns = tuple[str, ...]
 
+_BULKY = re.compile(r"binary|^\w*list<\w+: (half)?(float|double|u?int)")
+
 
 class ColumnarFile(Protocol):
     """An open file whose columns pyarrow reads."""
@@ -88,6 +90,13 @@ def plan_columns(reading: Reading, kind: type[ColumnarFile]) -> list[FilePart]:
         )
         size = table.size(columns)
     return [FilePart(reading.file, ColumnarReader(kind, fields, columns), size)]
+
+
+def whole_columns(reading: Reading, kind: type[ColumnarFile]) -> Iterator[tuple[int, Any]]:
+    """Yield each row with every column that is not of images or embeddings."""
+    with _opened(reading, kind) as table:
+        columns = tuple(c.name for c in table.schema if not _BULKY.search(str(c.type)))
+        yield from _records(reading, table, columns)
 
 
 def too_long(reading: Reading, row: int, which: str = "the record") -> InputError:

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness.base.json_values import Repeated
+from harness.base.packing import unpacked
 from harness.base.shell import shell_command
 from harness.chat.log.layout import layout_of
-from harness.chat.log.packing import unpacked
 from harness.chat.log.shapes import RecordShape, shape_of
 from harness.chat.wire.roles import CHAT_FIELDS, is_conversation
 from harness.corpus.formats.records import TextField, is_read_beside, values_if_any

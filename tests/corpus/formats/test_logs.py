@@ -205,7 +205,14 @@ STREAMS = {
     "messages": [
         {
             "type": "message_start",
-            "message": {"id": "r1", "content": [], "usage": COUNTS | {"output_tokens": 1}},
+            "message": {
+                "id": "r1",
+                "type": "message",
+                "role": "assistant",
+                "model": "claude-sonnet-4-5",
+                "content": [],
+                "usage": COUNTS | {"output_tokens": 1},
+            },
         },
         block(0, content_block={"type": "text", "text": ""}),
         {"type": "ping"},

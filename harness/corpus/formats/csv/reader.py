@@ -23,6 +23,7 @@ from harness.corpus.io.head import FileHead
 from harness.corpus.io.read_options import NO_DELIMITER
 from harness.corpus.io.reading import NEWLINES_NOTE, NoTextFoundError, Reading
 from harness.corpus.io.shards import FilePart
+from harness.corpus.io.stream import TextStream
 
 _QUOTING_HINT = "a text with a delimiter, a quote or a line end in it must be in double quotes"
 _JOINED_ROWS = "quoted cell holds lines that look like rows"
@@ -47,20 +48,24 @@ class TableReader:
 
     def documents(self, reading: Reading) -> Iterator[Document]:
         """Yield the documents of each row below the header."""
-        stream = reading.stream(self.encoding, of_records=True)
         is_text = not any(field.is_chat for field in self.fields)
         maker = DocumentMaker(reading, self.fields, spans_lines=is_text)
+        stream = reading.stream(self.encoding, of_records=True)
+        for line, record in self.records(reading, stream):
+            yield from maker.documents(record, line)
+        yield from maker.remaining()
+        if stream.changed_newlines:
+            reading.note(NEWLINES_NOTE)
+
+    def records(self, reading: Reading, stream: TextStream) -> Iterator[tuple[int, dict[str, str]]]:
+        """Yield each row below the header, with its line."""
         try:
             for row in read_rows(stream.blocks(), self.dialect):
                 if row.line >= self.first_line and self._is_record(reading, row):
                     cells = row.cells
-                    record = {name: cells[n] for name, n in self.columns if n < len(cells)}
-                    yield from maker.documents(record, row.line)
+                    yield row.line, {name: cells[n] for name, n in self.columns if n < len(cells)}
         except RowTooLargeError as error:
             raise reading.refusal(*error.args) from None
-        yield from maker.remaining()
-        if stream.changed_newlines:
-            reading.note(NEWLINES_NOTE)
 
     def _is_record(self, reading: Reading, row: TableRow) -> bool:
         cells = row.cells
@@ -119,12 +124,36 @@ def plan_tsv(reading: Reading, head: FileHead) -> list[FilePart]:
     return plan_csv(reading, head, "tsv")
 
 
-def _table_reader(reading: Reading, encoding: FileEncoding, kind: str) -> TableReader | None:
-    """A reader for the file, or None if it has no record."""
+def whole_rows(
+    reading: Reading, encoding: FileEncoding, kind: str
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """Yield each row of a table that has a header, with all its cells by name."""
+    table = _find_table(reading, encoding, kind)
+    if not (table and table.has_header):
+        return iter(())
+    reader = TableReader(
+        encoding,
+        _with_quoting_decided(reading.unlogged(), encoding, table, kind),
+        first_line=table.rows[0].last_line + 1,
+        header=tuple(map(_as_name, table.names)),
+        width=len(table.names),
+        columns=tuple((name, n) for n, name in enumerate(table.names)),
+        last_text_column=0,
+        fields=(),
+    )
+    return reader.records(reading, reading.stream(encoding, of_records=True))
+
+
+def _find_table(reading: Reading, encoding: FileEncoding, kind: str) -> TableStart | None:
     try:
-        table = find_table(reading, _start(reading, encoding), "\t" if kind == "tsv" else ",")
+        return find_table(reading, _start(reading, encoding), "\t" if kind == "tsv" else ",")
     except RowTooLargeError as error:
         raise reading.refusal(*error.args) from None
+
+
+def _table_reader(reading: Reading, encoding: FileEncoding, kind: str) -> TableReader | None:
+    """A reader for the file, or None if it has no record."""
+    table = _find_table(reading, encoding, kind)
     if table is None:
         return None
     headed = has_header(reading, table)

@@ -12,7 +12,7 @@ from harness.corpus.formats.fields import TEXT_FIELDS, choose_fields, is_prose, 
 from harness.corpus.formats.json.cursor import JsonCursor
 from harness.corpus.formats.records import DocumentMaker, TextField, is_read_beside
 from harness.corpus.io.encoding import FileEncoding
-from harness.corpus.io.head import LeftOutError
+from harness.corpus.io.head import FileHead, LeftOutError
 from harness.corpus.io.reading import NoTextFoundError, Reading
 
 
@@ -39,6 +39,14 @@ class JsonReader:
         for line, record in _records(reading, JsonCursor(reading, self.encoding), self.wrapper):
             yield from maker.documents(record, line)
         yield from maker.remaining()
+
+
+def whole_values(reading: Reading, head: FileHead) -> Iterator[tuple[int, Any]]:
+    """Yield each record. An object around them is one record itself, unless it is large."""
+    is_object = JsonCursor(reading, head.encoding).peek() == "{"
+    is_wrapper = is_object and head.size > limits.LONG_TEXT_BYTES
+    wrapper = _find_wrapper(JsonCursor(reading, head.encoding), "") if is_wrapper else None
+    return _records(reading, JsonCursor(reading, head.encoding), wrapper)
 
 
 def json_readers(reading: Reading, encoding: FileEncoding) -> list[JsonReader]:

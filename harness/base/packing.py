@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from harness.base.json_values import parsed_if_json
-from harness.chat.message import Json
 
 _STREAM_START = re.compile(r"\s*(?::.*\n\s*)*+(?:event: ?\S+\s+)?data: ?\{")
 _STREAM_DATA = re.compile(r"^data: ?(\{.*)", re.MULTILINE)
@@ -39,12 +38,12 @@ def _is_attribute(item: Any) -> bool:
     )
 
 
-class _Branch(Json):
+class _Branch(dict[str, Any]):
     """An object that dotted keys imply."""
 
 
-def _nested(flat: Json) -> Any:
-    root: Json = {key: value for key, value in flat.items() if "." not in key}
+def _nested(flat: dict[str, Any]) -> Any:
+    root = {key: value for key, value in flat.items() if "." not in key}
     for key in (key for key in flat if "." in key):
         # To OpenTelemetry a `system` is the provider, and no prompt.
         holder, steps = (

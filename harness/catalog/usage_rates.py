@@ -1,0 +1,172 @@
+"""The rates for a call's own usage: those of genai-prices, under the terms of that call."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from harness.catalog.prices import MILLION, Listing, moment_of
+from harness.catalog.production import catalogue_data
+
+INPUT = "input_tokens"
+OUTPUT = "output_tokens"
+CACHE_READ = "cache_read_tokens"
+CACHE_WRITE = "cache_write_tokens"
+CACHE_WRITE_1H = "cache_write_1h_tokens"
+REASONING = "output_reasoning_tokens"
+SEARCHES = "web_searches"
+FILE_SEARCHES = "storage_searches"
+PER_REQUEST = "requests"
+
+PRICED: Mapping[str, tuple[str, ...]] = {
+    INPUT: (),
+    OUTPUT: (),
+    CACHE_READ: (INPUT,),
+    CACHE_WRITE: (INPUT,),
+    CACHE_WRITE_1H: (CACHE_WRITE, INPUT),
+    REASONING: (OUTPUT,),
+    "input_audio_tokens": (INPUT,),
+    "input_image_tokens": (INPUT,),
+    "input_video_tokens": (INPUT,),
+    "cache_audio_read_tokens": (CACHE_READ, "input_audio_tokens", INPUT),
+    "cache_image_read_tokens": (CACHE_READ, "input_image_tokens", INPUT),
+    "cache_video_read_tokens": (CACHE_READ, "input_video_tokens", INPUT),
+    "output_audio_tokens": (OUTPUT,),
+    "output_image_tokens": (OUTPUT,),
+    "output_video_tokens": (OUTPUT,),
+    SEARCHES: (),
+    FILE_SEARCHES: (),
+}
+"""The counts that may have a rate, each with those that include it. With none, it has theirs."""
+
+DRIVERS = ("new_input", "cache_reads", "cache_writes", "output", "reasoning", "tools")
+"""What the dollars go to."""
+
+_DRIVER_OF = dict(zip((INPUT, CACHE_READ, CACHE_WRITE, OUTPUT, REASONING), DRIVERS, strict=False))
+_PARTS_FIRST = sorted(PRICED, key=lambda name: -len(PRICED[name]))
+_NEED_THEIR_OWN_RATE = (CACHE_WRITE_1H, SEARCHES, FILE_SEARCHES)
+_AT_A_DISCOUNT = ("batch", "flex")
+# The least that any host is known to charge for those, as a share.
+_LEAST_SHARE = 0.5
+
+
+class Terms(NamedTuple):
+    """How a call was served. Each is empty for the standard."""
+
+    service_tier: str = ""
+    speed: str = ""
+    inference_geo: str = ""
+
+
+@dataclass(frozen=True)
+class UsageRates:
+    """What a call is charged for its counts."""
+
+    exact: Mapping[str, Decimal]
+    """Dollars for one of each count, and for the request itself."""
+    unlisted: frozenset[str]
+    """The counts that are charged for, but at no rate that is known."""
+    applied: tuple[str, ...]
+    """The terms that changed the rates."""
+    unknown_terms: tuple[str, ...]
+
+    @cached_property
+    def each(self) -> dict[str, float]:
+        """The same as floats, with which a million calls are priced quickly."""
+        return {name: float(rate) for name, rate in self.exact.items()}
+
+    def dollars(self, counts: Mapping[str, int], requests: int) -> dict[str, float]:
+        """Price a usage, by what drove the dollars. Each token has the rate of its least part."""
+        left, found = dict(counts), {"tools": self.each[PER_REQUEST] * requests}
+        for name, wholes, driver in _STEPS:
+            if count := left.get(name):
+                if wholes:
+                    count = min(count, left.get(wholes[-1], 0))
+                for whole in wholes:
+                    left[whole] = max(left.get(whole, 0) - count, 0)
+                found[driver] = found.get(driver, 0) + count * self.each[name]
+        return found
+
+
+def _driver_of(name: str) -> str:
+    return next((_DRIVER_OF[n] for n in (name, *PRICED[name]) if n in _DRIVER_OF), "tools")
+
+
+_STEPS = [(name, PRICED[name], _driver_of(name)) for name in _PARTS_FIRST]
+
+
+def long_prompt_starts(listing: Listing) -> list[int]:
+    """List the lengths of input above which some rate changes."""
+    model = listing.entry
+    dated = model.prices if isinstance(model.prices, list) else [model]
+    tables = [one.prices for one in (*dated, *(model.price_variants or ()))]
+    prices = [price for table in tables for price in vars(table).values()]
+    return sorted({tier.start for price in prices for tier in getattr(price, "tiers", ())})
+
+
+def rates_of(listing: Listing, moment: datetime, terms: Terms, prompt: int) -> UsageRates:
+    """Give the rates for a prompt of this length."""
+    listed = _listed(listing.entry.get_prices(moment), prompt)
+    each = _with_every_count(listed)
+    applied, unknown = [], []
+    for term, value in terms._asdict().items():
+        if not value:
+            continue
+        factors = _factors(listing, moment, term, value, prompt)
+        if factors is None:
+            unknown.append(f"{term} {value}")
+            factors = _on_tokens(_LEAST_SHARE if value in _AT_A_DISCOUNT else 1)
+        else:
+            applied.append(value if term != "inference_geo" else f"{value.upper()} region")
+        each = {name: rate * factors.get(name, 1) for name, rate in each.items()}
+    unlisted = frozenset(_NEED_THEIR_OWN_RATE) - listed.keys()
+    return UsageRates(each, unlisted, tuple(applied), tuple(unknown))
+
+
+def _listed(table: Any, prompt: int) -> dict[str, Decimal]:
+    rates = {}
+    for name in (*PRICED, PER_REQUEST):
+        is_tokens = name.endswith("_tokens")
+        key = name.replace("_tokens", "_mtok") if is_tokens else f"{name}_kcount"
+        price = vars(table).get(key)
+        if hasattr(price, "tiers"):
+            reached = [tier.price for tier in price.tiers if prompt > tier.start]
+            price = reached[-1] if reached else price.base
+        if price is not None:
+            rates[name] = price / (MILLION if is_tokens else 1000)
+    return rates
+
+
+def _with_every_count(listed: Mapping[str, Decimal]) -> dict[str, Decimal]:
+    def rate(name: str) -> Decimal:
+        return next((listed[n] for n in (name, *PRICED.get(name, ())) if n in listed), Decimal(0))
+
+    return {name: rate(name) for name in (*PRICED, PER_REQUEST)}
+
+
+def _on_tokens(factor: float) -> dict[str, Decimal]:
+    return {name: Decimal(str(factor)) for name in PRICED if name.endswith("_tokens")}
+
+
+def _factors(
+    listing: Listing, moment: datetime, term: str, value: str, prompt: int
+) -> dict[str, Decimal] | None:
+    """Say how one term multiplies each rate, if that is known."""
+    context = {"processing" if value == "batch" else term: value}
+    model = listing.entry
+    variants = [variant for variant in model.price_variants or () if variant.when == context]
+    if variants and listing.is_hosts_own:
+        # genai-prices starts a variant on the day that it was checked, though it held before.
+        first = min(getattr(variant.constraint, "start_date", date.min) for variant in variants)
+        moment = max(moment, moment_of(first.isoformat()))
+        usual = _with_every_count(_listed(model.get_prices(moment), prompt))
+        changed = _with_every_count(_listed(model.get_prices(moment, context), prompt))
+        return {name: changed[name] / rate for name, rate in usual.items() if rate}
+    if term == "inference_geo":
+        factor = catalogue_data()["region_factors"].get(f"{listing.host}/{value}")
+    else:
+        factor = catalogue_data()["batch_shares"].get(listing.host)
+        factor = factor if value in _AT_A_DISCOUNT else None
+    return _on_tokens(factor) if factor else None

@@ -1,0 +1,170 @@
+"""All the calls of a log, each once. They wait in a file, so memory holds only their ids."""
+
+import marshal
+from collections.abc import Iterator
+from datetime import date
+from typing import IO, NamedTuple
+
+from harness.catalog.usage_rates import CACHE_READ, CACHE_WRITE, INPUT, OUTPUT
+from harness.usage.call import CUT_OFF, NO_USAGE, Call
+from harness.usage.log import Entry
+
+_KEPT, _REWRITTEN, _COPIED, _STEP = range(4)
+_BATCH = 1000
+
+
+class _Version(NamedTuple):
+    """The best record of a call so far."""
+
+    number: int
+    path: str
+    has_model: bool
+    output: int
+
+
+class Ledger:
+    """Takes every record of a call, and then gives each call once."""
+
+    def __init__(self, spool: IO[bytes]) -> None:
+        self._spool = spool
+        self._batch: list[tuple[object, ...]] = []
+        self._states = bytearray()
+        self._versions: dict[int, _Version] = {}
+        self._ids_with_usage: set[int] = set()
+        self._replies_without_usage: dict[int, int] = {}
+        self._stretches: dict[int, int] = {}
+        """By the hash of two turns in a row: that of the transcript which had them first."""
+        self._last_turn: tuple[object, int, int] = (None, 0, 0)
+        self._paths_with_calls: set[str] = set()
+        self._caches_apart: set[tuple[str, tuple[str, ...]]] = set()
+        self._days: tuple[set[str], set[str]] = (set(), set())
+        """The days that end in their year, read with the month first and with the day first."""
+        self.paths_with_closings: set[str] = set()
+        self.with_usage = 0
+        """How many records of calls have had usage, repeats included."""
+        self.repeats = 0
+
+    def enter(self, entry: Entry) -> None:
+        """Take one record of a call."""
+        call, number = entry.call, len(self._states)
+        self._states.append(_STEP if entry.is_step else _KEPT)
+        self._batch.append(tuple(call))
+        if len(self._batch) >= _BATCH:
+            self._put_by()
+        for days, time in zip(self._days, call.times if call.times[1:] else (), strict=False):
+            days.add(time[: len("2026-01-31")])
+        if NO_USAGE in call.leftover and call.charge is None:
+            self._enter_without_usage(entry, number)
+            return
+        self.with_usage += 1
+        if call.cache_is_apart:
+            self._caches_apart.add((call.cache_name, call.models))
+        if entry.is_step:
+            return
+        (self.paths_with_closings if call.closes else self._paths_with_calls).add(call.path)
+        if entry.is_repeat:
+            self._drop(number, _REWRITTEN)
+        elif entry.id:
+            self._enter_by_id(entry, number)
+        elif entry.transcript:
+            self._enter_turn(entry, number)
+
+    def _drop(self, number: int, state: int) -> None:
+        self.repeats += self._states[number] == _KEPT
+        self._states[number] = state
+
+    def _enter_without_usage(self, entry: Entry, number: int) -> None:
+        """It counts only if no other record has its usage, as the last chunk of a stream does."""
+        if entry.id and self._replies_without_usage.setdefault(hash(entry.id), number) != number:
+            self._states[number] = _REWRITTEN
+
+    def _enter_by_id(self, entry: Entry, number: int) -> None:
+        """Within a file the last usage wins. Files come in no order, so there the fullest does."""
+        call, counts = entry.call, entry.call.counts
+        self._ids_with_usage.add(hash(entry.id))
+        model = call.models[:1] if call.closes else None
+        key = hash((entry.id, counts.get(INPUT), counts.get(CACHE_READ), model))
+        new = _Version(number, call.path, bool(call.models), counts.get(OUTPUT, 0))
+        old = self._versions.setdefault(key, new)
+        if old is new:
+            return
+        is_later = old.path == new.path and CUT_OFF not in call.leftover
+        wins = new.has_model >= old.has_model and (is_later or new[2:] > old[2:])
+        loser, self._versions[key] = (old, new) if wins else (new, old)
+        self._drop(loser.number, _REWRITTEN if old.path == new.path else _COPIED)
+
+    def _enter_turn(self, entry: Entry, number: int) -> None:
+        """One like turn in another transcript may be chance, unless it has the very same time."""
+        call, transcript = entry.call, hash(entry.transcript)
+        turn = hash((call.models[:1], *call.counts.items()))
+        last_transcript, last_turn, last_number = self._last_turn
+        is_first = last_transcript != transcript
+        self._last_turn = (transcript, turn, number)
+
+        def is_in_another(*stretch: object) -> bool:
+            return self._stretches.setdefault(hash(stretch), transcript) != transcript
+
+        if call.times and "T" in call.times[0] and is_in_another(call.times, turn):
+            self._drop(number, _COPIED)
+        if is_first:
+            if is_in_another(None, turn) and entry.is_fork:
+                self._drop(number, _COPIED)
+        elif turn != last_turn and is_in_another(last_turn, turn):
+            self._drop(last_number, _COPIED)
+            self._drop(number, _COPIED)
+
+    def _put_by(self) -> None:
+        marshal.dump(marshal.dumps(self._batch), self._spool)
+        self._batch = []
+
+    @property
+    def has_unclear_dates(self) -> bool:
+        """Whether nothing shows if the month or the day comes first."""
+        month_first, day_first = self._days
+        return month_first != day_first and "" not in month_first | day_first
+
+    @property
+    def has_day_first(self) -> bool:
+        """Where both readings are dates, a log more likely covers the shorter time."""
+        month_first, day_first = self._days
+        if not self.has_unclear_dates:
+            return "" in month_first
+        return _span(day_first) < _span(month_first)
+
+    def calls(self) -> Iterator[tuple[Call, bool]]:
+        """Yield the calls in their order, each with whether it is a copy of another one."""
+        for id, number in self._replies_without_usage.items():
+            if id in self._ids_with_usage:
+                self._states[number] = _REWRITTEN
+        has_day_first = self.has_day_first
+        for state, call in zip(self._states, self._all(), strict=True):
+            if state == _STEP and call.path in self._paths_with_calls:
+                self.repeats += bool(call.counts)
+            elif state != _REWRITTEN:
+                yield self._as_the_log_shows(call, has_day_first), state == _COPIED
+
+    def _all(self) -> Iterator[Call]:
+        end = self._spool.tell()
+        self._spool.seek(0)
+        while self._spool.tell() < end:
+            yield from map(Call._make, marshal.loads(marshal.load(self._spool)))
+        yield from map(Call._make, self._batch)
+
+    def _as_the_log_shows(self, call: Call, has_day_first: bool) -> Call:
+        """Settle what one record leaves open by what the others show."""
+        if call.times[1:]:
+            call = call._replace(times=(call.times[has_day_first] or max(call.times),))
+        if not call.cache_name or call.cache_is_apart:
+            return call
+        if (call.cache_name, call.models) in self._caches_apart:
+            counts = call.counts
+            sent = sum(counts.get(name, 0) for name in (INPUT, CACHE_READ, CACHE_WRITE))
+            return call._replace(counts=counts | {INPUT: sent}, prompt=call.prompt and sent)
+        if call.cache_is_apart is None:
+            doubt = f"{call.cache_name} (the input may or may not include it)"
+            return call._replace(leftover=(*call.leftover, doubt))
+        return call
+
+
+def _span(days: set[str]) -> int:
+    return (date.fromisoformat(max(days)) - date.fromisoformat(min(days))).days

@@ -1,0 +1,139 @@
+"""The calls in one file. A transcript or a stream spreads a call over several records."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from harness.usage.call import Call, call_of, facts_of, tools_run
+from harness.usage.paths import value_at
+from harness.usage.search import Search
+from harness.usage.sighting import Facts, Role, Sighting, facts_in
+from harness.usage.streams import Streams
+
+_CARRIED = ("model", "models_provider", "service_tier")
+_LONGEST_KEY = 200
+
+
+class Entry(NamedTuple):
+    """A call, with what tells it from its copies."""
+
+    call: Call
+    id: str
+    transcript: tuple[str, int] | None
+    """The conversation of which it is a turn, if it is one."""
+    is_fork: bool
+    """Whether that conversation says that it starts as a copy of another."""
+    is_step: bool
+    is_repeat: bool
+    """Whether its own file shows that it was not paid for again."""
+
+
+class CallLog:
+    """Reads the records of one file, in order."""
+
+    def __init__(self, path: str, by: Sequence[str] = ()) -> None:
+        self._path, self._by = path, by
+        self._streams = Streams()
+        self._starts: dict[Sighting, tuple[Any, int]] = {}
+        self._said: Facts = {}
+        """What the records with no usage have said, such as the model of the next turns."""
+        self._has_other_records = False
+        self._running_total: Any = None
+        self._tools: list[Any] = []
+
+    def read(self, record: Any, line: int) -> Iterator[Entry]:
+        """Yield the calls that this record completes."""
+        search = Search(record)
+        has_usage = not all(seen.is_empty for seen in search.seen)
+        if not has_usage:
+            self._take_note(record, search)
+        for seen in search.seen:
+            if seen.role is Role.START:
+                self._starts[seen] = (record, line)
+            for whole in self._streams.join(seen):
+                place = self._starts.pop(whole, (record, line))
+                if entry := self._entry(whole, *place, search, has_usage):
+                    yield entry
+        if len(self._starts) > len(self._streams.unfinished()):
+            self._starts = {seen: self._starts[seen] for seen in self._streams.unfinished()}
+
+    def remaining(self) -> Iterator[Entry]:
+        """Yield the streams that never ended."""
+        for seen in self._streams.unfinished():
+            record, line = self._starts[seen]
+            if entry := self._entry(seen, record, line, Search(record), has_usage=False):
+                yield entry
+
+    def _take_note(self, record: Any, search: Search) -> None:
+        self._has_other_records = True
+        if not search.described:
+            return
+        facts = facts_in(search.described)
+        for name in (*_CARRIED, "fork"):
+            if name in facts and not search.seen:
+                self._said[name] = facts[name][:1]
+        # An agent logs a search on a line of its own. The events of a stream only repeat one.
+        if isinstance(record, dict) and not str(record.get("type")).startswith("response."):
+            self._tools += [item for item in record.values() if tools_run(iter([item]), [])]
+
+    def _entry(
+        self, seen: Sighting, record: Any, line: int, search: Search, has_usage: bool
+    ) -> Entry | None:
+        facts = facts_of(seen)
+        if seen.is_empty and not _lacks_usage(seen, "model" in facts or has_usage):
+            return None
+        is_carried = "model" not in facts and self._find_model(facts, search)
+        if not (seen.usage.counts or "model" in facts or (has_usage and seen.is_empty)):
+            return None
+        call = call_of(seen, facts)
+        if self._tools and call.counts:
+            call = call._replace(counts=tools_run(iter(self._tools), []) | call.counts)
+            self._tools = []
+        session = call.session or (self._path if is_carried else "")
+        by = tuple(_key_of(path, record, seen) for path in self._by)
+        is_in_a_transcript = (seen.is_turn or is_carried) and self._has_other_records
+        transcript = (self._path, 0) if is_in_a_transcript else None
+        return Entry(
+            call._replace(session=session, path=self._path, line=line, by=by),
+            id=str(facts["id"][0]) if "id" in facts else "",
+            transcript=(self._path, line) if seen.is_turn and seen.is_listed else transcript,
+            is_fork="fork" in self._said or "fork" in facts,
+            is_step=seen.role is Role.STEP,
+            is_repeat=self._is_repeat(seen, facts),
+        )
+
+    def _find_model(self, facts: Facts, search: Search) -> bool:
+        """Look anywhere in the record, and then in those before it. Tell whether it took those."""
+        in_record = facts_in(search.described)
+        if "model" in in_record:
+            facts["model"] = in_record["model"][:1]
+            facts.setdefault("models_provider", in_record.get("models_provider", []))
+            return False
+        for name in self._said.keys() & _CARRIED:
+            facts.setdefault(name, self._said[name])
+        return "model" in facts
+
+    def _is_repeat(self, seen: Sighting, facts: Facts) -> bool:
+        """A running total that has not moved says so, as does a gateway's own cache."""
+        if seen.running_total:
+            has_moved = seen.running_total != self._running_total
+            self._running_total = seen.running_total
+            return not has_moved
+        is_hit = str(facts.get("cache_hit", [""])[0]).lower() == "true"
+        return is_hit and facts.get("charge", [None])[0] in (0, "0", "0.0")
+
+
+def _lacks_usage(seen: Sighting, is_of_a_log: bool) -> bool:
+    """Counts of zero are a failed call's, unless there is a reply. A data set has no calls."""
+    return is_of_a_log and (seen.has_choices or not seen.numbers)
+
+
+def _key_of(path: str, record: Any, seen: Sighting) -> str | None:
+    """A record that lists many calls has the field in each of them."""
+    holders = [record, *(place.fields for place in reversed([*seen.own, *seen.shared]))]
+    values = (value_at(holder, path) for holder in holders)
+    value = next((value for value in values if value not in (None, "")), None)
+    if value is None:
+        return None
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return text.strip()[:_LONGEST_KEY]

@@ -1,0 +1,232 @@
+"""Looking through one record for usages, whatever its messages are like."""
+
+import re
+from typing import Any
+
+from harness.base.packing import unpacked
+from harness.catalog.usage_rates import INPUT, OUTPUT
+from harness.usage.counts import Numbers, numbers_in
+from harness.usage.layout import Layout, Member, Place, is_usage, layout_of
+from harness.usage.names import count_named, words_of
+from harness.usage.rivals import Group, settled
+from harness.usage.sighting import Role, Sighting, plain_value
+from harness.usage.streams import joined
+
+_NOT_THE_MODEL = frozenset({"user", "human", "tool", "toolresult", "system", "developer"})
+_THE_MODEL = frozenset({"assistant", "model", "gemini", "ai"})
+_ROLES = {
+    **dict.fromkeys(("llm", "generation", "chat", "embedding", "embeddings"), Role.CALL),
+    **dict.fromkeys(("chain", "span", "agent", "invoke_agent", "execute_tool"), Role.STEP),
+    "message_start": Role.START,
+    "message_delta": Role.END,
+}
+_PACKED_STARTS = ("{", "[", "data:", "event:", ":")
+_MODEL_NAME = re.compile(r"(?=.*\d)[\w.:@]+[-/][\w.:@/\[\]-]+|o\d")
+_DEEPEST = 16
+
+Found = tuple[list[Sighting], list[Place]]
+"""The usages under a value, and the objects there that may describe a call beside it."""
+
+
+class Search:
+    """One record's usages."""
+
+    def __init__(self, record: Any) -> None:
+        self.described: list[Place] = []
+        """Every object that has a fact, in the order of the record."""
+        self.seen = self._value(unpacked(record) if type(record) is not dict else record, 0)[0]
+
+    def _value(self, value: Any, depth: int, is_callers: bool = False) -> Found:
+        if depth > _DEEPEST:
+            return [], []
+        if isinstance(value, dict):
+            return self._object(value, depth, is_callers)
+        if isinstance(value, list) and value and isinstance(value[0], dict | list | str):
+            if isinstance(attributes := unpacked(value), dict):
+                return self._object(attributes, depth, is_callers)
+            return self._items(value, depth), []
+        return [], []
+
+    def _items(self, items: list[Any], depth: int) -> list[Sighting]:
+        found = [seen for item in items for seen in self._value(_opened(item), depth + 1)[0]]
+        found = joined(found)
+        if len(found) > 1:
+            for seen in found:
+                seen.is_listed = True
+        return found
+
+    def _object(self, fields: dict[str, Any], depth: int, is_callers: bool) -> Found:
+        layout = layout_of(tuple(fields))
+        if layout.has_dotted_keys and isinstance(nested := unpacked(fields), dict):
+            fields, layout = nested, layout_of(tuple(nested))
+        kinds = [str(plain_value(fields[key])).lower() for key in layout.kinds]
+        if layout.is_only_message and not _NOT_THE_MODEL.isdisjoint(kinds):
+            return [], []
+        # Its counts on Bedrock repeat those of the other events.
+        if "message_stop" in kinds or fields.get("done") is False:
+            return [], []
+        place, is_turn = Place(fields, layout), not _THE_MODEL.isdisjoint(kinds)
+        if layout.facts:
+            self.described.append(place)
+        places = [] if is_callers and not (layout.names_model and layout.counts) else [place]
+        groups = self._groups(place, places, depth, skips_text=is_turn and "role" in fields)
+        if not groups and _is_reply(place, is_turn):
+            groups = [Group([Sighting("", {}, [])], is_inner=False)]
+        if not groups:
+            return [], places
+        role = next((_ROLES[kind] for kind in kinds if kind in _ROLES), None)
+        # An agent's result sums its calls. One that names a model is a call itself.
+        if "result" in kinds and not layout.names_model:
+            for seen in (group.seen[0] for group in groups if not group.is_inner):
+                seen.role = seen.role or Role.TOTAL
+        found = self._settled(groups, places)
+        for seen in found:
+            seen.is_turn |= is_turn
+            seen.role = seen.role or role
+            if seen.role is Role.START and places[1:] and seen.has_choices:
+                # Beside its request a reply is whole, even if it does not say so.
+                seen.role = None
+            if layout.running_total:
+                seen.running_total = fields[layout.running_total]
+        if layout.replies and _is_unfinished(fields):
+            found[-1].role = Role.START
+        return found, []
+
+    def _groups(
+        self, place: Place, places: list[Place], depth: int, skips_text: bool
+    ) -> list[Group]:
+        """Find the usages under each key. Add to `places` the objects of the same call."""
+        (fields, layout), groups = place, []
+        if layout.counts and (row := _counts_of_row(fields, layout)):
+            groups.append(Group([row], is_inner=False))
+        for member in layout.members:
+            value = fields[member.key]
+            if isinstance(value, str):
+                if not value.startswith(_PACKED_STARTS):
+                    continue
+                value = unpacked(value)
+            if not isinstance(value, dict | list) or (skips_text and member.is_text):
+                continue
+            group, beside = self._member(member, value, depth)
+            if group.seen:
+                groups.append(group)
+            elif member.is_same_call:
+                places += beside
+        return groups
+
+    def _member(self, member: Member, value: Any, depth: int) -> tuple[Group, list[Place]]:
+        found: list[Sighting]
+        beside: list[Place] = []
+        is_inner = not member.is_usage
+        if isinstance(value, dict) and _is_by_model(value):
+            found = self._sums_by_model(member, value, depth)
+        elif member.is_usage and isinstance(value, dict) and (numbers := _counts_of_usage(value)):
+            found = [Sighting(member.key, numbers, [Place(value, layout_of(tuple(value)))])]
+        else:
+            found, beside = self._value(value, depth + 1, member.is_callers)
+        for seen in found:
+            seen.role = seen.role or (Role.TOTAL if member.is_totals else None)
+            seen.is_history |= member.is_history and isinstance(value, list)
+        return Group(found, is_inner), beside
+
+    def _sums_by_model(self, member: Member, sums: dict[str, Any], depth: int) -> list[Sighting]:
+        found = []
+        for model, value in sums.items():
+            named = {"model": model, "usage" if member.is_usage else "sums": value}
+            found += self._object(named, depth + 1, is_callers=False)[0]
+        for seen in found:
+            seen.role, seen.is_listed = Role.MODEL_TOTAL, True
+        return found
+
+    def _settled(self, groups: list[Group], places: list[Place]) -> list[Sighting]:
+        if len(groups) == 1:
+            found = groups[0].seen
+        else:
+            # The object's model tells its own usage from that of another call within it.
+            for group in groups:
+                if not group.is_inner and not group.seen[0].is_listed:
+                    group.seen[0].own += places[:1]
+            found = settled(groups)
+        for seen in found:
+            (seen.shared if seen.is_listed else seen.own).extend(places)
+        return found
+
+
+def own_usage(place: Place) -> Sighting | None:
+    """Find the usage that an object has itself, and not that of a call within it."""
+    fields, layout = place
+    keys = [member.key for member in layout.members if member.is_usage or member.key == "metrics"]
+    keys += [*layout.counts, layout.running_total] if layout.running_total else layout.counts
+    if not keys:
+        return None
+    keys += [key for fact, key in layout.facts if fact == "model"]
+    found = Search({key: fields[key] for key in keys}).seen
+    return next((seen for seen in found if seen.usage.counts and not seen.role), None)
+
+
+def _opened(item: Any) -> Any:
+    return unpacked(item) if isinstance(item, str) and item.startswith(_PACKED_STARTS) else item
+
+
+def _is_reply(place: Place, is_turn: bool) -> bool:
+    fields, layout = place
+    if fields.get("error") or fields.get("model") == "<synthetic>":
+        return False
+    has_blank_counts = layout.names_model and any(
+        fields[key] in ("", None) for key in layout.counts
+    )
+    return is_turn or has_blank_counts or any(fields[key] for key in layout.replies)
+
+
+def _is_unfinished(reply: dict[str, Any]) -> bool:
+    """Whether this is a chunk of Gemini's stream, and not its last."""
+    candidates = reply.get("candidates")
+    if not (isinstance(candidates, list) and candidates and isinstance(candidates[0], dict)):
+        return False
+    return not (candidates[0].get("finishReason") or candidates[0].get("finish_reason"))
+
+
+def _is_by_model(value: dict[str, Any]) -> bool:
+    for key, member in value.items():
+        if not (isinstance(member, dict) and _MODEL_NAME.fullmatch(key)):
+            return False
+        if layout_of(tuple(member)).names_model:
+            return False
+    return bool(value)
+
+
+def _counts_of_usage(usage: dict[str, Any]) -> Numbers:
+    """Give all the numbers, unless the object only holds usages, such as the last and the total."""
+    usage = usage["billed_units"] if isinstance(usage.get("billed_units"), dict) else usage
+    layout = layout_of(tuple(usage))
+    numbers = numbers_in(usage)
+    for _, key in layout.facts:
+        numbers.pop(key, None)
+    holds_usages = layout.running_total or any(
+        isinstance(value, list) and value and key in ("data", "items", "calls", "daily")
+        for key, value in usage.items()
+    )
+    return {} if holds_usages else numbers
+
+
+def _counts_of_row(fields: dict[str, Any], layout: Layout) -> Sighting | None:
+    """Read counts that stand among other things. One bare number of tokens is no usage."""
+    given = {key: fields[key] for key in layout.counts}
+    numbers = numbers_in(
+        {key: value for key, value in given.items() if _may_be_a_count(key, value)}
+    )
+    for name in numbers:
+        if count_named(name) in (INPUT, OUTPUT) or words_of(name) == ("total", "tokens"):
+            is_bare = not words_of(name)[1:]
+            if not is_bare or (layout.names_model and len(numbers) > 1):
+                return Sighting(name, numbers, [])
+    return None
+
+
+def _may_be_a_count(key: str, value: Any) -> bool:
+    """An object under `input` or `tokens` is a request or a usage, and no detail of this one."""
+    return (
+        not isinstance(value, dict | list)
+        or words_of(key) == ("cache",)
+        or bool(words_of(key)[1:] and not is_usage(key))
+    )
