@@ -14,7 +14,7 @@ from pathlib import Path
 import harness
 from harness.base.files import replace_files
 from harness.catalog.production import production_tokenizers
-from harness.study.study import CorpusResult
+from harness.study.record import CorpusResult
 from tools.accuracy import accuracy_files
 from tools.health import health_files
 

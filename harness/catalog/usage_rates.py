@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from harness.catalog.prices import MILLION, Listing, moment_of
@@ -45,7 +45,6 @@ DRIVERS = ("new_input", "cache_reads", "cache_writes", "output", "reasoning", "t
 """What the dollars go to."""
 
 _DRIVER_OF = dict(zip((INPUT, CACHE_READ, CACHE_WRITE, OUTPUT, REASONING), DRIVERS, strict=False))
-_PARTS_FIRST = sorted(PRICED, key=lambda name: -len(PRICED[name]))
 _NEED_THEIR_OWN_RATE = (CACHE_WRITE_1H, SEARCHES, FILE_SEARCHES)
 _AT_A_DISCOUNT = ("batch", "flex")
 # The least that any host is known to charge for those, as a share.
@@ -79,14 +78,15 @@ class UsageRates:
 
     def dollars(self, counts: Mapping[str, int], requests: int) -> dict[str, float]:
         """Price a usage, by what drove the dollars. Each token has the rate of its least part."""
-        left, found = dict(counts), {"tools": self.each[PER_REQUEST] * requests}
-        for name, wholes, driver in _STEPS:
-            if count := left.get(name):
-                if wholes:
-                    count = min(count, left.get(wholes[-1], 0))
-                for whole in wholes:
-                    left[whole] = max(left.get(whole, 0) - count, 0)
-                found[driver] = found.get(driver, 0) + count * self.each[name]
+        each, left = self.each, dict(counts)
+        found = {"tools": each[PER_REQUEST] * requests}
+        for name, wholes, driver in _steps(tuple(counts)):
+            count = left[name]
+            for whole in wholes:
+                count = min(count, left[whole])
+            for whole in wholes:
+                left[whole] -= count
+            found[driver] = found.get(driver, 0) + count * each[name]
         return found
 
 
@@ -94,7 +94,13 @@ def _driver_of(name: str) -> str:
     return next((_DRIVER_OF[n] for n in (name, *PRICED[name]) if n in _DRIVER_OF), "tools")
 
 
-_STEPS = [(name, PRICED[name], _driver_of(name)) for name in _PARTS_FIRST]
+@lru_cache(maxsize=256)
+def _steps(names: tuple[str, ...]) -> list[tuple[str, tuple[str, ...], str]]:
+    """Give each count with the others that include it, and its driver. Parts come first."""
+    return [
+        (name, tuple(whole for whole in PRICED[name] if whole in names), _driver_of(name))
+        for name in sorted(names, key=lambda name: -len(PRICED[name]))
+    ]
 
 
 def long_prompt_starts(listing: Listing) -> list[int]:

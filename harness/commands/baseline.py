@@ -22,8 +22,7 @@ from harness.output.blocks import Block, Bullets, Page, Table, Text, WordColumn,
 from harness.output.result import Result, page_of
 from harness.report.ending import left_out
 from harness.report.rows import Row
-from harness.study.dataset import CorpusSummary
-from harness.study.study import CorpusResult
+from harness.study.record import CorpusResult, CorpusSummary
 
 
 @dataclass(frozen=True)

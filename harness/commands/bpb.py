@@ -16,8 +16,9 @@ from harness.output.result import page_of
 from harness.report import ending
 from harness.report.labels import short_specs
 from harness.study.options import Options, job
+from harness.study.record import CorpusResult
 from harness.study.runner import tally_by_language
-from harness.study.study import CorpusResult, Study
+from harness.study.study import Study
 from harness.study.tokenizers import require_loaded, status_of
 from harness.workers.handle import Handle
 

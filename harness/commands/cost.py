@@ -12,10 +12,10 @@ from harness.base.text import counted
 from harness.corpus.sources import ignored_by_git
 from harness.errors import InputError
 from harness.output.result import data_frame
+from harness.output.spreadsheet import check_target
 from harness.report.labels import short_names
 from harness.report.per_document import (
     OWN_COLUMNS,
-    check_target,
     document_lines,
     priced_lines,
     with_empty_texts,

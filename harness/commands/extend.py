@@ -23,8 +23,9 @@ from harness.protocol import Spec
 from harness.report import ending
 from harness.study.option_groups import SavingOptions, TrainingOptions, on_option
 from harness.study.options import job
+from harness.study.record import CorpusResult
 from harness.study.runner import count_by_language
-from harness.study.study import CorpusResult, Study, TrainingStudy
+from harness.study.study import Study, TrainingStudy
 from harness.workers import tasks
 from harness.workers.handle import Handle
 

@@ -16,7 +16,8 @@ from harness.report import ending
 from harness.study.executor import Executor
 from harness.study.option_groups import TrainingOptions, split_option
 from harness.study.options import job
-from harness.study.study import CorpusResult, Study
+from harness.study.record import CorpusResult
+from harness.study.study import Study
 from harness.study.tokenizers import DEFAULT_TRAINERS, handles_of, status_of
 from harness.study.trainer import Trainer
 from harness.workers.handle import Handle

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from harness.base.text import counted
 from harness.corpus.document import Document, MemoryShard, ReadLog, Shard, normalizing
 from harness.corpus.entries import catalog
@@ -95,15 +93,15 @@ def _read_aligned(paths: Mapping[str, str], options: ReadOptions, scratch: Path)
             "Each line must be the same sentence in every file."
         )
     reference = next(iter(paths))
-    filled = np.all([[bool(text.strip()) for text in texts] for texts in lines.values()], axis=0)
-    kept = np.flatnonzero(filled).tolist()
+    filled = [all(map(str.strip, texts)) for texts in zip(*lines.values(), strict=True)]
+    kept = [number for number, is_filled in enumerate(filled) if is_filled]
     if not kept:
         raise InputError(f"No line has text in all of {', '.join(paths.values())}. Check them.")
     notes = log.notes()
     if blank := len(filled) - len(kept):
         notes.append(
             f"Left out of the aligned text, being blank in some file: {counted(blank, 'line')}, "
-            f"first line {int(filled.argmin()) + 1}."
+            f"first line {filled.index(False) + 1}."
         )
     shards = {
         language: MemoryShard.of(

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
-from harness.base.characters import long_runs
 from harness.base.text import require_unicode
 from harness.corpus.document import Document
 from harness.errors import InputError
@@ -57,6 +56,9 @@ def training_texts(documents: Iterable[str | Document]) -> tuple[TrainingText, s
 
 
 def _cut_long_runs(text: str) -> list[str]:
+    # It needs NumPy, and the options of every command import this module.
+    from harness.base.characters import long_runs
+
     runs = long_runs(text, LONGEST_RUN)
     cuts = [cut for start, end in runs for cut in range(start + LONGEST_RUN, end, LONGEST_RUN)]
     return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]

@@ -2,9 +2,12 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
+from harness.base.files import require_writable, writing
 from harness.base.text import visible
+from harness.errors import InputError
 from harness.output.blocks import Page, Table, Value
 
 
@@ -24,6 +27,19 @@ def csv_line(values: Iterable[Value]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerow(map(_cell, values))
     return text.getvalue()
+
+
+def check_target(name: str, flag: str, columns: Sequence[str]) -> None:
+    """Refuse, before any work, a place that cannot be written or a file that is not ours."""
+    path, header = Path(name), ",".join(columns).encode()
+    if not name or path.is_dir():
+        raise InputError(f"{flag} cannot be {name!r}. Give it a file, such as tokens.csv.")
+    require_writable(path.parent)
+    if not path.exists():
+        return
+    with writing(path), path.open("rb") as stream:
+        if (start := stream.read(len(header))) and start != header:
+            raise InputError(f"{name} holds other data. Give {flag} another file.")
 
 
 def _cell(value: Value) -> Value:

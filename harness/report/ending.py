@@ -1,38 +1,17 @@
 """The blocks that every report on a corpus ends with."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
 
 from harness.base.figures import listed
 from harness.base.text import counted
 from harness.corpus.document import Skipped
-from harness.measure.bootstrap import FEWEST_GROUPS
-from harness.measure.metrics import METRICS, Metrics
-from harness.output.blocks import Block, Bullets, Code, Heading, Table, Value, WordColumn
+from harness.output.blocks import Block, Bullets, Code, Heading, Table, WordColumn
 from harness.report.labels import short_names
-from harness.study.study import CorpusResult
+from harness.study.record import CorpusResult
 
 _SKIPPED_SHOWN = 20
 _REASONS_SHOWN = 4
 _FILES_A_REASON = 3
-
-GLOSSARY = {
-    **{metric.label: metric.help for metric in METRICS.values() if metric.label},
-    "95% interval": "A seeded bootstrap over articles, or over documents where articles are not "
-    "known. Two tokenizers are tied when the interval of their difference holds 0.",
-    "premium": "Tokens in a language over tokens in the reference language, on the same "
-    "sentences: the only fair cost comparison across languages. Its Gini is 0 when all are equal.",
-}
-
-
-def interval_note(figures: Iterable[Metrics | None]) -> list[str]:
-    lacking = any(metrics and metrics.tokens_per_char_low is None for metrics in figures)
-    note = f"Too few documents for an interval: it takes {FEWEST_GROUPS} articles, or documents."
-    return [note] if lacking else []
-
-
-def how_to_read(terms: Iterable[str]) -> list[Block]:
-    return [Heading("How to read this"), Bullets([f"{term}: {GLOSSARY[term]}" for term in terms])]
 
 
 def split_sizes(result: CorpusResult) -> str:
@@ -96,7 +75,3 @@ def ending(
 ) -> list[Block]:
     """The notes and how to repeat the run, for a page that is short enough to show both."""
     return [*notes(result, more), *reproduce(result, credits)]
-
-
-def flat(metrics: Metrics | None) -> dict[str, Value]:
-    return asdict(metrics) if metrics else {}

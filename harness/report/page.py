@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from harness.output.blocks import Block, Bullets, Heading, Page, Value, failures, scalars
 from harness.output.result import page_of
-from harness.report import ending, summary
+from harness.report import ending, glossary, summary
 from harness.report.details import detail_blocks, example_blocks, figure_tables, timing_blocks
 from harness.report.labels import short_corpus, short_names
 from harness.report.languages import premium_blocks, premium_notes
@@ -58,13 +58,13 @@ def _details(report: Report, rows: Sequence[Row]) -> list[Block]:
         own = [row for row in rows if row.origin == origin]
         blocks += [Heading(f"{origin.capitalize()} tokenizers"), *figure_tables(report, own)]
         blocks += premium_blocks(report, origin, own)
-    cautions = [*ending.interval_note(row.total for row in rows), *premium_notes(report, rows)]
+    cautions = [*glossary.interval_note(row.total for row in rows), *premium_notes(report, rows)]
     return [
         *blocks,
         *([Bullets(cautions)] if cautions else []),
         *loss_blocks(rows),
         *detail_blocks(report, rows),
-        *ending.how_to_read(ending.GLOSSARY),
+        *glossary.how_to_read(glossary.GLOSSARY),
         *ending.reproduce(report, report.parallel.credits if report.parallel else ()),
     ]
 
@@ -75,7 +75,7 @@ def _records(row: Row) -> Iterator[dict[str, Value]]:
     yield {
         **named,
         "language": None,
-        **ending.flat(row.total),
+        **glossary.flat(row.total),
         "train_tokens_per_char": row.train.tokens_per_char if row.train else None,
         **({"price": row.price.total} if row.price else {}),
         **(scalars(row.context) if row.context else {}),
@@ -85,7 +85,7 @@ def _records(row: Row) -> Iterator[dict[str, Value]]:
         yield {
             **named,
             "language": tag,
-            **ending.flat(row.languages.get(tag)),
+            **glossary.flat(row.languages.get(tag)),
             "train_tokens_per_char": row.train.languages.get(tag) if row.train else None,
             **(
                 {"price_per_million_chars": row.price.per_million_chars.get(tag)}

@@ -1,17 +1,16 @@
 """Each document's tokens under each tokenizer, one line at a time."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from harness.base.files import atomic_file, require_writable, writing
+from harness.base.files import atomic_file, writing
 from harness.corpus.document import Document, ReadLog
 from harness.corpus.memory import Texts, name_of
-from harness.errors import InputError
 from harness.output.blocks import Value
 from harness.output.spreadsheet import csv_line
 from harness.study.priced import PricedTokenizer
@@ -82,19 +81,6 @@ def _counts(study: Study, handle: Handle) -> Iterator[int]:
     starts = range(0, path.stat().st_size, 8 * _COUNTS_READ_AT_ONCE)
     chunks = (np.fromfile(path, np.int64, _COUNTS_READ_AT_ONCE, offset=start) for start in starts)
     return (count for chunk in chunks for count in chunk.tolist())
-
-
-def check_target(name: str, flag: str, columns: Sequence[str]) -> None:
-    """Refuse, before any work, a place that cannot be written or a file that is not ours."""
-    path, header = Path(name), ",".join(columns).encode()
-    if not name or path.is_dir():
-        raise InputError(f"{flag} cannot be {name!r}. Give it a file, such as tokens.csv.")
-    require_writable(path.parent)
-    if not path.exists():
-        return
-    with writing(path), path.open("rb") as stream:
-        if (start := stream.read(len(header))) and start != header:
-            raise InputError(f"{name} holds other data. Give {flag} another file.")
 
 
 def write_lines(lines: Iterator[DocumentLine], path: Path) -> None:

@@ -17,8 +17,8 @@ from harness.report.ranking import Ranking, rank
 from harness.report.rows import Row, row_of
 from harness.study.aligned import ParallelSummary
 from harness.study.priced import PricedTokenizer, window_notes
+from harness.study.record import CorpusResult
 from harness.study.runner import Measurement, Runner
-from harness.study.study import CorpusResult
 from harness.study.tokenizers import stopped_short
 
 if TYPE_CHECKING:

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from harness.base.hashing import Keys, keys_of
 from harness.base.text import counted
-from harness.corpus.document import Shard, Skipped
-from harness.corpus.mix import MixShare, mix_notes, mixed_sample
+from harness.corpus.document import Shard
+from harness.corpus.mix import mixed_sample
+from harness.corpus.mix_terms import mix_notes
 from harness.corpus.plan import Plan, no_text
 from harness.corpus.sources import CorpusSources
 from harness.corpus.split import (
@@ -31,31 +32,13 @@ from harness.errors import InputError
 from harness.measure.stored_shard import survey_and_store
 from harness.study.executor import Executor
 from harness.study.options import Options
+from harness.study.record import CorpusSummary
 from harness.workers.pool import WorkerDied
 
 FEWEST_DOCUMENTS = 10
 _SURVEY_HERE_BYTES = 20_000_000
 STORED_BYTES = 2_000_000_000
 """A larger corpus is read again for each row, and not kept in scratch files."""
-
-
-@dataclass(frozen=True)
-class CorpusSummary:
-    """What was read: the documents by part and by language, and the files left out."""
-
-    name: str
-    hash: str
-    documents: Mapping[str, int]
-    languages: Mapping[str, int]
-    guessed_languages: tuple[str, ...]
-    unit: str | None
-    skipped: tuple[Skipped, ...]
-    bad_records: int
-    credits: tuple[str, ...]
-    mix: tuple[MixShare, ...] = ()
-    """With `--mix`, each language's share of the text that was trained on."""
-    extractors: Mapping[str, str] = field(default_factory=dict)
-    """The version of each library that took text out of documents such as PDF."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from harness.base.option import READING, RUNNING, Bounds, amount, as_list, byte_
 from harness.base.out_folder import require_free
 from harness.base.shell import shell_command
 from harness.catalog.prices import MILLION, Pricing, today
-from harness.corpus.mix import mix_terms
+from harness.corpus.mix_terms import mix_terms
 from harness.corpus.training_text import checked_special
 from harness.errors import InputError
 from harness.study.options import Options

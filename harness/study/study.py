@@ -1,29 +1,25 @@
 """How every command on a corpus begins and ends: read the text, and record how to repeat it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from harness.base.digest import digest_of
-from harness.catalog.kinds import version_of
 from harness.corpus.parallel import Parallel
 from harness.corpus.sources import CorpusSources, fetch_named
 from harness.corpus.training_text import default_size
 from harness.errors import InputError, UnavailableError
-from harness.output.result import Result
 from harness.protocol import RowOptions
 from harness.study.aligned import AlignedLines, choose_lines, find_parallel, no_lines
-from harness.study.dataset import CorpusSummary, Dataset, Split, read_corpus, split_corpus
+from harness.study.dataset import Dataset, Split, read_corpus, split_corpus
 from harness.study.executor import Executor, engine_notes
 from harness.study.option_groups import AlignedOptions, TrainingOptions
 from harness.study.options import Options
+from harness.study.record import record_of
 from harness.study.steering import find_steering, needs_steering
-from harness.study.tokenizers import credits, remarks, versions
+from harness.study.tokenizers import remarks
 from harness.study.trainer import Trainer
 from harness.workers.handle import Handle
-
-_SIGNED = {"seed": "seed", "on": "on", "split": "split", "vocab_size": "size"}
 
 
 @dataclass(frozen=True)
@@ -134,38 +130,6 @@ class Study:
         return record_of(self.options, self.dataset.summary, self.handles, inputs, notes, resolved)
 
 
-def record_of(
-    options: Options,
-    summary: CorpusSummary,
-    handles: Sequence[Handle],
-    inputs: object,
-    notes: Iterable[str],
-    resolved: Mapping[str, Any],
-) -> dict[str, Any]:
-    """Do as `Study.record` does, also for a run that needed no tokenizer."""
-    kind, settings = options.command, options.settings() | dict(resolved)
-    libraries = versions(handles) | dict(summary.extractors)
-    has_model = any(handle.spec.row.model or handle.spec.model for handle in handles)
-    if settings.get("models") or has_model or (options.counts_money and not handles):
-        libraries["genai-prices"] = version_of("genai-prices")
-    signed = {
-        "corpus": summary.hash,
-        **{short: settings.get(name) for name, short in _SIGNED.items()},
-        "setup": digest_of({k: v for k, v in settings.items() if k != "corpus"}, inputs)[:8],
-        **libraries,
-    }
-    return {
-        "kind": kind,
-        "signature": "|".join([kind, *(f"{k}:{v}" for k, v in signed.items() if v is not None)]),
-        "command": options.command_line(settings),
-        "settings": settings,
-        "versions": libraries,
-        "corpus": summary,
-        "notes": tuple(dict.fromkeys(notes)),
-        "tokenizer_credits": credits(handles),
-    }
-
-
 @dataclass(frozen=True)
 class TrainingStudy(Study):
     """A study that has a trainer."""
@@ -175,26 +139,6 @@ class TrainingStudy(Study):
     def default_size(self) -> int:
         """A named corpus's own vocabulary size, or else one that suits the train text."""
         return self.dataset.catalog_size or default_size(self.trainer.texts)
-
-
-@dataclass(frozen=True, kw_only=True)
-class CorpusResult(Result):
-    """A result measured on a corpus, with what it takes to repeat it."""
-
-    signature: str
-    command: str
-    settings: Mapping[str, Any]
-    versions: Mapping[str, str]
-    corpus: CorpusSummary
-    notes: tuple[str, ...]
-    complete: bool
-    """False if something that the user named could not be had or run."""
-    tokenizer_credits: tuple[str, ...] = ()
-    """Where the production tokenizers' files come from, and their licences."""
-
-    @property
-    def exit_code(self) -> int:
-        return 0 if self.complete else 3
 
 
 def _executor(

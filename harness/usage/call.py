@@ -1,7 +1,7 @@
 """One call: its counts, and all that their price depends on."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from harness.usage.layout import Place
 from harness.usage.names import words_of
 from harness.usage.paths import value_at
 from harness.usage.sighting import Facts, Role, Sighting, facts_in
-from harness.usage.times import readings_of
+from harness.usage.times import from_spreadsheet, readings_of
 
 CUT_OFF = "the missing end of a stream"
 NO_USAGE = "no usage"
@@ -25,6 +25,9 @@ _TOOLS = {"web_search_call": SEARCHES, "file_search_call": FILE_SEARCHES}
 _TOOLS_WITH_A_FEE = ("code_interpreter_call", "image_generation_call")
 _TICKS_A_DOLLAR = 10**10
 _LONGEST_TEXT = 300
+
+Passes = tuple[tuple[str, dict[str, int]], ...]
+"""The model and the counts of each pass that is billed beside a call's own counts."""
 
 
 class Call(NamedTuple):
@@ -40,28 +43,42 @@ class Call(NamedTuple):
     """The values of `Terms`."""
     times: tuple[str, ...]
     """As `readings_of` gives them."""
-    leftover: tuple[str, ...]
     charge: float | None
     """The dollars that the record itself gives."""
-    requests: int | None
-    """How many calls it is. None for a sum that does not say, and 0 for a part of a call."""
     prompt: int
     """The length that decides a long-prompt rate. A sum has none."""
-    passes: tuple[tuple[str, dict[str, int]], ...]
-    """The model and the counts of each pass that is billed beside its own."""
     cache_name: str
     cache_is_apart: bool | None
-    closes: str
-    """For a closing total: whether it sums the calls of `ITS_MODEL` or of `ALL_MODELS`."""
+    """These two are those of its `Usage`."""
     session: str
     path: str = ""
     line: int = 0
+    requests: int | None = 1
+    """How many calls it is. None for a sum that does not say, and 0 for a part of a call."""
+    leftover: tuple[str, ...] = ()
+    passes: Passes = ()
+    closes: str = ""
+    """For a closing total: whether it sums the calls of `ITS_MODEL` or of `ALL_MODELS`."""
     by: tuple[str | None, ...] = ()
     """The values of the fields that `--by` names."""
 
     @property
     def time(self) -> str:
         return self.times[0] if self.times else ""
+
+
+class Entry(NamedTuple):
+    """A record of a call, with what tells it from its copies."""
+
+    call: Call
+    id: str
+    transcript: tuple[str, int] | None
+    """The conversation of which it is a turn, if it is one."""
+    is_fork: bool
+    """Whether that conversation says that it starts as a copy of another."""
+    is_step: bool
+    is_repeat: bool
+    """Whether its own file shows that it was not paid for again."""
 
 
 def facts_of(seen: Sighting) -> Facts:
@@ -79,17 +96,18 @@ def call_of(seen: Sighting, facts: Facts) -> Call:
     addresses = [address.partition("?")[0] for address in _texts(facts, "address")]
     models = _models(facts, addresses)
     usage = _with_hidden_thinking(seen.usage, models)
-    counts, leftover, passes = usage.counts, [*usage.leftover], ()
+    counts, leftover = usage.counts, [*usage.leftover]
+    passes: Passes = ()
     if seen.is_empty:
         leftover.append(NO_USAGE)
     elif seen.role is Role.START and not seen.has_choices:
         leftover.append(CUT_OFF)
     for fields, _ in seen.own if counts else ():
         if fields.get(PASSES):
-            passes = _further_passes(fields[PASSES], usage, leftover)
+            passes = further_passes(fields[PASSES], usage, leftover)
         if "output" in fields or "candidates" in fields:
             counts = tools_run(_items_of(fields, models), leftover) | counts
-    times = next(filter(None, map(readings_of, facts.get("time", ()))), ())
+    times = times_in(facts)
     is_sum = _is_sum(seen, facts, times)
     return Call(
         counts=counts,
@@ -98,7 +116,7 @@ def call_of(seen: Sighting, facts: Facts) -> Call:
         terms=_terms(facts, seen.own),
         times=times,
         leftover=tuple(dict.fromkeys(leftover)),
-        charge=_charge(facts),
+        charge=charge_in(facts),
         requests=usage.requests or (None if is_sum else 1),
         prompt=_least_prompt(facts) if is_sum else counts.get(INPUT, 0),
         passes=passes,
@@ -107,6 +125,15 @@ def call_of(seen: Sighting, facts: Facts) -> Call:
         closes=_what_it_closes(seen, models),
         session=str(facts["session"][0]) if "session" in facts else "",
     )
+
+
+def times_in(facts: Facts) -> tuple[str, ...]:
+    """Read the first of a call's times that is one."""
+    for value in facts.get("time", ()):
+        if readings := readings_of(value):
+            return readings
+    days = (readings_of(from_spreadsheet(value)) for value in facts.get("date", ()))
+    return next(filter(None, days), ())
 
 
 def _texts(facts: Facts, name: str) -> list[str]:
@@ -167,7 +194,7 @@ def _is_batch_result(fields: dict[str, Any]) -> bool:
     return "modelOutput" in fields or "processed_time" in fields
 
 
-def _charge(facts: Facts) -> float | None:
+def charge_in(facts: Facts) -> float | None:
     """A charge of nothing says only that the gateway had no price."""
     if "charge" not in facts and "ticks" not in facts:
         return None
@@ -216,7 +243,7 @@ def _with_hidden_thinking(usage: Usage, models: Sequence[str]) -> Usage:
     return usage._replace(counts=usage.counts | more)
 
 
-def _further_passes(passes: Any, whole: Usage, leftover: list[str]) -> Any:
+def further_passes(passes: Any, whole: Usage, leftover: list[str]) -> Passes:
     """A compaction or an advisor is billed, but only the passes that wrote the reply are summed."""
     items = [item for item in passes if isinstance(item, dict)] if isinstance(passes, list) else []
     usages = [(item, read_usage(numbers_in(item))) for item in items]
@@ -251,7 +278,7 @@ def _items_of(reply: dict[str, Any], models: Sequence[str]) -> Iterator[Any]:
         yield from [{"type": "web_search_call"}] * count
 
 
-def tools_run(items: Iterator[Any], leftover: list[str]) -> dict[str, int]:
+def tools_run(items: Iterable[Any], leftover: list[str]) -> dict[str, int]:
     """Count the tools that the host ran for a fee. Opening a page that it found is free."""
     counts: dict[str, int] = {}
     for item in items:

@@ -1,6 +1,8 @@
 """From the numbers in a usage to counts that can be priced. What does not add up is left over."""
 
+import math
 import re
+from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -23,6 +25,7 @@ from harness.usage.names import (
     TOTAL,
     UNCACHED,
     UNKNOWN,
+    count_named,
     is_apart,
     meaning_of,
     says_tokens,
@@ -78,7 +81,14 @@ def numbers_in(value: Any, path: str = "", found: Numbers | None = None) -> Numb
                 numbers_in(_by_kind(member), f"{path}{key}.", found)
         elif (number := as_count(member)) is not None:
             found[path + key] = number
+        elif isinstance(member, str) and _should_be_a_count(key, member):
+            found[path + key] = math.nan
     return found
+
+
+def _should_be_a_count(key: str, text: str) -> bool:
+    is_blank = text.strip().lower() in ("", "-", "null", "none")
+    return not is_blank and says_tokens(key) and count_named(key) in PRICED
 
 
 def _by_kind(items: list[Any]) -> dict[str, Any]:
@@ -109,7 +119,7 @@ def read_usage(numbers: Numbers) -> Usage:
     """Account for every number.
 
     >>> read_usage({"input": 10, "cacheRead": 90, "output": 5, "sparkles": 1})[:2]
-    ({'input_tokens': 100, 'output_tokens': 5, 'cache_read_tokens': 90}, ('sparkles',))
+    ({'input_tokens': 100, 'cache_read_tokens': 90, 'output_tokens': 5}, ('sparkles',))
     """
     return _Reading(numbers).usage()
 
@@ -154,11 +164,13 @@ class _Reading:
         self._add_what_is_apart()
         if counts.get(TOOL_CALLS, 0) > counts.get(SEARCHES, 0):
             self.leftover.append(self.names[TOOL_CALLS])
-        priced = {name: counts[name] for name in PRICED if counts.get(name)}
-        for name, count in priced.items():
-            wholes = PRICED[name]
-            if wholes and count > priced.get(wholes[-1], 0) and name in self.names:
-                self.leftover.append(self.names[name])
+        priced = {}
+        for name, count in counts.items():
+            if count and name in PRICED:
+                priced[name] = count
+                wholes = PRICED[name]
+                if wholes and count > counts[wholes[-1]] and name in self.names:
+                    self.leftover.append(self.names[name])
         return Usage(
             priced,
             tuple(self.leftover),
@@ -173,12 +185,10 @@ class _Reading:
         counts = self.counts
         cache = counts.get(CACHE_READ, 0) + counts[CACHE_WRITE]
         inputs, outputs = self._possible_inputs(cache), self._possible_outputs()
+        total, reasoning = counts.get(TOTAL), counts.get(REASONING, 0)
         ways = [
-            (sent, written)
-            for sent, written in product(inputs, outputs)
-            if sent >= cache and written >= counts.get(REASONING, 0)
+            (sent, out) for sent in inputs if sent >= cache for out in outputs if out >= reasoning
         ]
-        total = counts.get(TOTAL)
         confirmed = [way for way in ways if sum(way) == total] if total else []
         sent, written = (confirmed or ways or [(max(inputs), max(outputs))])[0]
         if self.cache_name and sent > counts[INPUT]:
@@ -191,8 +201,10 @@ class _Reading:
         elif total and total not in map(sum, product(inputs, outputs)):
             self._miss_total(total - sent - written)
         elif not total and (sent or written):
-            self.leftover += [] if INPUT in counts or UNCACHED in counts else [NO_INPUT]
-            self.leftover += [] if OUTPUT in counts else [NO_OUTPUT]
+            if INPUT not in counts and UNCACHED not in counts:
+                self.leftover.append(NO_INPUT)
+            if OUTPUT not in counts:
+                self.leftover.append(NO_OUTPUT)
         counts[INPUT], counts[OUTPUT] = sent, written
 
     def _miss_total(self, excess: int) -> None:
@@ -219,18 +231,11 @@ class _Reading:
             return [sent]
         if not cache:
             return [sent]
+        apart, self.cache_name = _cache_by_names(tuple(names.items()))
+        if apart is None:
+            return [sent, sent + cache]
         within = [sent, sent + counts[CACHE_WRITE], sent + cache]
-        if "prompt" in words_of(names[INPUT]):
-            return within
-        if not says_tokens(names[INPUT]):
-            return within[::-1]
-        cache_names = [name for count, name in names.items() if count.startswith("cache")]
-        said = [is_apart(name) for name in cache_names]
-        # Only a schema whose input includes all its parts, as Pydantic AI's, counts cached audio.
-        if (False in said and True not in said) or "cache_audio_read_tokens" in names:
-            return within
-        self.cache_name = cache_names[0]
-        return within[::-1] if True in said else [sent, sent + cache]
+        return within[::-1] if apart else within
 
     def _possible_outputs(self) -> list[int]:
         written, reasoning = self.counts.get(OUTPUT, 0), self.counts.get(REASONING)
@@ -239,3 +244,19 @@ class _Reading:
         ways = [written, written + reasoning]
         is_geminis = "thought" in self.names[REASONING].lower()
         return ways[::-1] if is_geminis or not says_tokens(self.names.get(OUTPUT, "")) else ways
+
+
+@lru_cache(maxsize=1024)
+def _cache_by_names(named: tuple[tuple[str, str], ...]) -> tuple[bool | None, str]:
+    """Tell if the input leaves the cache out. If the numbers may say otherwise, name the cache."""
+    names = dict(named)
+    if "prompt" in words_of(names[INPUT]):
+        return False, ""
+    if not says_tokens(names[INPUT]):
+        return True, ""
+    cache_names = [name for count, name in named if count.startswith("cache")]
+    said = [is_apart(name) for name in cache_names]
+    # Only a schema whose input includes all its parts, as Pydantic AI's, counts cached audio.
+    if (False in said and True not in said) or "cache_audio_read_tokens" in names:
+        return False, ""
+    return True in said or None, cache_names[0]

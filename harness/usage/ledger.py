@@ -1,16 +1,14 @@
 """All the calls of a log, each once. They wait in a file, so memory holds only their ids."""
 
-import marshal
 from collections.abc import Iterator
 from datetime import date
 from typing import IO, NamedTuple
 
 from harness.catalog.usage_rates import CACHE_READ, CACHE_WRITE, INPUT, OUTPUT
-from harness.usage.call import CUT_OFF, NO_USAGE, Call
-from harness.usage.log import Entry
+from harness.usage.call import CUT_OFF, NO_USAGE, Call, Entry
+from harness.usage.spool import Spool
 
 _KEPT, _REWRITTEN, _COPIED, _STEP = range(4)
-_BATCH = 1000
 
 
 class _Version(NamedTuple):
@@ -25,9 +23,8 @@ class _Version(NamedTuple):
 class Ledger:
     """Takes every record of a call, and then gives each call once."""
 
-    def __init__(self, spool: IO[bytes]) -> None:
-        self._spool = spool
-        self._batch: list[tuple[object, ...]] = []
+    def __init__(self, scratch: IO[bytes]) -> None:
+        self._spool = Spool(scratch)
         self._states = bytearray()
         self._versions: dict[int, _Version] = {}
         self._ids_with_usage: set[int] = set()
@@ -46,13 +43,15 @@ class Ledger:
 
     def enter(self, entry: Entry) -> None:
         """Take one record of a call."""
+        if entry.is_repeat:
+            self.repeats += 1
+            return
         call, number = entry.call, len(self._states)
         self._states.append(_STEP if entry.is_step else _KEPT)
-        self._batch.append(tuple(call))
-        if len(self._batch) >= _BATCH:
-            self._put_by()
-        for days, time in zip(self._days, call.times if call.times[1:] else (), strict=False):
-            days.add(time[: len("2026-01-31")])
+        self._spool.add(tuple(call))
+        if len(call.times) > 1:
+            for days, time in zip(self._days, call.times, strict=True):
+                days.add(time[: len("2026-01-31")])
         if NO_USAGE in call.leftover and call.charge is None:
             self._enter_without_usage(entry, number)
             return
@@ -62,9 +61,7 @@ class Ledger:
         if entry.is_step:
             return
         (self.paths_with_closings if call.closes else self._paths_with_calls).add(call.path)
-        if entry.is_repeat:
-            self._drop(number, _REWRITTEN)
-        elif entry.id:
+        if entry.id:
             self._enter_by_id(entry, number)
         elif entry.transcript:
             self._enter_turn(entry, number)
@@ -96,7 +93,7 @@ class Ledger:
     def _enter_turn(self, entry: Entry, number: int) -> None:
         """One like turn in another transcript may be chance, unless it has the very same time."""
         call, transcript = entry.call, hash(entry.transcript)
-        turn = hash((call.models[:1], *call.counts.items()))
+        turn = hash((call.models[:1], frozenset(call.counts.items())))
         last_transcript, last_turn, last_number = self._last_turn
         is_first = last_transcript != transcript
         self._last_turn = (transcript, turn, number)
@@ -112,10 +109,6 @@ class Ledger:
         elif turn != last_turn and is_in_another(last_turn, turn):
             self._drop(last_number, _COPIED)
             self._drop(number, _COPIED)
-
-    def _put_by(self) -> None:
-        marshal.dump(marshal.dumps(self._batch), self._spool)
-        self._batch = []
 
     @property
     def has_unclear_dates(self) -> bool:
@@ -137,18 +130,11 @@ class Ledger:
             if id in self._ids_with_usage:
                 self._states[number] = _REWRITTEN
         has_day_first = self.has_day_first
-        for state, call in zip(self._states, self._all(), strict=True):
+        for state, call in zip(self._states, map(Call._make, self._spool.rows()), strict=True):
             if state == _STEP and call.path in self._paths_with_calls:
                 self.repeats += bool(call.counts)
             elif state != _REWRITTEN:
                 yield self._as_the_log_shows(call, has_day_first), state == _COPIED
-
-    def _all(self) -> Iterator[Call]:
-        end = self._spool.tell()
-        self._spool.seek(0)
-        while self._spool.tell() < end:
-            yield from map(Call._make, marshal.loads(marshal.load(self._spool)))
-        yield from map(Call._make, self._batch)
 
     def _as_the_log_shows(self, call: Call, has_day_first: bool) -> Call:
         """Settle what one record leaves open by what the others show."""

@@ -1,31 +1,29 @@
 """The calls in one file. A transcript or a stream spreads a call over several records."""
 
 import json
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
-from harness.usage.call import Call, call_of, facts_of, tools_run
+from harness.usage.call import Entry, call_of, facts_of, tools_run
 from harness.usage.paths import value_at
 from harness.usage.search import Search
+from harness.usage.shortcut import Shortcut
 from harness.usage.sighting import Facts, Role, Sighting, facts_in
 from harness.usage.streams import Streams
 
 _CARRIED = ("model", "models_provider", "service_tier")
 _LONGEST_KEY = 200
+_MOST_FORMS = 100
+_MOST_ALIKE = 6
 
 
-class Entry(NamedTuple):
-    """A call, with what tells it from its copies."""
-
-    call: Call
-    id: str
-    transcript: tuple[str, int] | None
-    """The conversation of which it is a turn, if it is one."""
-    is_fork: bool
-    """Whether that conversation says that it starts as a copy of another."""
-    is_step: bool
-    is_repeat: bool
-    """Whether its own file shows that it was not paid for again."""
+def entries_in(path: str, records: Iterable[tuple[int, Any]], by: Sequence[str]) -> Iterator[Entry]:
+    """Yield the calls in a file's records, which come with their lines."""
+    log = CallLog(path, by)
+    for line, record in records:
+        yield from log.read(record, line)
+    yield from log.remaining()
 
 
 class CallLog:
@@ -39,14 +37,29 @@ class CallLog:
         """What the records with no usage have said, such as the model of the next turns."""
         self._has_other_records = False
         self._running_total: Any = None
-        self._tools: list[Any] = []
+        self._tools: Counter[str] = Counter()
+        self._shortcuts: dict[tuple[str, ...], list[Shortcut]] = {}
+        """By the keys of their records."""
 
-    def read(self, record: Any, line: int) -> Iterator[Entry]:
-        """Yield the calls that this record completes."""
+    def read(self, record: Any, line: int) -> list[Entry]:
+        """Return the calls that this record completes."""
+        keys = tuple(record) if type(record) is dict else ()
+        for shortcut in self._shortcuts.get(keys, ()):
+            if entry := shortcut.read(record, line):
+                return [entry]
         search = Search(record)
-        has_usage = not all(seen.is_empty for seen in search.seen)
-        if not has_usage:
+        if not (search.seen or search.described) and self._has_other_records:
+            return []
+        if all(seen.is_empty for seen in search.seen):
             self._take_note(record, search)
+            return [*self._entries(record, line, search, has_usage=False)] if search.seen else []
+        may_learn = not (self._by or self._tools) and len(self._shortcuts) < _MOST_FORMS
+        entries = [*self._entries(record, line, search, has_usage=True)]
+        if may_learn and (learned := Shortcut.of(record, search, entries)):
+            self._shortcuts[keys] = [learned, *self._shortcuts.get(keys, ())][:_MOST_ALIKE]
+        return entries
+
+    def _entries(self, record: Any, line: int, search: Search, has_usage: bool) -> Iterator[Entry]:
         for seen in search.seen:
             if seen.role is Role.START:
                 self._starts[seen] = (record, line)
@@ -65,16 +78,18 @@ class CallLog:
                 yield entry
 
     def _take_note(self, record: Any, search: Search) -> None:
-        self._has_other_records = True
-        if not search.described:
-            return
-        facts = facts_in(search.described)
-        for name in (*_CARRIED, "fork"):
-            if name in facts and not search.seen:
-                self._said[name] = facts[name][:1]
+        """Keep what a record with no usage says of the calls after it."""
+        said = {}
+        if search.described and not search.seen:
+            facts = facts_in(search.described)
+            said = {name: facts[name][:1] for name in (*_CARRIED, "fork") if name in facts}
         # An agent logs a search on a line of its own. The events of a stream only repeat one.
-        if isinstance(record, dict) and not str(record.get("type")).startswith("response."):
-            self._tools += [item for item in record.values() if tools_run(iter([item]), [])]
+        if search.described and isinstance(record, dict) and "item" not in record:
+            self._tools.update(tools_run(record.values(), []))
+        if "fork" in said or self._tools or not self._has_other_records:
+            self._shortcuts.clear()
+        self._said |= said
+        self._has_other_records = True
 
     def _entry(
         self, seen: Sighting, record: Any, line: int, search: Search, has_usage: bool
@@ -87,8 +102,8 @@ class CallLog:
             return None
         call = call_of(seen, facts)
         if self._tools and call.counts:
-            call = call._replace(counts=tools_run(iter(self._tools), []) | call.counts)
-            self._tools = []
+            call = call._replace(counts=dict(self._tools) | call.counts)
+            self._tools.clear()
         session = call.session or (self._path if is_carried else "")
         by = tuple(_key_of(path, record, seen) for path in self._by)
         is_in_a_transcript = (seen.is_turn or is_carried) and self._has_other_records

@@ -156,7 +156,6 @@ def count_named(name: str) -> str:
     return NO_PRICE if is_no_count else UNKNOWN
 
 
-@lru_cache(maxsize=4096)
 def is_apart(name: str) -> bool | None:
     """Whether a cache's count of this name is left out of the input. None if it does not say.
 

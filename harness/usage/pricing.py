@@ -47,11 +47,23 @@ class Charge(NamedTuple):
         return None if self.drivers is None else sum(self.drivers.values())
 
 
-class _Served(NamedTuple):
-    listing: Listing
-    day: date
-    long_prompt_starts: list[int]
-    has_peak_hours: bool
+class _Tariff:
+    """A model's rates on one day and under one set of terms."""
+
+    def __init__(self, listing: Listing, day: date, terms: Terms) -> None:
+        self.model = listing.full_id
+        self._listing, self._day, self._terms = listing, day, terms
+        self._starts = long_prompt_starts(listing)
+        self._has_peak_hours = listing.has_peak_hours(day)
+        self._rates: dict[tuple[bool, int], UsageRates] = {}
+
+    def rates_at(self, time: str, prompt: int) -> UsageRates:
+        is_peak = self._has_peak_hours and self._listing.is_peak(moment_of(time))
+        key = (is_peak, bisect_left(self._starts, prompt))
+        if key not in self._rates:
+            moment = self._listing.moment_on(self._day, is_peak)
+            self._rates[key] = rates_of(self._listing, moment, self._terms, prompt)
+        return self._rates[key]
 
 
 def charges_for(call: Call, now: str) -> list[Charge]:
@@ -79,34 +91,28 @@ def with_own_charge(charges: list[Charge], own: float | None, before: float = 0)
 def at_list_prices(call: Call, now: str) -> Charge:
     """Price a call's own counts."""
     time = call.time or now
-    served = _served(call.models, call.hosts, time[: len("2026-01-31")])
-    if not served:
+    tariff = _tariff(call.models, call.hosts, call.terms, time[: len("2026-01-31")])
+    if not tariff:
         model = call.models[0] if call.models else NO_MODEL
         return Charge(call, model, {} if model.endswith(_FREE) else None, leftover=call.leftover)
-    listing = served.listing
-    is_peak = served.has_peak_hours and listing.is_peak(moment_of(time))
-    prompt = call.prompt if call.prompt <= _LONGEST_PROMPT else 0
-    passed = served.long_prompt_starts[: bisect_left(served.long_prompt_starts, prompt)]
-    rates = _rates(listing, served.day, is_peak, call.terms, passed[-1] + 1 if passed else 0)
-    if not (rates.each[INPUT] or rates.each[OUTPUT] or listing.id.endswith(_FREE)):
-        return Charge(call, listing.full_id, None, leftover=call.leftover)
-    leftover = [name for name in call.leftover if name != NO_OUTPUT or rates.each[OUTPUT]]
-    leftover += [*rates.unknown_terms, *sorted(rates.unlisted & call.counts.keys())]
+    rates = tariff.rates_at(time, call.prompt if call.prompt <= _LONGEST_PROMPT else 0)
+    if not (rates.each[INPUT] or rates.each[OUTPUT] or tariff.model.endswith(_FREE)):
+        return Charge(call, tariff.model, None, leftover=call.leftover)
+    leftover = call.leftover + rates.unknown_terms
+    if not rates.unlisted.isdisjoint(call.counts):
+        leftover += tuple(sorted(rates.unlisted.intersection(call.counts)))
+    if not rates.each[OUTPUT]:
+        leftover = tuple(name for name in leftover if name != NO_OUTPUT)
     drivers = rates.dollars(call.counts, call.requests or 0)
-    return Charge(call, listing.full_id, drivers, rates.applied, tuple(leftover))
+    return Charge(call, tariff.model, drivers, rates.applied, leftover)
 
 
 @lru_cache(maxsize=4096)
-def _served(models: tuple[str, ...], hosts: tuple[str, ...], day: str) -> _Served | None:
-    if not (listing := listing_served(models, hosts)):
+def _tariff(
+    models: tuple[str, ...], hosts: tuple[str, ...], terms: tuple[str, ...], day: str
+) -> _Tariff | None:
+    listing = listing_served(models, hosts)
+    if not listing:
         return None
     priced_on = day_of_prices(listing, models + hosts, date.fromisoformat(day))
-    starts = long_prompt_starts(listing)
-    return _Served(listing, priced_on, starts, listing.has_peak_hours(priced_on))
-
-
-@lru_cache(maxsize=4096)
-def _rates(
-    listing: Listing, day: date, is_peak: bool, terms: tuple[str, ...], prompt: int
-) -> UsageRates:
-    return rates_of(listing, listing.moment_on(day, is_peak), Terms(*terms), prompt)
+    return _Tariff(listing, priced_on, Terms(*terms))

@@ -20,8 +20,9 @@ _ROLES = {
     "message_start": Role.START,
     "message_delta": Role.END,
 }
-_PACKED_STARTS = ("{", "[", "data:", "event:", ":")
+PACKED_STARTS = ("{", "[", "data:", "event:", ":")
 _MODEL_NAME = re.compile(r"(?=.*\d)[\w.:@]+[-/][\w.:@/\[\]-]+|o\d")
+_LISTS_OF_USAGES = frozenset({"data", "items", "daily"})
 _DEEPEST = 16
 
 Found = tuple[list[Sighting], list[Place]]
@@ -34,6 +35,8 @@ class Search:
     def __init__(self, record: Any) -> None:
         self.described: list[Place] = []
         """Every object that has a fact, in the order of the record."""
+        self.usages: list[dict[str, Any]] = []
+        """Every object that has counts, whether or not they are those of a call."""
         self.seen = self._value(unpacked(record) if type(record) is not dict else record, 0)[0]
 
     def _value(self, value: Any, depth: int, is_callers: bool = False) -> Found:
@@ -97,12 +100,13 @@ class Search:
     ) -> list[Group]:
         """Find the usages under each key. Add to `places` the objects of the same call."""
         (fields, layout), groups = place, []
-        if layout.counts and (row := _counts_of_row(fields, layout)):
-            groups.append(Group([row], is_inner=False))
+        if layout.counts and (row := counts_of_row(fields, layout)):
+            groups.append(Group([Sighting(next(iter(row)), row, [])], is_inner=False))
+            self.usages.append(fields)
         for member in layout.members:
             value = fields[member.key]
             if isinstance(value, str):
-                if not value.startswith(_PACKED_STARTS):
+                if not value.startswith(PACKED_STARTS):
                     continue
                 value = unpacked(value)
             if not isinstance(value, dict | list) or (skips_text and member.is_text):
@@ -120,8 +124,9 @@ class Search:
         is_inner = not member.is_usage
         if isinstance(value, dict) and _is_by_model(value):
             found = self._sums_by_model(member, value, depth)
-        elif member.is_usage and isinstance(value, dict) and (numbers := _counts_of_usage(value)):
+        elif member.is_usage and isinstance(value, dict) and (numbers := counts_of_usage(value)):
             found = [Sighting(member.key, numbers, [Place(value, layout_of(tuple(value)))])]
+            self.usages.append(value)
         else:
             found, beside = self._value(value, depth + 1, member.is_callers)
         for seen in found:
@@ -165,7 +170,7 @@ def own_usage(place: Place) -> Sighting | None:
 
 
 def _opened(item: Any) -> Any:
-    return unpacked(item) if isinstance(item, str) and item.startswith(_PACKED_STARTS) else item
+    return unpacked(item) if isinstance(item, str) and item.startswith(PACKED_STARTS) else item
 
 
 def _is_reply(place: Place, is_turn: bool) -> bool:
@@ -195,21 +200,18 @@ def _is_by_model(value: dict[str, Any]) -> bool:
     return bool(value)
 
 
-def _counts_of_usage(usage: dict[str, Any]) -> Numbers:
+def counts_of_usage(usage: dict[str, Any]) -> Numbers:
     """Give all the numbers, unless the object only holds usages, such as the last and the total."""
     usage = usage["billed_units"] if isinstance(usage.get("billed_units"), dict) else usage
     layout = layout_of(tuple(usage))
     numbers = numbers_in(usage)
     for _, key in layout.facts:
         numbers.pop(key, None)
-    holds_usages = layout.running_total or any(
-        isinstance(value, list) and value and key in ("data", "items", "calls", "daily")
-        for key, value in usage.items()
-    )
-    return {} if holds_usages else numbers
+    lists_usages = not _LISTS_OF_USAGES.isdisjoint(usage)
+    return {} if layout.running_total or lists_usages else numbers
 
 
-def _counts_of_row(fields: dict[str, Any], layout: Layout) -> Sighting | None:
+def counts_of_row(fields: dict[str, Any], layout: Layout) -> Numbers:
     """Read counts that stand among other things. One bare number of tokens is no usage."""
     given = {key: fields[key] for key in layout.counts}
     numbers = numbers_in(
@@ -219,8 +221,8 @@ def _counts_of_row(fields: dict[str, Any], layout: Layout) -> Sighting | None:
         if count_named(name) in (INPUT, OUTPUT) or words_of(name) == ("total", "tokens"):
             is_bare = not words_of(name)[1:]
             if not is_bare or (layout.names_model and len(numbers) > 1):
-                return Sighting(name, numbers, [])
-    return None
+                return numbers
+    return {}
 
 
 def _may_be_a_count(key: str, value: Any) -> bool:

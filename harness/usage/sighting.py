@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.catalog.usage_rates import INPUT, OUTPUT
 from harness.usage.counts import Numbers, Usage, read_usage
-from harness.usage.layout import Place
+from harness.usage.layout import Layout, Place
 
 # A fact may be an object, as in `"time": {"created": 1793782807}`.
 _INNER_KEYS = (
@@ -88,7 +88,7 @@ class Sighting:
         self.own += other.own
 
 
-def facts_in(places: Iterable[Place]) -> Facts:
+def facts_in(places: Iterable[tuple[dict[str, Any], Layout]]) -> Facts:
     """Gather what these objects say of a call."""
     facts: Facts = {}
     for fields, layout in places:

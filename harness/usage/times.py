@@ -30,12 +30,27 @@ def readings_of(value: Any) -> tuple[str, ...]:
     (('2026-11-04T09:00:00+00:00',), ('2026-11-04', '2026-04-11'), ('', '2026-04-13'))
     """
     text = str(value).strip()[:80]
-    with suppress(ValueError, OverflowError):
-        if epoch := _EPOCH.fullmatch(text):
-            return (datetime.fromtimestamp(int(epoch[1]), UTC).isoformat(),)
-        if isinstance(value, str | date):
-            return (_in_utc(datetime.fromisoformat(text), text),)
-    return _as_people_write(text) if isinstance(value, str) else ()
+    if epoch := _EPOCH.fullmatch(text):
+        return (datetime.fromtimestamp(int(epoch[1]), UTC).isoformat(),)
+    if not isinstance(value, str | date):
+        return ()
+    try:
+        return (_in_utc(datetime.fromisoformat(text), text),)
+    except (ValueError, OverflowError):
+        return _as_people_write(text)
+
+
+def from_spreadsheet(value: Any) -> Any:
+    """A spreadsheet may save a date as its number of days. Any other value stays as it is.
+
+    >>> from_spreadsheet("46330"), from_spreadsheet(46330.375)
+    ('2026-11-04', '2026-11-04T09:00:00')
+    """
+    if not re.fullmatch(r"[45]\d{4}(\.\d+)?", str(value), re.ASCII):
+        return value
+    seconds = round(float(value) * 86_400)
+    moment = datetime(1899, 12, 30) + timedelta(seconds=seconds)
+    return (moment if seconds % 86_400 else moment.date()).isoformat()
 
 
 def _in_utc(moment: datetime, text: str) -> str:
@@ -43,7 +58,8 @@ def _in_utc(moment: datetime, text: str) -> str:
         return moment.date().isoformat()
     if moment.tzinfo is not UTC:
         moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    return moment.isoformat(timespec="seconds")
+    # This is several times as fast as the moment's own `isoformat`.
+    return f"{moment.date().isoformat()}T{moment.time().isoformat('seconds')}+00:00"
 
 
 @lru_cache(maxsize=1024)

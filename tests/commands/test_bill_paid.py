@@ -140,6 +140,7 @@ TABLES = {
     "month first": 'Day,Model,Input,Output\n11/4/26,gpt-4o,"100,000",0\n11/13/26,gpt-4o,200000,0\n',
     "day first": "day\tmodel\ttokens in\ttokens out\n4/11/2026\tgpt-4o\t1e5\t0\n"
     "13/11/2026\tgpt-4o\t200000.0\t0\n",
+    "days since 1900": "date,model,input,output\n46330,gpt-4o,100000,0\n46339,gpt-4o,200000,0\n",
     "in words": 'DATE,MODEL,INPUTTOKENS,OUTPUTTOKENS\n"Nov 4, 2026",gpt-4o,100000,0\n'
     "2026년 11월 13일,gpt-4o,200000,0\n",
 }

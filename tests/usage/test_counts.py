@@ -142,6 +142,7 @@ def test_a_planted_count_makes_the_figure_incomplete_and_is_named(reply, word, f
         ({"completion_tokens": 100}, "a missing count of input"),
         ({"input_tokens": 100, "output_tokens": -10}, "output_tokens"),
         ({"input_tokens": 100, "prompt_tokens": 70, "output_tokens": 1}, "prompt_tokens"),
+        ({"input_tokens": 9, "output_tokens": 1, "cached_tokens": "#REF!"}, "cached_tokens"),
         ({"quanta": 100}, "quanta"),
         ({"input_tokens": 9, "output_tokens": 1, "service_tier": "gold"}, "service_tier gold"),
         ({"input_tokens": 9, "output_tokens": 1, "speed": "fast"}, "speed fast"),

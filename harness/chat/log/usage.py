@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from harness.chat.message import Logged
 from harness.chat.wire.fields import Fields
-from harness.usage.call import call_of
+from harness.usage.call import call_of, times_in
 from harness.usage.layout import Place, layout_of
 from harness.usage.search import own_usage
 from harness.usage.sighting import Facts, facts_in
-from harness.usage.times import readings_of
 
 USAGE_FIELD = re.compile(r"(\w+_)?usage(_\w+)?|token_count|tokens|metrics")
 
@@ -32,8 +31,7 @@ def models_in(objects: Sequence[Fields]) -> Iterator[str]:
 
 def time_in(objects: Sequence[Fields]) -> str:
     """Return the first time that these objects give, in UTC."""
-    readings = (readings_of(value) for value in _facts(objects).get("time", ()))
-    return next((time for times in readings for time in times if time), "")
+    return next(filter(None, times_in(_facts(objects))), "")
 
 
 def _facts(objects: Sequence[Fields]) -> Facts:

@@ -10,16 +10,7 @@ from typing import Any, NamedTuple
 from harness.catalog.prices import Pricing
 from harness.catalog.rates import Rates, request_price, tiers_of
 from harness.chat.replay import ChatRequest
-
-
-class Terms(NamedTuple):
-    """One way to send a log's requests."""
-
-    cache: bool = False
-    batch: bool = False
-    kept_turns: bool = False
-    peak: bool | None = None
-    """The rate for a request with no time of its own. None is that of `--price-date`."""
+from harness.commands.bill.options import Terms
 
 
 class Charge(NamedTuple):

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from harness.base.files import scratch_folder
 from harness.base.option import Bounds, amount, option
-from harness.commands.bill.charges import Terms
 from harness.commands.bill.paid import fields_among
 from harness.commands.bill.per_request import COLUMNS
 from harness.corpus.io.read_options import ConversationOptions, ReadOptions
@@ -22,9 +21,19 @@ from harness.corpus.parallel import Parallel
 from harness.corpus.plan import read_text
 from harness.corpus.sources import CorpusSources
 from harness.errors import InputError
-from harness.report.per_document import check_target
+from harness.output.spreadsheet import check_target
 from harness.study.option_groups import PricedOptions, engine_option, seed_option
 from harness.usage.times import Period
+
+
+class Terms(NamedTuple):
+    """One way to send a log's requests."""
+
+    cache: bool = False
+    batch: bool = False
+    kept_turns: bool = False
+    peak: bool | None = None
+    """The rate for a request with no time of its own. None is that of `--price-date`."""
 
 
 def _day(given: str | date) -> str:

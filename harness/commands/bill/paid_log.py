@@ -1,31 +1,38 @@
 """The first pass over a log, which reads its usage and tokenizes nothing."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from harness.base import progress
 from harness.base.digest import digest_of
 from harness.base.files import writing
 from harness.commands.bill.options import BillOptions
 from harness.commands.bill.paid import Paid, PaidTotals, fields_among
-from harness.commands.bill.per_request import call_line
+from harness.commands.bill.per_request import call_line, write_requests
+from harness.commands.bill.result import Bill, BillRow
 from harness.corpus.document import ReadLog, Skipped
 from harness.corpus.formats.detect import format_by_name
-from harness.corpus.formats.whole_records import whole_records
+from harness.corpus.formats.whole_records import plain_json_lines, whole_records
 from harness.corpus.io.find import InputFile
 from harness.corpus.io.head import LeftOutError
 from harness.corpus.io.reading import Reading
 from harness.corpus.memory import CONVERSATIONS
 from harness.corpus.sources import CorpusSources
 from harness.errors import InputError
+from harness.study.record import CorpusSummary, record_of
+from harness.usage.call import Entry
 from harness.usage.closing import charges_of
 from harness.usage.layout import heads_usage
 from harness.usage.ledger import Ledger
-from harness.usage.log import CallLog
+from harness.usage.log import entries_in
+from harness.usage.read_ahead import can_read_ahead, entries_read, reading_ahead, was_read
 
+_READ_AHEAD_BYTES = 8_000_000
 _NO_USAGE = "These files have no usage, and so are not in what was paid"
 
 
@@ -74,6 +81,30 @@ def read_paid(options: BillOptions, sources: CorpusSources) -> PaidLog | None:
     return PaidLog(paid, notes, tuple(sorted(reader.skipped)), reader.log.bad_records, lines)
 
 
+def paid_alone(
+    options: BillOptions, sources: CorpusSources, log: PaidLog, failed: Sequence[BillRow] = ()
+) -> Bill:
+    """Make the bill that has what was paid, and no row but those that could not run."""
+    if options.per_request:
+        write_requests(Path(options.per_request), [], log.calls, options.by)
+    summary = CorpusSummary(
+        name=sources.name,
+        hash=log.hash,
+        documents={"all": log.paid.requests},
+        languages={},
+        guessed_languages=(),
+        unit=None,
+        skipped=log.skipped,
+        bad_records=log.bad_records,
+        credits=(),
+    )
+    resolved = {"price_date": options.common_pricing().when}
+    record = record_of(options, summary, [], None, log.notes, resolved)
+    return Bill(
+        **record, complete=not failed, tokenizers=tuple(failed), left_out={}, logged=log.paid
+    )
+
+
 def no_call_in_period(options: BillOptions, log: str) -> InputError:
     """Make the error for a period in which nothing happened."""
     given = [f"--{name} {day}" for name in ("since", "until") if (day := getattr(options, name))]
@@ -114,6 +145,7 @@ class _Reader:
 
     def __init__(self, options: BillOptions, ledger: Ledger) -> None:
         self._options, self._read_options = options, options.read_options()
+        self._fields = fields_among(options.by)
         self.ledger = ledger
         self.log = ReadLog()
         self.skipped: list[Skipped] = []
@@ -122,20 +154,36 @@ class _Reader:
 
     def read(self, sources: CorpusSources) -> None:
         if self._options.conversations is not None:
-            self._enter(CONVERSATIONS, enumerate(map(json.loads, self._options.conversations)))
+            given = enumerate(map(json.loads, self._options.conversations))
+            self._enter(entries_in(CONVERSATIONS, given, self._fields))
             return
         opened = sources.opened(self._read_options)
         self.skipped += opened.skipped
         self.log.add(opened.log)
-        with progress.task("Reading", sum(file.size for file in opened.files)) as advance:
-            for file in opened.files:
-                self._read_file(file)
+        size, folder = sum(file.size for file in opened.files), sources.scratch
+        with ExitStack() as running:
+            is_large = size > _READ_AHEAD_BYTES and len(opened.files) > 1
+            if is_large and self._options.jobs != 1 and can_read_ahead():
+                readers = [partial(self._plain_entries, file) for file in opened.files]
+                running.enter_context(reading_ahead(readers, folder))
+            advance = running.enter_context(progress.task("Reading", size))
+            for number, file in enumerate(opened.files):
+                if was_read(number, folder):
+                    self._read_file(file, entries_read(number, folder))
+                else:
+                    records = whole_records(
+                        Reading(file, self._read_options, self.log), heads_usage
+                    )
+                    self._read_file(file, entries_in(file.name, records, self._fields))
                 advance(file.size)
 
-    def _read_file(self, file: InputFile) -> None:
-        reading, before = Reading(file, self._read_options, self.log), self.ledger.with_usage
+    def _plain_entries(self, file: InputFile) -> Iterator[Entry]:
+        return entries_in(file.name, plain_json_lines(file, self._read_options), self._fields)
+
+    def _read_file(self, file: InputFile, entries: Iterable[Entry]) -> None:
+        before = self.ledger.with_usage
         try:
-            self._enter(file.name, whole_records(reading, heads_usage))
+            self._enter(entries)
         except LeftOutError as reason:
             self.skipped.append(Skipped(file.name, str(reason)))
         except InputError as error:
@@ -149,10 +197,6 @@ class _Reader:
             if self.ledger.with_usage == before:
                 self.log.note(_NO_USAGE, file.name)
 
-    def _enter(self, path: str, records: Iterable[tuple[int, Any]]) -> None:
-        calls = CallLog(path, fields_among(self._options.by))
-        for line, record in records:
-            for entry in calls.read(record, line):
-                self.ledger.enter(entry)
-        for entry in calls.remaining():
+    def _enter(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
             self.ledger.enter(entry)

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 from harness.catalog.accuracy import Accuracy
 from harness.commands.bill.paid import Paid
-from harness.commands.bill.totals import LongRequest
 from harness.measure.loss import LossReport, loses_text
-from harness.study.study import CorpusResult
+from harness.study.record import CorpusResult
 
 COUNTING = 2
 """Rises when the way of counting is corrected, so that `check` can tell that from a change."""
@@ -21,6 +20,17 @@ class Month:
     dollars: float
     low: float | None
     high: float | None
+
+
+@dataclass(frozen=True)
+class LongRequest:
+    """A request that does not fit: where its conversation is, and how many messages it sends."""
+
+    path: str
+    line: int
+    messages: int
+    input_tokens: int
+    output_tokens: int
 
 
 @dataclass(frozen=True)

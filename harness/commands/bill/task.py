@@ -14,7 +14,8 @@ from harness.chat.counted import RequestCounter
 from harness.chat.formats import ChatFormat
 from harness.chat.prompts import json_line
 from harness.chat.replay import ChatRequest, Replay, Replayer, leading_system
-from harness.commands.bill.charges import Charges, Terms
+from harness.commands.bill.charges import Charges
+from harness.commands.bill.options import Terms
 from harness.commands.bill.per_request import RequestLine, scratch_line
 from harness.commands.bill.totals import BillTotals, Replayed, RowTotals
 from harness.corpus.document import Document, ReadLog, Shard

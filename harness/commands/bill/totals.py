@@ -9,7 +9,9 @@ import numpy as np
 
 from harness.base.arrays import Counts
 from harness.chat.replay import ChatRequest
-from harness.commands.bill.charges import Charge, Charges, Terms
+from harness.commands.bill.charges import Charge, Charges
+from harness.commands.bill.options import Terms
+from harness.commands.bill.result import LongRequest
 from harness.corpus.document import ReadLog
 from harness.measure.tally import BUCKETS, LONGEST_KEPT
 
@@ -34,17 +36,6 @@ class Replayed:
 
     def under(self, terms: Terms) -> Sequence[ChatRequest]:
         return self.trimmed if terms.kept_turns else self.requests
-
-
-@dataclass(frozen=True)
-class LongRequest:
-    """A request that does not fit: where its conversation is, and how many messages it sends."""
-
-    path: str
-    line: int
-    messages: int
-    input_tokens: int
-    output_tokens: int
 
 
 @dataclass

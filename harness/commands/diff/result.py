@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from harness.measure.pieces import Piece
 from harness.output.result import Result
-from harness.study.study import CorpusResult
+from harness.study.record import CorpusResult
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,8 @@ from harness.report import ending
 from harness.study.dataset import FEWEST_DOCUMENTS, Split
 from harness.study.option_groups import SavingOptions, engine_option, mix_option, seed_option
 from harness.study.options import job
-from harness.study.study import CorpusResult, Study
+from harness.study.record import CorpusResult
+from harness.study.study import Study
 from harness.study.tokenizers import require_loaded
 from harness.workers import tasks
 from harness.workers.handle import Handle

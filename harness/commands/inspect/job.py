@@ -20,7 +20,8 @@ from harness.measure.audit import Vocabulary
 from harness.protocol import Spec
 from harness.study.option_groups import engine_option
 from harness.study.options import Options, job
-from harness.study.study import CorpusResult, Study
+from harness.study.record import CorpusResult
+from harness.study.study import Study
 from harness.study.tokenizers import only_one, remarks, require_loaded
 from harness.workers import tasks
 from harness.workers.handle import Handle

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from harness.output.result import Result
-from harness.study.study import CorpusResult
+from harness.study.record import CorpusResult
 
 Severity = Literal["error", "warning", "info"]
 MOST_EXAMPLES = 12

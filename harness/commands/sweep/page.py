@@ -21,7 +21,7 @@ from harness.output.blocks import (
     scalars,
 )
 from harness.output.result import page_of
-from harness.report import ending
+from harness.report import ending, glossary
 from harness.report.labels import short_corpus, short_specs
 from harness.report.recipes import name_with_recipe
 
@@ -53,7 +53,7 @@ def sweep_page(sweep: Sweep) -> Page:
         origin = "" if series.origin == "trained" else " (pretrained)"
         details += [Heading(series.spec + origin), *_tables(sweep, series, on)]
     details += [*share_chart(sweep), *curve_chart(sweep, on), *_intervals(sweep, on)]
-    details += [*ending.how_to_read(["tokens/char", "roundtrip"]), Bullets(_READING)]
+    details += [*glossary.how_to_read(["tokens/char", "roundtrip"]), Bullets(_READING)]
     return Page(
         title=f"Vocabulary sizes on {short_corpus(sweep.corpus.name)}",
         body=body,
@@ -211,7 +211,7 @@ def _intervals(sweep: Sweep, on: str) -> list[Block]:
         if (figures := point.part(on))
     ]
     columns = ["tokenizer", "size", "tokens/char 95%", *labels(*_DETAILS)]
-    lacking = ending.interval_note(p.part(on) for s in sweep.tokenizers for p in s.points)
+    lacking = glossary.interval_note(p.part(on) for s in sweep.tokenizers for p in s.points)
     table = Table(f"On {on}", columns, rows, keys=2)
     return [Heading("Details"), table, *map(Text, lacking)] if rows else []
 
@@ -226,7 +226,7 @@ def _records(series: Series) -> Iterator[dict[str, Value]]:
             yield own
         for part in ("train", "val", "test"):
             if point.part(part):
-                yield {**own, "part": part, "language": None, **ending.flat(point.part(part))}
+                yield {**own, "part": part, "language": None, **glossary.flat(point.part(part))}
             for tag, parts in point.languages.items():
                 if part in parts:
-                    yield {**own, "part": part, "language": tag, **ending.flat(parts[part])}
+                    yield {**own, "part": part, "language": tag, **glossary.flat(parts[part])}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from harness.measure.metrics import Metrics
-from harness.study.study import CorpusResult
+from harness.study.record import CorpusResult
 
 
 @dataclass(frozen=True, kw_only=True)

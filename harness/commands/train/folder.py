@@ -16,7 +16,7 @@ from harness.commands.inspect.page import described
 from harness.measure.audit import Vocabulary
 from harness.protocol import Spec
 from harness.study.option_groups import SavingOptions
-from harness.study.study import CorpusResult
+from harness.study.record import CorpusResult
 
 R = TypeVar("R", bound=CorpusResult)
 

@@ -22,7 +22,8 @@ from harness.protocol import Spec
 from harness.report import ending
 from harness.study.option_groups import SavingOptions, SizedOptions, split_option
 from harness.study.options import job
-from harness.study.study import CorpusResult, Study
+from harness.study.record import CorpusResult
+from harness.study.study import Study
 from harness.study.tokenizers import stopped_short
 from harness.workers import tasks
 from harness.workers.handle import Handle

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from harness.base import limits
-from harness.base.json_values import SPACE, BadRecordError, check_value_count, parse_record
+from harness.base.json_values import SPACE, BadRecordError, parse_record
 from harness.chat.log.shapes import shape_of
 from harness.chat.wire.roles import CHAT_FIELDS
 from harness.corpus.document import Document
@@ -35,28 +35,16 @@ class JsonLinesReader:
         """Yield the documents of each line."""
         maker = DocumentMaker(reading, self.fields)
         extract = maker.documents
-        for line, source in _filled_lines(reading.stream(self.encoding, of_records=True)):
-            try:
-                record = parse_record(source)
-            except BadRecordError as error:
-                reading.bad_record(line, error)
-            else:
-                yield from extract(record, line)
+        for line, record in whole_lines(reading, self.encoding):
+            yield from extract(record, line)
         yield from maker.remaining()
 
 
 def whole_lines(reading: Reading, encoding: FileEncoding) -> Iterator[tuple[int, Any]]:
-    """Yield the record of each line, about twice as fast as `JsonLinesReader` parses it."""
-    from pydantic_core import from_json
-
+    """Yield the record of each line."""
     for line, source in _filled_lines(reading.stream(encoding, of_records=True)):
         try:
-            check_value_count(source)
-            try:
-                record = from_json(source)
-            except (ValueError, TypeError):
-                # Ours takes a little more, and says what is wrong with the rest.
-                record = parse_record(source)
+            record = parse_record(source)
         except BadRecordError as error:
             reading.bad_record(line, error)
         else:

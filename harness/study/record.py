@@ -1,0 +1,87 @@
+"""What every result on a corpus records, so that its run can be repeated."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from harness.base.digest import digest_of
+from harness.catalog.kinds import version_of
+from harness.corpus.document import Skipped
+from harness.corpus.mix_terms import MixShare
+from harness.output.result import Result
+from harness.study.options import Options
+from harness.study.tokenizers import credits, versions
+from harness.workers.handle import Handle
+
+_SIGNED = {"seed": "seed", "on": "on", "split": "split", "vocab_size": "size"}
+
+
+@dataclass(frozen=True)
+class CorpusSummary:
+    """What was read: the documents by part and by language, and the files left out."""
+
+    name: str
+    hash: str
+    documents: Mapping[str, int]
+    languages: Mapping[str, int]
+    guessed_languages: tuple[str, ...]
+    unit: str | None
+    skipped: tuple[Skipped, ...]
+    bad_records: int
+    credits: tuple[str, ...]
+    mix: tuple[MixShare, ...] = ()
+    """With `--mix`, each language's share of the text that was trained on."""
+    extractors: Mapping[str, str] = field(default_factory=dict)
+    """The version of each library that took text out of documents such as PDF."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorpusResult(Result):
+    """A result measured on a corpus, with what it takes to repeat it."""
+
+    signature: str
+    command: str
+    settings: Mapping[str, Any]
+    versions: Mapping[str, str]
+    corpus: CorpusSummary
+    notes: tuple[str, ...]
+    complete: bool
+    """False if something that the user named could not be had or run."""
+    tokenizer_credits: tuple[str, ...] = ()
+    """Where the production tokenizers' files come from, and their licences."""
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.complete else 3
+
+
+def record_of(
+    options: Options,
+    summary: CorpusSummary,
+    handles: Sequence[Handle],
+    inputs: object,
+    notes: Iterable[str],
+    resolved: Mapping[str, Any],
+) -> dict[str, Any]:
+    """Do as `Study.record` does, also for a run that needed no tokenizer."""
+    kind, settings = options.command, options.settings() | dict(resolved)
+    libraries = versions(handles) | dict(summary.extractors)
+    has_model = any(handle.spec.row.model or handle.spec.model for handle in handles)
+    if settings.get("models") or has_model or (options.counts_money and not handles):
+        libraries["genai-prices"] = version_of("genai-prices")
+    signed = {
+        "corpus": summary.hash,
+        **{short: settings.get(name) for name, short in _SIGNED.items()},
+        "setup": digest_of({k: v for k, v in settings.items() if k != "corpus"}, inputs)[:8],
+        **libraries,
+    }
+    return {
+        "kind": kind,
+        "signature": "|".join([kind, *(f"{k}:{v}" for k, v in signed.items() if v is not None)]),
+        "command": options.command_line(settings),
+        "settings": settings,
+        "versions": libraries,
+        "corpus": summary,
+        "notes": tuple(dict.fromkeys(notes)),
+        "tokenizer_credits": credits(handles),
+    }
