@@ -47,8 +47,9 @@ CORPUS_COMMANDS = {
     ),
     "bill": CorpusCommand(
         "bill",
-        "Price a log of chats as the requests that a provider bills.",
+        "Say what a log's calls cost, or price chats as a provider bills them.",
         (
+            "transcripts/ --since 2026-11-01 --by day",
             "chats.jsonl --model gpt-5 --model claude-sonnet-4-5 --per-month 50k",
             "docs/ --system prompt.txt --output-tokens 300 --model gpt-5-mini",
             "sft.jsonl -t my-model/ --once --context 4096",

@@ -31,6 +31,7 @@ class Ledger:
         self._replies_without_usage: dict[int, int] = {}
         self._stretches: dict[int, int] = {}
         """By the hash of two turns in a row: that of the transcript which had them first."""
+        self._first_turns_of_forks: set[int] = set()
         self._last_turn: tuple[object, int, int] = (None, 0, 0)
         self._paths_with_calls: set[str] = set()
         self._caches_apart: set[tuple[str, tuple[str, ...]]] = set()
@@ -92,7 +93,7 @@ class Ledger:
 
     def _enter_turn(self, entry: Entry, number: int) -> None:
         """One like turn in another transcript may be chance, unless it has the very same time."""
-        call, transcript = entry.call, hash(entry.transcript)
+        call, transcript = entry.call, hash((entry.transcript, entry.call.session))
         turn = hash((call.models[:1], frozenset(call.counts.items())))
         last_transcript, last_turn, last_number = self._last_turn
         is_first = last_transcript != transcript
@@ -104,7 +105,10 @@ class Ledger:
         if call.times and "T" in call.times[0] and is_in_another(call.times, turn):
             self._drop(number, _COPIED)
         if is_first:
-            if is_in_another(None, turn) and entry.is_fork:
+            # Either of the two may be the fork, as files come in no order.
+            if entry.is_fork:
+                self._first_turns_of_forks.add(turn)
+            if is_in_another(None, turn) and turn in self._first_turns_of_forks:
                 self._drop(number, _COPIED)
         elif turn != last_turn and is_in_another(last_turn, turn):
             self._drop(last_number, _COPIED)

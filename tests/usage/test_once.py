@@ -91,6 +91,13 @@ def test_a_stretch_that_a_transcript_copied_is_dropped_but_not_one_like_turn(tmp
     check(paid_in(tmp_path), price("gpt-4o", 1900, 60), requests=6, repeats=2)
 
 
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_a_declared_fork_of_one_turn_copied_it(tmp_path, names):
+    write_records(tmp_path / f"{names[0]}.jsonl", transcript(100))
+    write_records(tmp_path / f"{names[1]}.jsonl", [{"forked_from_id": "x"}, *transcript(100, 200)])
+    check(paid_in(tmp_path), price("gpt-4o", 300, 20), requests=2, repeats=1)
+
+
 def test_a_running_total_that_has_not_moved_is_no_new_call():
     def count(last, total):
         usages = [{"input_tokens": n, "output_tokens": n // 10} for n in (last, total)]

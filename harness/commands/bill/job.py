@@ -5,7 +5,6 @@ from harness.commands.bill.options import BillOptions
 from harness.commands.bill.paid_log import paid_alone, read_paid
 from harness.commands.bill.result import Bill
 from harness.study.options import job
-from harness.usage.pricing import NO_MODEL
 
 
 @job(BillOptions)
@@ -28,7 +27,7 @@ def bill(options: BillOptions) -> Bill:
     with scratch_folder() as scratch:
         sources = options.files(scratch)
         log = read_paid(options, sources)
-        if log and not options.asks_what_if and log.paid.models[0].model != NO_MODEL:
+        if log and log.names_a_model and not options.asks_what_if:
             return paid_alone(options, sources, log)
         # Replaying takes longer to import than a large log takes to add up.
         from harness.commands.bill.what_ifs import with_what_ifs

@@ -30,6 +30,7 @@ from harness.usage.closing import charges_of
 from harness.usage.layout import heads_usage
 from harness.usage.ledger import Ledger
 from harness.usage.log import entries_in
+from harness.usage.pricing import NO_MODEL
 from harness.usage.read_ahead import can_read_ahead, entries_read, reading_ahead, was_read
 
 _READ_AHEAD_BYTES = 8_000_000
@@ -46,6 +47,10 @@ class PaidLog:
     bad_records: int
     calls: Path
     """A scratch file with each call's line for `--per-request`, if that was asked for."""
+
+    @property
+    def names_a_model(self) -> bool:
+        return any(usage.model != NO_MODEL for usage in self.paid.models)
 
     @property
     def hash(self) -> str:

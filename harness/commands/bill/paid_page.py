@@ -171,8 +171,7 @@ def _groups(paid: Paid, by: str, most: int) -> Table:
 
 def _chart(paid: Paid) -> Sequence[Block]:
     days = {group.key: group.dollars for group in paid.days if group.key and group.dollars}
-    is_asked = any(group.by in (BY_DAY, BY_MONTH) for group in paid.groups)
-    if not days or (len(days) == 1 and not is_asked):
+    if not days or (len(days) == 1 and not paid.groups):
         return []
     unit, length = (BY_DAY, 10) if len(days) <= _MOST_DAYS_DRAWN else (BY_MONTH, 7)
     sums: dict[str, float] = {}

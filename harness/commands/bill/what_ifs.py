@@ -49,7 +49,7 @@ class _Billed:
 
 def with_what_ifs(options: BillOptions, sources: CorpusSources, log: PaidLog | None) -> Bill:
     """Make the bill with a row for each model, beside what was paid if the log says that."""
-    notes = []
+    notes, given = [], options
     if not (options.models or options.tokenizers):
         options = replace(options, models=list(DEFAULT_MODELS))
         notes.append("No --model was given. `harness models` lists those that you can name.")
@@ -65,6 +65,8 @@ def with_what_ifs(options: BillOptions, sources: CorpusSources, log: PaidLog | N
         except InputError as error:
             if not log:
                 raise
+            if not given.asks_what_if:
+                return paid_alone(given, sources, log)
             cause = f"A what-if needs the text of the calls. {error}"
             failed = [replace(named_row(one), status="failed", error=cause) for one in wanted]
             return paid_alone(options, sources, log, failed)
