@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from harness.base.packing import unpacked
 from harness.catalog.usage_rates import FILE_SEARCHES, INPUT, OUTPUT, REASONING, SEARCHES, Terms
-from harness.usage.counts import PASSES, Usage, as_count, numbers_in, read_usage
+from harness.usage.counts import PASSES, Usage, numbers_in, read_usage
 from harness.usage.layout import Place
 from harness.usage.names import words_of
 from harness.usage.paths import value_at
@@ -201,7 +201,7 @@ def charge_in(facts: Facts) -> float | None:
     # With the caller's own key, OpenRouter's charge is only its fee.
     if True in facts.get("is_byok", ()) or {*map(str.lower, _texts(facts, "currency"))} - {"usd"}:
         return None
-    amounts = [(as_count(ticks) or 0) / _TICKS_A_DOLLAR for ticks in facts.get("ticks", ())]
+    amounts = [_dollars(ticks) / _TICKS_A_DOLLAR for ticks in facts.get("ticks", ())]
     amounts += map(_dollars, facts.get("charge", ()))
     return next((amount for amount in amounts if 0 < amount < 10**12), None)
 

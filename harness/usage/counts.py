@@ -2,6 +2,7 @@
 
 import math
 import re
+from decimal import Decimal
 from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
@@ -105,8 +106,10 @@ def as_count(value: Any) -> float | None:
     >>> as_count("1.234.567"), as_count(" 12,0"), as_count("standard")
     (1234567, 12.0, None)
     """
+    if type(value) is int:
+        return value
     if not isinstance(value, str):
-        return float(value) if hasattr(value, "real") and not isinstance(value, bool) else None
+        return float(value) if isinstance(value, float | Decimal) else None
     text = value.strip()
     if text[:1].isalpha():
         return None

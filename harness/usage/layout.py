@@ -55,7 +55,7 @@ _SAME_CALL = re.compile(
 _THE_CALLERS = re.compile(r"(request_|user_|custom_)?(metadata|properties)|user|tags|headers")
 _NEVER_A_CALL = re.compile(
     r"choices|candidates|contents|tools|functions|tool_calls|arguments|args|system|instructions"
-    r"|tool_usage|response_format|(\w+_)?schema|embeddings?|logprobs"
+    r"|tool_usage|tool_use_result|response_format|(\w+_)?schema|embeddings?|logprobs"
 )
 _WHAT_WAS_SAID = ("content", "parts", "text", "message")
 _REPLIES = ("choices", "candidates")
@@ -91,7 +91,6 @@ class Layout:
     running_total: str
     """That of a sum so far, which stands beside the last call's usage."""
     names_model: bool
-    is_only_message: bool
     has_dotted_keys: bool
 
 
@@ -132,18 +131,14 @@ def layout_of(keys: tuple[str, ...]) -> Layout:
     totals = [member.key for member in members if member.is_totals]
     has_latest = any(_LATEST.fullmatch(_plain(key)) for key in others)
     running_total = totals[0] if totals and has_latest else ""
-    counts = _counts_among(others)
-    names_model = any(fact == "model" for fact, _ in facts)
-    holds_more = counts or names_model or any(m.is_usage or m.is_same_call for m in members)
     return Layout(
         facts=facts,
         kinds=kinds,
-        counts=counts,
+        counts=_counts_among(others),
         members=tuple(member for member in members if member.key != running_total),
         replies=tuple(key for key in keys if key in _REPLIES),
         running_total=running_total,
-        names_model=names_model,
-        is_only_message=not holds_more and any(member.is_text for member in members),
+        names_model=any(fact == "model" for fact, _ in facts),
         has_dotted_keys=any(re.search(r"[^\W\d]\.\w", key) for key in keys),
     )
 

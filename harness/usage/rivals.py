@@ -44,7 +44,7 @@ def _one_of_each(groups: Sequence[Group]) -> list[Sighting]:
     for (seen,), is_inner in sorted(groups, key=lambda group: not group.is_inner):
         if half := next((call for call in calls if _are_halves(call, seen)), None):
             half.take_in(seen)
-        elif same := next((call for call in calls if _are_alike(call, seen)), None):
+        elif same := next((call for call in calls if _are_alike(call, seen, is_inner)), None):
             _keep_the_fuller(same, seen)
         elif calls and not _is_another_call(seen, calls[0], is_inner):
             calls[0].usage = calls[0].usage._replace(leftover=(*calls[0].usage.leftover, seen.name))
@@ -61,9 +61,9 @@ def _are_halves(one: Sighting, other: Sighting) -> bool:
     )
 
 
-def _are_alike(one: Sighting, other: Sighting) -> bool:
+def _are_alike(one: Sighting, other: Sighting, is_inner: bool) -> bool:
     """They may differ on whether the cache or the reasoning is included, or give only a total."""
-    if _have_two_models(one, other):
+    if _is_another_call(other, one, is_inner):
         return one.sides == other.sides
     shares_a_side = any(a and a == b for a, b in zip(one.sides, other.sides, strict=True))
     return shares_a_side or sum(one.sides) == sum(other.sides)

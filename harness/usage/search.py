@@ -5,11 +5,11 @@ from typing import Any
 
 from harness.base.packing import unpacked
 from harness.catalog.usage_rates import INPUT, OUTPUT
-from harness.usage.counts import Numbers, numbers_in
+from harness.usage.counts import Numbers, as_count, numbers_in
 from harness.usage.layout import Layout, Member, Place, is_usage, layout_of
 from harness.usage.names import count_named, words_of
 from harness.usage.rivals import Group, settled
-from harness.usage.sighting import Role, Sighting, plain_value
+from harness.usage.sighting import Role, Sighting, facts_in, plain_value
 from harness.usage.streams import joined
 
 _NOT_THE_MODEL = frozenset({"user", "human", "tool", "toolresult", "system", "developer"})
@@ -21,7 +21,9 @@ _ROLES = {
     "message_delta": Role.END,
 }
 PACKED_STARTS = ("{", "[", "data:", "event:", ":")
-_MODEL_NAME = re.compile(r"(?=.*\d)[\w.:@]+[-/][\w.:@/\[\]-]+|o\d")
+_NAME = re.compile(r"\S*[\d/-]\S*")
+_DAY = re.compile(r"\d{4}-\d\d(-\d\d)?")
+_MODEL_NAME = re.compile(r"(?![0-9a-f]{8}-)[A-Za-z][\w.:@]*[-/]\S+|o\d")
 _LISTS_OF_USAGES = frozenset({"data", "items", "daily"})
 _DEEPEST = 16
 
@@ -62,37 +64,27 @@ class Search:
         layout = layout_of(tuple(fields))
         if layout.has_dotted_keys and isinstance(nested := unpacked(fields), dict):
             fields, layout = nested, layout_of(tuple(nested))
-        kinds = [str(plain_value(fields[key])).lower() for key in layout.kinds]
-        if layout.is_only_message and not _NOT_THE_MODEL.isdisjoint(kinds):
-            return [], []
+        kinds = kinds_of(fields, layout)
         # Its counts on Bedrock repeat those of the other events.
         if "message_stop" in kinds or fields.get("done") is False:
             return [], []
-        place, is_turn = Place(fields, layout), not _THE_MODEL.isdisjoint(kinds)
-        if layout.facts:
+        place = Place(fields, layout)
+        if layout.facts and _NOT_THE_MODEL.isdisjoint(kinds):
             self.described.append(place)
-        places = [] if is_callers and not (layout.names_model and layout.counts) else [place]
-        groups = self._groups(place, places, depth, skips_text=is_turn and "role" in fields)
-        if not groups and _is_reply(place, is_turn):
+        is_a_row = layout.names_model and layout.counts
+        places = [] if is_callers and not is_a_row else [place]
+        groups = self._groups(place, places, depth, is_message(fields, kinds))
+        if not groups and _is_reply(place, kinds):
             groups = [Group([Sighting("", {}, [])], is_inner=False)]
         if not groups:
             return [], places
-        role = next((_ROLES[kind] for kind in kinds if kind in _ROLES), None)
         # An agent's result sums its calls. One that names a model is a call itself.
         if "result" in kinds and not layout.names_model:
             for seen in (group.seen[0] for group in groups if not group.is_inner):
                 seen.role = seen.role or Role.TOTAL
-        found = self._settled(groups, places)
+        found = _settled(groups, places)
         for seen in found:
-            seen.is_turn |= is_turn
-            seen.role = seen.role or role
-            if seen.role is Role.START and places[1:] and seen.has_choices:
-                # Beside its request a reply is whole, even if it does not say so.
-                seen.role = None
-            if layout.running_total:
-                seen.running_total = fields[layout.running_total]
-        if layout.replies and _is_unfinished(fields):
-            found[-1].role = Role.START
+            _mark(seen, place, kinds, has_request=len(places) > 1)
         return found, []
 
     def _groups(
@@ -122,8 +114,8 @@ class Search:
         found: list[Sighting]
         beside: list[Place] = []
         is_inner = not member.is_usage
-        if isinstance(value, dict) and _is_by_model(value):
-            found = self._sums_by_model(member, value, depth)
+        if isinstance(value, dict) and _is_keyed_by_names(value):
+            found = self._named_items(member, value, depth)
         elif member.is_usage and isinstance(value, dict) and (numbers := counts_of_usage(value)):
             found = [Sighting(member.key, numbers, [Place(value, layout_of(tuple(value)))])]
             self.usages.append(value)
@@ -134,34 +126,66 @@ class Search:
             seen.is_history |= member.is_history and isinstance(value, list)
         return Group(found, is_inner), beside
 
-    def _sums_by_model(self, member: Member, sums: dict[str, Any], depth: int) -> list[Sighting]:
+    def _named_items(self, member: Member, items: dict[str, Any], depth: int) -> list[Sighting]:
+        """Read an object whose keys are ids, days or models as a list."""
         found = []
-        for model, value in sums.items():
-            named = {"model": model, "usage" if member.is_usage else "sums": value}
-            found += self._object(named, depth + 1, is_callers=False)[0]
-        for seen in found:
-            seen.role, seen.is_listed = Role.MODEL_TOTAL, True
+        for key, item in items.items():
+            named: dict[str, Any] = {"date" if _DAY.fullmatch(key) else "name": key}
+            named["usage" if member.is_usage else "item"] = item
+            for seen in self._object(named, depth + 1, is_callers=False)[0]:
+                if _MODEL_NAME.fullmatch(key) and not seen.own_fact("model"):
+                    seen.own.append(Place({"model": key}, layout_of(("model",))))
+                    seen.role = Role.MODEL_TOTAL
+                seen.is_listed = True
+                found.append(seen)
         return found
 
-    def _settled(self, groups: list[Group], places: list[Place]) -> list[Sighting]:
-        if len(groups) == 1:
-            found = groups[0].seen
-        else:
-            # The object's model tells its own usage from that of another call within it.
-            for group in groups:
-                if not group.is_inner and not group.seen[0].is_listed:
-                    group.seen[0].own += places[:1]
-            found = settled(groups)
-        for seen in found:
-            (seen.shared if seen.is_listed else seen.own).extend(places)
-        return found
+
+def _settled(groups: list[Group], places: list[Place]) -> list[Sighting]:
+    """Keep each call once, and give it the objects around it."""
+    found = groups[0].seen
+    if len(groups) > 1:
+        # The object's model tells its own usage from that of another call within it.
+        for group in groups:
+            if not (group.is_inner or group.seen[0].is_listed):
+                group.seen[0].own += places[:1]
+        found = settled(groups)
+    for seen in found:
+        (seen.shared if seen.is_listed else seen.own).extend(places)
+    return found
+
+
+def _mark(seen: Sighting, place: Place, kinds: list[str], has_request: bool) -> None:
+    """Note what an object says of a usage within it."""
+    fields, layout = place
+    seen.is_turn |= not _THE_MODEL.isdisjoint(kinds)
+    seen.role = seen.role or next((_ROLES[kind] for kind in kinds if kind in _ROLES), None)
+    if layout.running_total:
+        seen.running_total = fields[layout.running_total]
+    if layout.replies and _is_unfinished(fields):
+        seen.role = Role.START
+    elif seen.role is Role.START and has_request and seen.has_choices:
+        # Beside its request a reply is whole, even if it does not say so.
+        seen.role = None
+
+
+def kinds_of(fields: dict[str, Any], layout: Layout) -> list[str]:
+    """Give what an object says it is, such as its role and its type."""
+    return [str(plain_value(fields[key])).lower() for key in layout.kinds]
+
+
+def is_message(fields: dict[str, Any], kinds: list[str]) -> bool:
+    """What a message says is no call. An assistant's line with no role holds its message."""
+    if "role" in fields and not _THE_MODEL.isdisjoint(kinds):
+        return True
+    return not _NOT_THE_MODEL.isdisjoint(kinds)
 
 
 def own_usage(place: Place) -> Sighting | None:
     """Find the usage that an object has itself, and not that of a call within it."""
     fields, layout = place
     keys = [member.key for member in layout.members if member.is_usage or member.key == "metrics"]
-    keys += [*layout.counts, layout.running_total] if layout.running_total else layout.counts
+    keys += layout.counts
     if not keys:
         return None
     keys += [key for fact, key in layout.facts if fact == "model"]
@@ -173,14 +197,17 @@ def _opened(item: Any) -> Any:
     return unpacked(item) if isinstance(item, str) and item.startswith(PACKED_STARTS) else item
 
 
-def _is_reply(place: Place, is_turn: bool) -> bool:
+def _is_reply(place: Place, kinds: list[str]) -> bool:
+    """Whether an object in which no usage was found should have had one."""
     fields, layout = place
     if fields.get("error") or fields.get("model") == "<synthetic>":
         return False
-    has_blank_counts = layout.names_model and any(
-        fields[key] in ("", None) for key in layout.counts
-    )
-    return is_turn or has_blank_counts or any(fields[key] for key in layout.replies)
+    if not _THE_MODEL.isdisjoint(kinds) or any(fields[key] for key in layout.replies):
+        return True
+    if not (layout.names_model and "model" in facts_in([place])):
+        return False
+    keys = [*layout.counts, *(member.key for member in layout.members if member.is_usage)]
+    return any(fields[key] in ("", None, {}) or as_count(fields[key]) for key in keys)
 
 
 def _is_unfinished(reply: dict[str, Any]) -> bool:
@@ -191,11 +218,9 @@ def _is_unfinished(reply: dict[str, Any]) -> bool:
     return not (candidates[0].get("finishReason") or candidates[0].get("finish_reason"))
 
 
-def _is_by_model(value: dict[str, Any]) -> bool:
+def _is_keyed_by_names(value: dict[str, Any]) -> bool:
     for key, member in value.items():
-        if not (isinstance(member, dict) and _MODEL_NAME.fullmatch(key)):
-            return False
-        if layout_of(tuple(member)).names_model:
+        if not (isinstance(member, dict) and _NAME.fullmatch(key[:200])):
             return False
     return bool(value)
 
@@ -213,10 +238,8 @@ def counts_of_usage(usage: dict[str, Any]) -> Numbers:
 
 def counts_of_row(fields: dict[str, Any], layout: Layout) -> Numbers:
     """Read counts that stand among other things. One bare number of tokens is no usage."""
-    given = {key: fields[key] for key in layout.counts}
-    numbers = numbers_in(
-        {key: value for key, value in given.items() if _may_be_a_count(key, value)}
-    )
+    given = {key: fields[key] for key in layout.counts if _may_be_a_count(key, fields[key])}
+    numbers = numbers_in(given)
     for name in numbers:
         if count_named(name) in (INPUT, OUTPUT) or words_of(name) == ("total", "tokens"):
             is_bare = not words_of(name)[1:]

@@ -1,6 +1,6 @@
 """Reading a record as an earlier one was read, where only its counts, id, time and charge differ.
 
-A log is mostly a few such forms, and this takes a fifth of the time that a `Search` does.
+A log is mostly a few such forms, and this is several times as fast as a `Search`.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,7 +12,14 @@ from harness.catalog.usage_rates import INPUT
 from harness.usage.call import Call, Entry, charge_in, further_passes, times_in
 from harness.usage.counts import PASSES, Usage, read_usage
 from harness.usage.layout import Layout, Place, layout_of
-from harness.usage.search import PACKED_STARTS, Search, counts_of_row, counts_of_usage
+from harness.usage.search import (
+    PACKED_STARTS,
+    Search,
+    counts_of_row,
+    counts_of_usage,
+    is_message,
+    kinds_of,
+)
 from harness.usage.sighting import facts_in
 
 _VARYING = frozenset({"id", "time", "date", "session", "charge", "ticks", "currency", "is_byok"})
@@ -47,10 +54,10 @@ class _Form:
         fixed = [*layout.kinds, *(key for fact, key in layout.facts if fact not in _VARYING)]
         fixed += [key for key in ("done",) if key in fields]
         fixed += [] if has_counts else layout.counts
-        is_turn = search.seen[0].is_turn and "role" in fields
+        skips_text = is_message(fields, kinds_of(fields, layout))
         for member in () if has_counts and is_usage else layout.members:
             value = fields[member.key]
-            if is_turn and member.is_text:
+            if skips_text and member.is_text:
                 continue
             if isinstance(value, dict):
                 self._inner.append((member.key, _Form(value, search, member.is_usage)))
@@ -78,9 +85,8 @@ class _Form:
         objects.append(fields)
         for key, inner in self._inner:
             value = fields[key]
-            if not (
-                type(value) is dict and tuple(value) == inner.keys and inner.fits(value, objects)
-            ):
+            has_keys = type(value) is dict and tuple(value) == inner.keys
+            if not (has_keys and inner.fits(value, objects)):
                 return False
         return True
 
@@ -110,9 +116,8 @@ class Shortcut:
     @classmethod
     def of(cls, record: Any, search: Search, entries: Sequence[Entry]) -> "Shortcut | None":
         """Learn from a record that has been read in full, if it is regular enough."""
-        if not (
-            type(record) is dict and len(entries) == len(search.seen) == len(search.usages) == 1
-        ):
+        is_one_call = len(entries) == len(search.seen) == len(search.usages) == 1
+        if not (is_one_call and type(record) is dict):
             return None
         (seen,), (entry,) = search.seen, entries
         is_plain = entry.call.requests == 1 and not (entry.call.leftover or entry.call.closes)
@@ -156,9 +161,8 @@ class Shortcut:
 
     def _usage(self, fields: dict[str, Any]) -> Usage | None:
         """Read the counts, if they are those of one call with nothing left over."""
-        usage = read_usage(
-            counts_of_row(fields, self._row) if self._row else counts_of_usage(fields)
-        )
+        numbers = counts_of_row(fields, self._row) if self._row else counts_of_usage(fields)
+        usage = read_usage(numbers)
         leftover = [*usage.leftover]
         has_passes = fields.get(PASSES) and further_passes(fields[PASSES], usage, leftover)
         is_plain = not (leftover or has_passes or usage.beyond_parts or usage.requests > 1)

@@ -128,6 +128,27 @@ def test_a_total_beside_its_calls_adds_nothing():
     check(paid_for(row(100), row(200), {"day": "Total", "model": "", **total}), right, 2)
 
 
+def test_calls_under_their_own_keys_stay_apart():
+    right = price("gpt-4o", 300, 20)
+    check(paid_for({"planner": row(100), "writer": row(200)}), right, requests=2)
+    check(paid_for({"calls": {"call-1": row(150), "call-2": row(150)}}), right, requests=2)
+    days = {day: {"gpt-4o": row(150)["usage"]} for day in ("2026-11-04", "2026-11-05")}
+    paid = paid_for({"days": days})
+    check(paid, right, requests=2)
+    assert [day.key for day in paid.days] == [*days]
+
+
+def test_a_user_s_line_may_hold_a_call_but_a_tool_s_result_only_quotes_one():
+    line = {"role": "user", "content": json.dumps(row(7)), "toolUseResult": row(9), "llm": row(100)}
+    check(paid_for({"event": line}), price("gpt-4o", 100, 10))
+
+
+@pytest.mark.parametrize("counts", [{"usage": None}, {"tokens": 9}, {"odd_tokens": 9}])
+def test_a_record_whose_counts_cannot_be_read_makes_the_figure_incomplete(counts):
+    paid = paid_for(row(100), {"model": "gpt-4o", **counts})
+    assert (paid.complete, paid.requests_without_usage) == (False, 1)
+
+
 def test_a_tracer_s_steps_repeat_its_calls():
     step = {"run_type": "chain", "prompt_tokens": 300, "completion_tokens": 20}
     calls = [row(sent) | {"run_type": "llm"} for sent in (100, 200)]

@@ -23,7 +23,6 @@ def bill(options: BillOptions) -> Bill:
         with an `error`, not an exception. Where the log has usage, `logged` says what was paid, and
         unless a what-if is asked for, that is all.
     """
-    options.common_pricing()
     with scratch_folder() as scratch:
         sources = options.files(scratch)
         log = read_paid(options, sources)

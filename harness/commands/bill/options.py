@@ -140,6 +140,7 @@ class BillOptions(PricedOptions):
                 "--prompt-cache, --batch, --keep-turns, --output-tokens or --reasoning-tokens. "
                 "Leave one out."
             )
+        self.common_pricing()
         Period.of(self.since, self.until)
         if self.per_request is not None:
             check_target(self.per_request, "--per-request", COLUMNS)
