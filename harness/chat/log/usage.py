@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from harness.catalog.usage_rates import PRICED
 from harness.chat.message import Logged
 from harness.chat.wire.fields import Fields
 from harness.usage.call import call_of, times_in
@@ -20,8 +21,16 @@ def logged_in(objects: Sequence[Fields]) -> Logged | None:
     if not seen:
         return None
     seen.own += places
-    call = call_of(seen, facts_in(seen.own))
-    return Logged(usage=call.counts, models=[*call.models], hosts=[*call.hosts], tier=call.terms[0])
+    facts = facts_in(seen.own)
+    call = call_of(seen, facts)
+    tier = call.terms[0] or facts.get("service_tier", [""])[0]
+    return Logged(
+        # In a fixed order, since a conversation's hash covers it.
+        usage={name: call.counts[name] for name in PRICED if name in call.counts},
+        models=[*call.models],
+        hosts=[*call.hosts],
+        tier=str(tier),
+    )
 
 
 def models_in(objects: Sequence[Fields]) -> Iterator[str]:
