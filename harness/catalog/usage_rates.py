@@ -41,10 +41,14 @@ PRICED: Mapping[str, tuple[str, ...]] = {
 }
 """The counts that may have a rate, each with those that include it. With none, it has theirs."""
 
-DRIVERS = ("new_input", "cache_reads", "cache_writes", "output", "reasoning", "tools")
-"""What the dollars go to."""
-
-_DRIVER_OF = dict(zip((INPUT, CACHE_READ, CACHE_WRITE, OUTPUT, REASONING), DRIVERS, strict=False))
+_DRIVER_OF = {
+    INPUT: "new_input",
+    CACHE_READ: "cache_reads",
+    CACHE_WRITE: "cache_writes",
+    OUTPUT: "output",
+    REASONING: "reasoning",
+}
+"""What each count's dollars go to. All others go to `tools`."""
 _NEED_THEIR_OWN_RATE = (CACHE_WRITE_1H, SEARCHES, FILE_SEARCHES)
 _AT_A_DISCOUNT = ("batch", "flex")
 # The least that any host is known to charge for those, as a share.

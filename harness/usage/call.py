@@ -6,12 +6,12 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from harness.base.packing import unpacked
-from harness.catalog.usage_rates import FILE_SEARCHES, INPUT, OUTPUT, REASONING, SEARCHES, Terms
+from harness.catalog.usage_rates import FILE_SEARCHES, INPUT, OUTPUT, REASONING, SEARCHES
 from harness.usage.counts import PASSES, Usage, numbers_in, read_usage
 from harness.usage.layout import Place
 from harness.usage.names import words_of
 from harness.usage.paths import value_at
-from harness.usage.sighting import Facts, Role, Sighting, facts_in
+from harness.usage.sighting import Facts, Role, Sighting, facts_in, first_text
 from harness.usage.times import from_spreadsheet, readings_of
 
 CUT_OFF = "the missing end of a stream"
@@ -123,7 +123,7 @@ def call_of(seen: Sighting, facts: Facts) -> Call:
         cache_name=usage.cache_name,
         cache_is_apart=usage.cache_is_apart,
         closes=_what_it_closes(seen, models),
-        session=str(facts["session"][0]) if "session" in facts else "",
+        session=first_text(facts, "session"),
     )
 
 
@@ -158,7 +158,7 @@ def _what_it_closes(seen: Sighting, models: Sequence[str]) -> str:
 def _hosts(facts: Facts, addresses: list[str], models: Sequence[str]) -> tuple[str, ...]:
     hosts = addresses[:3]
     # OpenRouter names the host that it called in turn, but has prices of its own.
-    is_routed = "is_byok" in facts or str(facts.get("id", [""])[0]).startswith("gen-")
+    is_routed = "is_byok" in facts or first_text(facts, "id").startswith("gen-")
     if is_routed and any("/" in model for model in models):
         hosts.append("openrouter")
     hosts += (_texts(facts, "provider") + _texts(facts, "models_provider"))[:2]
@@ -168,12 +168,12 @@ def _hosts(facts: Facts, addresses: list[str], models: Sequence[str]) -> tuple[s
 
 def _terms(facts: Facts, places: Sequence[Place]) -> tuple[str, ...]:
     tiers = _texts(facts, "service_tier") or _texts(facts, "traffic_type")
-    is_batch = str(facts.get("batch", [False])[0]).lower() in ("true", "1", "yes", "batch")
+    is_batch = first_text(facts, "batch").lower() in ("true", "1", "yes", "batch")
     if is_batch or any(_is_batch_result(place.fields) for place in places):
         tiers = ["batch"]
     speeds = [speed for speed in _texts(facts, "speed") if speed.isalpha()]
     said = (tiers, speeds, _texts(facts, "inference_geo"))
-    return tuple(Terms(*(_term(values[0]) if values else "" for values in said)))
+    return tuple(_term(values[0]) if values else "" for values in said)
 
 
 @lru_cache(maxsize=256)

@@ -9,7 +9,7 @@ from harness.usage.call import Entry, call_of, facts_of, tools_run
 from harness.usage.paths import value_at
 from harness.usage.search import Search
 from harness.usage.shortcut import Shortcut
-from harness.usage.sighting import Facts, Role, Sighting, facts_in
+from harness.usage.sighting import Facts, Role, Sighting, facts_in, first_text
 from harness.usage.streams import Streams
 
 _CARRIED = ("model", "models_provider", "service_tier")
@@ -110,7 +110,7 @@ class CallLog:
         transcript = (self._path, 0) if is_in_a_transcript else None
         return Entry(
             call._replace(session=session, path=self._path, line=line, by=by),
-            id=str(facts["id"][0]) if "id" in facts else "",
+            id=first_text(facts, "id"),
             transcript=(self._path, line) if seen.is_turn and seen.is_listed else transcript,
             is_fork="fork" in self._said or "fork" in facts,
             is_step=seen.role is Role.STEP,
@@ -134,7 +134,7 @@ class CallLog:
             has_moved = seen.running_total != self._running_total
             self._running_total = seen.running_total
             return not has_moved
-        is_hit = str(facts.get("cache_hit", [""])[0]).lower() == "true"
+        is_hit = first_text(facts, "cache_hit").lower() == "true"
         return is_hit and facts.get("charge", [None])[0] in (0, "0", "0.0")
 
 

@@ -229,11 +229,12 @@ def counts_of_usage(usage: dict[str, Any]) -> Numbers:
     """Give all the numbers, unless the object only holds usages, such as the last and the total."""
     usage = usage["billed_units"] if isinstance(usage.get("billed_units"), dict) else usage
     layout = layout_of(tuple(usage))
+    if layout.running_total or not _LISTS_OF_USAGES.isdisjoint(usage):
+        return {}
     numbers = numbers_in(usage)
     for _, key in layout.facts:
         numbers.pop(key, None)
-    lists_usages = not _LISTS_OF_USAGES.isdisjoint(usage)
-    return {} if layout.running_total or lists_usages else numbers
+    return numbers
 
 
 def counts_of_row(fields: dict[str, Any], layout: Layout) -> Numbers:

@@ -20,7 +20,7 @@ from harness.usage.search import (
     is_message,
     kinds_of,
 )
-from harness.usage.sighting import facts_in
+from harness.usage.sighting import facts_in, first_text
 
 _VARYING = frozenset({"id", "time", "date", "session", "charge", "ticks", "currency", "is_byok"})
 
@@ -52,7 +52,8 @@ class _Form:
         self._inner: list[tuple[str, _Form]] = []
         self._plain: list[tuple[str, Any]] = []
         fixed = [*layout.kinds, *(key for fact, key in layout.facts if fact not in _VARYING)]
-        fixed += [key for key in ("done",) if key in fields]
+        if "done" in fields:
+            fixed.append("done")
         fixed += [] if has_counts else layout.counts
         skips_text = is_message(fields, kinds_of(fields, layout))
         for member in () if has_counts and is_usage else layout.members:
@@ -135,7 +136,7 @@ class Shortcut:
         if not self._form.fits(record, objects):
             return None
         facts = facts_in([(objects[position], layout) for position, layout in self._places])
-        counts, id = objects[self._counts_at], str(facts["id"][0]) if "id" in facts else ""
+        counts, id = objects[self._counts_at], first_text(facts, "id")
         # An agent writes the same usage on the line of each block of a reply.
         if id and (counts, id) == self._last and "charge" not in facts:
             return self._repeat
@@ -153,7 +154,7 @@ class Shortcut:
             usage.counts.get(INPUT, 0),
             usage.cache_name,
             usage.cache_is_apart,
-            str(facts["session"][0]) if "session" in facts else "",
+            first_text(facts, "session"),
             earlier.path,
             line,
         )

@@ -105,6 +105,11 @@ def facts_in(places: Iterable[tuple[dict[str, Any], Layout]]) -> Facts:
     return facts
 
 
+def first_text(facts: Facts, name: str) -> str:
+    """Give a fact's nearest value as text. It is empty if there is none."""
+    return str(facts[name][0]) if name in facts else ""
+
+
 def plain_value(value: Any) -> Any:
     """Take the text or the number out of an object that stands for one."""
     while isinstance(value, dict):

@@ -9,7 +9,7 @@ from harness.chat.wire.fields import Fields
 from harness.usage.call import call_of, times_in
 from harness.usage.layout import Place, layout_of
 from harness.usage.search import own_usage
-from harness.usage.sighting import Facts, facts_in
+from harness.usage.sighting import Facts, facts_in, first_text
 
 USAGE_FIELD = re.compile(r"(\w+_)?usage(_\w+)?|token_count|tokens|metrics")
 
@@ -23,13 +23,12 @@ def logged_in(objects: Sequence[Fields]) -> Logged | None:
     seen.own += places
     facts = facts_in(seen.own)
     call = call_of(seen, facts)
-    tier = call.terms[0] or facts.get("service_tier", [""])[0]
     return Logged(
         # In a fixed order, since a conversation's hash covers it.
         usage={name: call.counts[name] for name in PRICED if name in call.counts},
         models=[*call.models],
         hosts=[*call.hosts],
-        tier=str(tier),
+        tier=call.terms[0] or first_text(facts, "service_tier"),
     )
 
 

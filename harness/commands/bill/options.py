@@ -46,9 +46,8 @@ def _groupings(given: str | Iterable[str]) -> list[str]:
     names = [given] if isinstance(given, str) else [*given]
     if not all(isinstance(name, str) for name in names):
         raise TypeError
-    return [
-        *dict.fromkeys(name if fields_among([name.lower()]) else name.lower() for name in names)
-    ]
+    fields = (name if fields_among([name.lower()]) else name.lower() for name in names)
+    return list(dict.fromkeys(fields))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -192,12 +191,9 @@ class BillOptions(PricedOptions):
 
     def files(self, scratch: Path) -> CorpusSources:
         """Find the sources, but do not yet look for the text of conversations in memory."""
-        sources = (
-            self.sources(scratch)
-            if self.conversations is None
-            else text_sources({}, self.read_options())
-        )
-        return replace(sources, scratch=scratch)
+        if self.conversations is None:
+            return replace(self.sources(scratch), scratch=scratch)
+        return replace(text_sources({}, self.read_options()), scratch=scratch)
 
     def system_prompt(self) -> tuple[str | None, list[str]]:
         """Read the file that `--system` names. Return its text, and the notes on reading it."""

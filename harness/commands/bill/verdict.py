@@ -37,9 +37,9 @@ def verdict(result: Bill, rows: Sequence[BillRow]) -> str:
     """Answer in a few sentences. The rows are those that ran, the cheapest first."""
     sentences = [*paid_sentences(result)]
     if not rows:
-        return " ".join(
-            [*sentences, *(["No model could be counted."] if result.tokenizers else [])]
-        )
+        if result.tokenizers:
+            sentences.append("No model could be counted.")
+        return " ".join(sentences)
     priced = [row for row in rows if row.dollars is not None and not loses_text(row.loss)]
     sentences += ["As a what-if:"] if sentences else []
     sentences += [*_cheapest(result, rows), *_single_calls(result)]
