@@ -1,6 +1,5 @@
 """tiktoken: its named encodings, rank files, and the local trainer's merges run by it."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, cast
@@ -19,7 +18,7 @@ from ..common import files_like, one_file, read_file, source_of
 from ..local import LocalAdapter, limits_of, local_recipe, settings_of, train_model
 from ..model_config import local_config, with_facts_of
 from .openai_encodings import fetch_encoding, named_table
-from .rank_file import EXPECTED, RankTable, pattern_text, read_table, table_of
+from .rank_file import EXPECTED, RankTable, as_published, pattern_text, read_table, table_of
 from .tekken import is_tekken, read_tekken
 from .tokenizer import TiktokenTokenizer
 
@@ -144,4 +143,5 @@ def _published_as(path: Path) -> ProductionTokenizer | None:
     """Find the entry for a maker's own file. Every Tekken file has Nemo's BOS and EOS."""
     if is_tekken(path):
         return production_tokenizers()["mistral-nemo"]
-    return entry_with_hash(hashlib.sha256(read_file(path)).hexdigest())
+    _, digest = as_published(read_file(path))
+    return entry_with_hash(digest)

@@ -109,8 +109,7 @@ def read_table(path: Path, pattern: str | None) -> RankTable:
     file that `write_table` put beside it, else that of a published file with the same hash.
     """
     content = read_file(path)
-    # Git on Windows may have changed the line ends.
-    digest = hashlib.sha256(plain := content.replace(b"\r\n", b"\n")).hexdigest()
+    plain, digest = as_published(content)
     entry = entry_with_hash(digest)
     ranks = published_ranks(plain) if entry and entry.pattern else _parse(path, content)
     companion = path.with_name(path.name + ".json")
@@ -133,6 +132,12 @@ def read_table(path: Path, pattern: str | None) -> RankTable:
             f"it. Add the pattern: tiktoken:{path},pattern=cl100k (or gpt2, o200k, none, a regex)."
         )
     return RankTable(ranks, pattern_text(pattern))
+
+
+def as_published(content: bytes) -> tuple[bytes, str]:
+    """Give a rank file's bytes and their hash. Git on Windows may have changed the line ends."""
+    plain = content.replace(b"\r\n", b"\n")
+    return plain, hashlib.sha256(plain).hexdigest()
 
 
 def _read_companion(path: Path) -> dict[str, Any]:

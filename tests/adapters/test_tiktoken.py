@@ -6,6 +6,9 @@ import shutil
 import pytest
 
 import harness
+from harness.catalog.kinds import adapter
+from harness.catalog.production import production_tokenizers
+from harness.catalog.specs import parse_spec
 from harness.errors import InputError
 from tests.helpers import nothing_cached, respond, run, server
 from tests.outside import encoding, pretrained, shared
@@ -72,6 +75,13 @@ def test_an_export_survives_crlf_but_not_a_lost_line(tmp_path):
     path.write_bytes(b"\n".join([*lines[:-1], b""]))
     with pytest.raises(InputError, match="cut off"):
         harness.load(path)
+
+
+def test_a_maker_s_file_with_crlf_keeps_its_bos(tmp_path):
+    pretrained("llama-3")
+    file = production_tokenizers()["llama-3"].files[0].path()
+    (path := tmp_path / "tokenizer.model").write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    assert adapter("tiktoken").model_config(parse_spec(f"tiktoken:{path}")).adds_bos
 
 
 def test_a_corrupt_cache_file_is_not_deleted(tmp_path):
