@@ -240,7 +240,9 @@ def check_baseline(
         baseline = validated(_RecordedReport, content, path, way_out)
     if not (recorded := {row.name: row for row in baseline.tokenizers if row.ran}):
         what = "model" if baseline.kind == "bill" else "tokenizer"
-        raise InputError(f"No {what} ran in {path}, so it guards nothing. Record it again.")
+        raise InputError(
+            f"No {what} ran in {path}, so it guards nothing. Record it again, and name a {what}."
+        )
 
     result, rows, errors = _repeat(path, baseline, list(recorded), jobs)
     corpus_changed = bool(result and result.corpus.hash != baseline.corpus.hash)

@@ -1,14 +1,15 @@
 """All the calls of a log, each once. They wait in a file, so memory holds only their ids."""
 
 from collections.abc import Iterator
-from datetime import date
 from typing import IO, NamedTuple
 
 from harness.catalog.usage_rates import CACHE_READ, CACHE_WRITE, INPUT, OUTPUT
+from harness.errors import InputError
 from harness.usage.call import CUT_OFF, NO_USAGE, Call, Entry
 from harness.usage.spool import Spool
 
 _KEPT, _REWRITTEN, _COPIED, _STEP = range(4)
+_MONTH_FIRST, _DAY_FIRST = range(2)
 
 
 class _Version(NamedTuple):
@@ -35,8 +36,10 @@ class Ledger:
         self._last_turn: tuple[object, int, int] = (None, 0, 0)
         self._paths_with_calls: set[str] = set()
         self._caches_apart: set[tuple[str, tuple[str, ...]]] = set()
-        self._days: tuple[set[str], set[str]] = (set(), set())
-        """The days that end in their year, read with the month first and with the day first."""
+        self._orders = {_MONTH_FIRST, _DAY_FIRST}
+        """Those in which every date that ends in its year can be read."""
+        self._with_two_dates: Call | None = None
+        """The first call whose date depends on that order."""
         self.paths_with_closings: set[str] = set()
         self.with_usage = 0
         """How many records of calls have had usage, repeats included."""
@@ -51,8 +54,9 @@ class Ledger:
         self._states.append(_STEP if entry.is_step else _KEPT)
         self._spool.add(tuple(call))
         if len(call.times) > 1:
-            for days, time in zip(self._days, call.times, strict=True):
-                days.add(time[: len("2026-01-31")])
+            self._orders &= {order for order, time in enumerate(call.times) if time}
+            if all(call.times) and len(set(call.times)) > 1:
+                self._with_two_dates = self._with_two_dates or call
         if NO_USAGE in call.leftover and call.charge is None:
             self._enter_without_usage(entry, number)
             return
@@ -114,36 +118,33 @@ class Ledger:
             self._drop(last_number, _COPIED)
             self._drop(number, _COPIED)
 
-    @property
-    def has_unclear_dates(self) -> bool:
-        """Whether nothing shows if the month or the day comes first."""
-        month_first, day_first = self._days
-        return month_first != day_first and "" not in month_first | day_first
-
-    @property
-    def has_day_first(self) -> bool:
-        """Where both readings are dates, a log more likely covers the shorter time."""
-        month_first, day_first = self._days
-        if not self.has_unclear_dates:
-            return "" in month_first
-        return _span(day_first) < _span(month_first)
+    def _order_of_dates(self) -> int:
+        """Prices and periods depend on the date, so it is never guessed."""
+        if (call := self._with_two_dates) and len(self._orders) != 1:
+            first, second = (time.partition("T")[0] for time in call.times)
+            raise InputError(
+                f"{call.path}, line {call.line}: the date may be {first} or {second}, and the "
+                "log's other dates do not settle it. Write the dates with the year first, as in "
+                "2026-01-31."
+            )
+        return min(self._orders, default=_MONTH_FIRST)
 
     def calls(self) -> Iterator[tuple[Call, bool]]:
         """Yield the calls in their order, each with whether it is a copy of another one."""
         for id, number in self._replies_without_usage.items():
             if id in self._ids_with_usage:
                 self._states[number] = _REWRITTEN
-        has_day_first = self.has_day_first
+        order = self._order_of_dates()
         for state, call in zip(self._states, map(Call._make, self._spool.rows()), strict=True):
             if state == _STEP and call.path in self._paths_with_calls:
                 self.repeats += bool(call.counts)
             elif state != _REWRITTEN:
-                yield self._as_the_log_shows(call, has_day_first), state == _COPIED
+                yield self._as_the_log_shows(call, order), state == _COPIED
 
-    def _as_the_log_shows(self, call: Call, has_day_first: bool) -> Call:
+    def _as_the_log_shows(self, call: Call, order: int) -> Call:
         """Settle what one record leaves open by what the others show."""
         if call.times[1:]:
-            call = call._replace(times=(call.times[has_day_first] or max(call.times),))
+            call = call._replace(times=(call.times[order] or max(call.times),))
         if not call.cache_name or call.cache_is_apart:
             return call
         if (call.cache_name, call.models) in self._caches_apart:
@@ -154,7 +155,3 @@ class Ledger:
             doubt = f"{call.cache_name} (the input may or may not include it)"
             return call._replace(leftover=(*call.leftover, doubt))
         return call
-
-
-def _span(days: set[str]) -> int:
-    return (date.fromisoformat(max(days)) - date.fromisoformat(min(days))).days

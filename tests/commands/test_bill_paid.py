@@ -80,6 +80,7 @@ def test_the_period_narrows_the_what_ifs_too(log):
 def test_a_call_with_no_time_is_in_no_period(tmp_path):
     log = write_records(tmp_path / "log.jsonl", [record(*CALLS[0]), record(None, "bo", 9)])
     assert paid_in(log).complete
+    assert "Those that have a time were made on 2026-10-31." in one_line(run("bill", log).stdout)
     page = one_line(run("bill", log, "--since", "2026-01-01").stdout)
     assert "1 call cost at least $0.25 on 2026-10-31. That leaves out 1 call with no time." in page
 
@@ -155,11 +156,11 @@ def test_a_table_as_people_save_it(tmp_path, form, name):
     assert [day.key for day in paid.days] == ["2026-11-04", "2026-11-13"]
 
 
-def test_dates_that_can_be_read_in_two_ways_are_said_to_be(tmp_path):
-    (table := tmp_path / "usage.csv").write_text(TABLES["day first"].replace("13/", "5/"))
-    result = harness.bill(table)
-    assert [day.key for day in result.logged.days] == ["2026-11-04", "2026-11-05"]
-    assert "read as day/month/year" in result.notes[0]
+@pytest.mark.parametrize("later", ["5/11/2026", "13/11/2026\tgpt-4o\t1\t0\n11/14/2026"])
+def test_a_date_that_can_be_read_in_two_ways_is_refused(tmp_path, later):
+    (table := tmp_path / "usage.csv").write_text(TABLES["day first"].replace("13/11/2026", later))
+    with pytest.raises(InputError, match="line 2: the date may be 2026-04-11 or 2026-11-04"):
+        harness.bill(table)
 
 
 def test_parquet_and_a_pipe(log, tmp_path):

@@ -82,7 +82,7 @@ def read_paid(options: BillOptions, sources: CorpusSources) -> PaidLog | None:
                 f"No call in {sources.name} has the field {name!r}. Give --by day, month, model or "
                 "a dotted path in the record, such as metadata.user."
             )
-    notes = [*sources.notes, *reader.log.notes(), *_date_notes(reader.ledger)]
+    notes = [*sources.notes, *reader.log.notes()]
     return PaidLog(paid, notes, tuple(sorted(reader.skipped)), reader.log.bad_records, lines)
 
 
@@ -134,15 +134,6 @@ def _add_up(options: BillOptions, reader: "_Reader", listed: IO[str]) -> Paid | 
             listed.write(call_line(charge, totals.keys_of(charge)))
     is_all_read = not (reader.log.bad_records or any(file.is_failure for file in reader.skipped))
     return totals.result(reader.ledger.repeats, is_all_read)
-
-
-def _date_notes(ledger: Ledger) -> Iterator[str]:
-    if ledger.has_unclear_dates:
-        first, second = ("day", "month") if ledger.has_day_first else ("month", "day")
-        yield (
-            f"The log's dates do not show whether the day or the month comes first. They were read "
-            f"as {first}/{second}/year; if that is wrong, write them as 2026-01-31."
-        )
 
 
 class _Reader:

@@ -24,7 +24,11 @@ def paid_sentences(result: Bill) -> Iterator[str]:
         return
     if paid.dollars is not None:
         amount = dollars(paid.dollars) if paid.complete else f"at least {dollars(paid.dollars)}"
-        yield f"By the log's own usage, {_calls(paid)} cost {amount}{_period(paid)}."
+        cost, period = f"By the log's own usage, {_calls(paid)} cost {amount}", _period(paid)
+        if period and _has_undated(paid):
+            yield f"{cost}. Those that have a time were made{period}."
+        else:
+            yield f"{cost}{period}."
     if lacking := [*_left_out(result, paid)]:
         yield f"{'The log has' if paid.dollars is None else 'That leaves out'} {listed(lacking)}."
     if paid.unaccounted:
@@ -49,6 +53,10 @@ def _calls(paid: Paid) -> str:
     rows = min(paid.summed_rows, priced)
     calls = [counted(priced - rows, "call")] if priced > rows else []
     return listed([*calls, counted(rows, "row")])
+
+
+def _has_undated(paid: Paid) -> bool:
+    return any(group.key is None for group in paid.days)
 
 
 def _period(paid: Paid) -> str:
@@ -133,7 +141,7 @@ def _how(result: Bill, paid: Paid) -> list[Block]:
         sentences.append(
             f"Each call is paid for once, which drops {counted(paid.repeats, 'repeat')}."
         )
-    if paid.requests_without_time and any(group.key is None for group in paid.days):
+    if paid.requests_without_time and _has_undated(paid):
         calls, day = counted(paid.requests_without_time, "call"), result.settings["price_date"]
         sentences.append(f"The prices of {day} are used for {calls} with no time.")
     return [Text(" ".join(sentences))] if sentences else []
