@@ -1,11 +1,14 @@
 """The printable characters that ByteLevel tokenizers write for bytes."""
 
+import codecs
+
 from harness.bpe.ties import VISIBLE_BYTES
 
 _OTHERS = [byte for byte in range(256) if byte not in VISIBLE_BYTES]
 _CODE_POINT = {byte: byte for byte in VISIBLE_BYTES}
 _CODE_POINT |= {byte: point for point, byte in enumerate(_OTHERS, 256)}
-_BYTE = {chr(point): byte for byte, point in _CODE_POINT.items()}
+_ALPHABET = "".join(chr(_CODE_POINT[byte]) for byte in range(256))
+_TO_BYTES = codecs.charmap_build(_ALPHABET)
 
 
 def bytes_to_unicode(data: bytes) -> str:
@@ -20,6 +23,7 @@ def bytes_to_unicode(data: bytes) -> str:
 def unicode_to_bytes(token: str) -> bytes:
     """Undo `bytes_to_unicode`. A token with other characters, as an added one has, is text."""
     try:
-        return bytes([_BYTE[character] for character in token])
-    except KeyError:
+        spelled, _ = codecs.charmap_encode(token, "strict", _TO_BYTES)
+    except UnicodeEncodeError:
         return token.encode()
+    return spelled

@@ -292,6 +292,8 @@ class Adapter:
     """Slow trainers start first, so that the others run beside them."""
     slow_encoder: ClassVar[bool] = False
     """A slow encoder's text goes to the workers in small parts, even when there is little of it."""
+    slow_engine: ClassVar[bool] = False
+    """An engine that is slow to load is used only on more text, which repays the wait."""
     notice: ClassVar[str] = ""
     """A sentence that a result prints once, however many of its rows are of this kind."""
     precedence: ClassVar[int] = 100

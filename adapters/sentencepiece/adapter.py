@@ -37,6 +37,7 @@ class SentencePieceAdapter(Adapter):
 
     summary = "SentencePiece BPE with lossless settings; loads a .model file"
     libraries = ("sentencepiece",)
+    slow_engine = True
     train_options: ClassVar[SpecOptions] = {
         "preset": ("lossless", "library"),
         "model_type": ("bpe", "unigram"),

@@ -17,9 +17,10 @@ from harness.bpe.replay import last_split
 from harness.errors import InputError
 from harness.protocol import BaseTokenizer
 
-from ..common import check_ids, checked_batch
+from ..common import check_ids, checked_batch, unknown_id
 
 _NORMAL = schema.ModelProto.SentencePiece.NORMAL
+_CONTROL = schema.ModelProto.SentencePiece.CONTROL
 _IRREPLACEABLE = (schema.ModelProto.SentencePiece.UNKNOWN, schema.ModelProto.SentencePiece.BYTE)
 
 
@@ -41,8 +42,8 @@ class SentencePieceTokenizer(BaseTokenizer):
 
     @cached_property
     def special_tokens(self) -> Mapping[str, int]:  # type: ignore[override]
-        ids = filter(self._processor.is_control, range(self.vocab_size))
-        return {self._processor.id_to_piece(id): id for id in ids}
+        pieces = enumerate(self.definition().pieces)
+        return {piece.piece: id for id, piece in pieces if piece.type == _CONTROL}
 
     def _all_ordinary(self, ids: Sequence[int]) -> bool:
         """Check the ids, and tell whether none is special. Each id is looked up only once."""
@@ -89,12 +90,13 @@ class SentencePieceTokenizer(BaseTokenizer):
         return text
 
     def token_label(self, id: int) -> str:
-        check_ids(self.name, [id], self.vocab_size)
+        if not 0 <= id < self.vocab_size:
+            raise unknown_id(self.name, id, self.vocab_size)
         return str(self._processor.id_to_piece(int(id)))
 
     def token_bytes(self, id: int) -> bytes:
         piece = self.token_label(id)
-        if self._processor.is_byte(int(id)):
+        if piece.startswith("<0x") and self._processor.is_byte(int(id)):
             return bytes.fromhex(piece[3:5])
         return piece.replace("▁", " ").encode()
 

@@ -69,6 +69,10 @@ def is_valid_utf8(data: bytes) -> bool:
     return True
 
 
+class Aside(str):
+    """A note on how figures were made, which changes no decision. A report's details show it."""
+
+
 def counted(count: int, noun: str) -> str:
     """Put a count before a noun, in the plural where needed: `1 file`, `2,000 files`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -9,6 +9,8 @@ from harness.base.job import job
 from harness.base.option import option
 from harness.corpus.document import ReadLog
 from harness.errors import HarnessError
+from harness.report.effects import unexplained_rival
+from harness.report.ranking import by_tokens
 from harness.report.recipes import like_for_like
 from harness.report.result import Report, Timing, report_of
 from harness.study.hosted import refuse_patterns
@@ -19,7 +21,7 @@ from harness.study.option_groups import (
     excerpts_option,
     on_option,
 )
-from harness.study.priced import distinct_handles, priced_tokenizers
+from harness.study.priced import distinct_handles, priced_tokenizers, with_example_prices
 from harness.study.runner import Measurement, Runner
 from harness.study.study import Study, TrainingStudy
 from harness.study.tokenizers import DEFAULT_PRETRAINED, DEFAULT_TRAINED
@@ -53,7 +55,7 @@ def compare(options: CompareOptions) -> Report:
 
     A spec without a source, such as `hf`, is trained on the train part. One with a source, such
     as `tiktoken:o200k_base`, is loaded, and so is a model's. With neither tokenizers nor models,
-    every trainer and three pretrained tokenizers are compared. A tokenizer that loses text never
+    every trainer and four production tokenizers are compared. A tokenizer that loses text never
     wins, however few its tokens.
 
         report = harness.compare("zh_wiki", ["local", "sentencepiece"], vocab_size=16_000)
@@ -64,6 +66,8 @@ def compare(options: CompareOptions) -> Report:
         an `error`, not an exception.
     """
     wanted = priced_tokenizers(options, [*DEFAULT_TRAINED, *DEFAULT_PRETRAINED], own_windows=False)
+    if options.tokenizers:
+        wanted = with_example_prices(wanted, options)
     handles = distinct_handles(wanted)
     with Study.for_training(
         options, handles, on=options.on, premium=True, engine=options.engine
@@ -82,14 +86,12 @@ def compare(options: CompareOptions) -> Report:
 
 
 def _like_for_like_command(options: CompareOptions, report: Report) -> str | None:
-    """Give the command that trains the others with the winner's settings, if there is one."""
-    rows = report.tokenizers
-    winner = next(
-        (row for row in rows if row.spec == report.cheapest_lossless and row.recipe), None
-    )
-    if not winner:
+    """Give the command that trains others with the winner's settings, if the run left that open."""
+    trained = [row for row in report.tokenizers if row.recipe and row.can_win]
+    rows = sorted(trained, key=by_tokens)
+    if not (rows and unexplained_rival(rows, report.effects)):
         return None
-    alike = like_for_like(winner, rows)
+    alike = like_for_like(rows[0], rows)
     if not alike:
         return None
     return options.command_line({**report.settings, "tokenizers": alike, "models": None})

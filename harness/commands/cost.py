@@ -32,7 +32,12 @@ from harness.study.per_document import (
     with_empty_texts,
     write_lines,
 )
-from harness.study.priced import PricedTokenizer, distinct_handles, priced_tokenizers
+from harness.study.priced import (
+    PricedTokenizer,
+    distinct_handles,
+    priced_tokenizers,
+    with_example_prices,
+)
 from harness.study.runner import Measurement, Runner
 from harness.study.shortlist import Quote, shortlist, shown
 from harness.study.study import Study
@@ -78,6 +83,8 @@ def cost(options: CostOptions) -> Report:
 
     It gives tokens, dollars, the documents that overflow the context window, and any text that a
     tokenizer loses. Nothing is trained and nothing is held out. Text is priced as input.
+    With neither tokenizers nor models, four production tokenizers are measured. They and those of
+    `production` are each priced as an example model.
 
         report = harness.cost("docs/", models="gpt-4o")
         print(report.tokenizers[0].price.total)
@@ -86,7 +93,7 @@ def cost(options: CostOptions) -> Report:
         A `Report` with one row for each model and tokenizer. One that fails is a row with
         an `error`, not an exception.
     """
-    wanted = priced_tokenizers(options, DEFAULT_PRETRAINED)
+    wanted = with_example_prices(priced_tokenizers(options, DEFAULT_PRETRAINED), options)
     handles = distinct_handles(wanted)
     require_loaded(handles, "cost")
     with Study.open(options, handles, premium=options, engine=options.engine) as study:

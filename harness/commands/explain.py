@@ -112,7 +112,7 @@ class ExplainOptions(ModelOptions):
 def explain(options: ExplainOptions) -> Explanation:
     """Show the tokens that each tokenizer makes of one text, and anything that it changes or loses.
 
-    With neither tokenizers nor models, three pretrained tokenizers are shown.
+    With neither tokenizers nor models, four production tokenizers are shown.
 
         print(harness.explain("회의실 예약", ["tiktoken:cl100k_base", "tiktoken:o200k_base"]))
 

@@ -37,6 +37,7 @@ class Survey:
     """A sum over documents, so it depends on neither their order nor the shards."""
     documents: Counter[str] = field(default_factory=Counter)
     """By language. The sections of a large text count once."""
+    chars: int = 0
     guessed: set[str] = field(default_factory=set)
     has_chats: bool = False
     long_texts: set[tuple[str, int, str]] = field(default_factory=set)
@@ -49,6 +50,7 @@ class Survey:
         self.digest = (self.digest + other.digest) % 2**64
         self.documents += other.documents
         self.documents -= Counter(language for *_, language in self.long_texts & other.long_texts)
+        self.chars += other.chars
         self.guessed |= other.guessed
         self.has_chats |= other.has_chats
         self.long_texts |= other.long_texts
@@ -93,6 +95,7 @@ def survey_shard(
         mixed = scrambled(scrambled(keys["text"] ^ keys["language"], 0) + keys["group"], 1)
         survey.digest = (survey.digest + int(mixed.sum())) % 2**64
         survey.documents.update(columns["language"])
+        survey.chars += sum(map(len, columns["text"]))
         if columns["section"].count(None) < len(batch):
             sections = [document for document in batch if document.section is not None]
             survey.documents -= Counter(section.language for section in sections)

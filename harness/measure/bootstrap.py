@@ -52,9 +52,13 @@ def ratio_interval(above: Counts, below: Counts, seed: int) -> tuple[float, floa
         return None
     # Whole numbers in floating point: the sums are exact, whatever order BLAS takes.
     draws = _draws(groups, seed)
-    ratios = np.sort((draws @ above[filled]) / (draws @ below[filled]))
+    return _middle((draws @ above[filled]) / (draws @ below[filled]), groups)
+
+
+def _middle(resampled: NDArray[np.float64], groups: int) -> tuple[float, float]:
+    in_order = np.sort(resampled)
     outside = int(_tail(groups) * RESAMPLES)
-    return float(ratios[outside]), float(ratios[-1 - outside])
+    return float(in_order[outside]), float(in_order[-1 - outside])
 
 
 def is_tied(tokens: Counts, other: Counts, chars: Counts, seed: int) -> bool:
@@ -63,3 +67,17 @@ def is_tied(tokens: Counts, other: Counts, chars: Counts, seed: int) -> bool:
         return True
     interval = ratio_interval(tokens - other, chars, seed)
     return interval is not None and interval[0] <= 0 <= interval[1]
+
+
+def is_tied_by_geometric_mean(tokens: Counts, other: Counts, seed: int) -> bool:
+    """The same test for geometric means. Each array has a row of buckets for each language."""
+    if np.array_equal(tokens.sum(axis=1), other.sum(axis=1)):
+        return True
+    filled = (tokens > 0).all(axis=0) & (other > 0).all(axis=0)
+    groups = int(filled.sum())
+    if groups < FEWEST_GROUPS:
+        return False
+    draws = _draws(groups, seed)
+    ratios = (draws @ tokens[:, filled].T) / (draws @ other[:, filled].T)
+    low, high = _middle(np.log(ratios).mean(axis=1), groups)
+    return low <= 0 <= high

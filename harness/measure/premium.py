@@ -18,12 +18,14 @@ class Premium:
     low: float | None
     high: float | None
     lossless: bool | None
-    """False if this language or the reference was damaged, which makes the ratio meaningless.
-    None for a tokenizer that only counts."""
+    """False if this language or the reference was changed. None if the tokenizer only counts."""
+    equivalent: bool = False
+    """True if the only change is to an equivalent Unicode form, which leaves a real price."""
 
     @property
     def lossy(self) -> bool:
-        return self.lossless is False
+        """Whether text was lost, which makes the ratio meaningless."""
+        return self.lossless is False and not self.equivalent
 
 
 def gini(values: Sequence[float]) -> float:
@@ -35,10 +37,12 @@ def gini(values: Sequence[float]) -> float:
 def premium_of(tally: Tally, reference: Tally, seed: int) -> Premium:
     interval = ratio_interval(tally.bucket_tokens, reference.bucket_tokens, seed)
     low, high = interval or (None, None)
+    lossless = tally.lossless and reference.lossless
     return Premium(
         tokens=tally.sums["tokens"],
         ratio=ratio(tally.sums["tokens"], reference.sums["tokens"]),
         low=low,
         high=high,
-        lossless=tally.lossless and reference.lossless,
+        lossless=lossless,
+        equivalent=lossless is False and tally.loss.equivalent and reference.loss.equivalent,
     )

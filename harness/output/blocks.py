@@ -116,8 +116,6 @@ class BarChart:
     groups: Mapping[str, Sequence[Mark]]
     """Marks with the same label share a colour."""
     baseline: float | None = None
-    dots: bool = False
-    """For more marks than bars can show."""
     show: Callable[[float], str] = "{:.2f}".format
     """Writes the figure at the end of a bar."""
 
@@ -142,7 +140,22 @@ class LineChart:
     from_zero: bool = True
 
 
-Chart = BarChart | LineChart
+@dataclass(frozen=True)
+class HeatMap:
+    """A table's `heat` as a picture, for Markdown. A web page colours the table itself."""
+
+    name: str
+    table: Table
+
+    @property
+    def title(self) -> str:
+        return self.table.title
+
+
+HEAT_STEPS = (1.25, 1.5, 2, 3, 5, 8)
+"""The ratios at which a heat map's colour gets darker."""
+
+Chart = BarChart | LineChart | HeatMap
 Block = Heading | Text | Bullets | Code | Table | Tokens | Chart
 Value = str | int | float | bool | None
 
@@ -160,11 +173,16 @@ class Page:
     """The figures, unrounded, as one flat table for CSV."""
     folded_as: str = ""
     """With this, a web page folds all that follows the body away under that line."""
+    brief: Sequence[Block] = ()
+    """One page to paste. If there is one, Markdown and LaTeX give the rest only when asked."""
 
     def blocks(self, details: bool = True) -> list[Block]:
         if not details:
             return [*self.body, *self.ending]
         return [*self.body, *self.details, *self.ending]
+
+    def to_paste(self, details: bool) -> list[Block]:
+        return list(self.brief) if self.brief and not details else self.blocks()
 
 
 def failures(rows: Iterable[BaseRow]) -> list[Block]:

@@ -9,14 +9,16 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from harness.base.text import visible
-from harness.output.blocks import BarChart, Chart, Line, LineChart, Mark
+from harness.output.blocks import HEAT_STEPS, BarChart, Chart, Line, LineChart, Mark, Table
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999", "#f0e442")
@@ -65,11 +67,13 @@ def _styled() -> Iterator[None]:
 def figure_of(chart: Chart, narrow: bool = False) -> Figure:
     """Draw a chart. A `narrow` one is laid out for a phone, with its text at the same size."""
     figure = ChartFigure(figsize=(3.6 if narrow else 7.2, 4.2), layout="constrained")
-    axes = figure.subplots()
+    legend: dict[str, Any] = {}
     if isinstance(chart, BarChart):
-        legend = _bars(figure, axes, chart, narrow)
+        legend = _bars(figure, figure.subplots(), chart, narrow)
+    elif isinstance(chart, LineChart):
+        legend = _lines(figure.subplots(), chart, narrow)
     else:
-        legend = _lines(axes, chart, narrow)
+        _heat_map(figure, chart.table)
     title = _label(chart.title, 80)
     if narrow:
         title = textwrap.fill(title, _NARROW_TITLE)
@@ -119,15 +123,12 @@ def _label(text: str, most: int = _LONGEST_LABEL) -> str:
 
 def _bars(figure: Figure, axes: Axes, chart: BarChart, narrow: bool) -> dict[str, Any]:
     labels = list(dict.fromkeys(mark.label for marks in chart.groups.values() for mark in marks))
-    lanes = 1 if chart.dots else max(map(len, chart.groups.values()))
+    lanes = max(map(len, chart.groups.values()))
     # A narrow chart has no room beside its bars, so each group's name takes a line above them.
     group_height = 0.2 * lanes + (0.26 if narrow else 0.16)
     filled = 0.2 * lanes / group_height if narrow else 0.8
     figure.set_figheight(1.4 + len(chart.groups) * group_height)
     for row, marks in enumerate(chart.groups.values()):
-        if chart.dots:
-            _dots(axes, row, marks)
-            continue
         for lane, mark in enumerate(marks):
             at = row + (lane - (lanes - 1) / 2) * filled / lanes
             _bar(axes, at, 0.9 * filled / lanes, mark, labels.index(mark.label), chart.show)
@@ -142,7 +143,7 @@ def _bars(figure: Figure, axes: Axes, chart: BarChart, narrow: bool) -> dict[str
         axes.set_yticks(range(len(chart.groups)), [_label(name) for name in chart.groups])
         axes.set_ylim(len(chart.groups) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
-    axes.set_xlim(0, axes.get_xlim()[1] * (1.25 if chart.dots or narrow else 1.12))
+    axes.set_xlim(0, axes.get_xlim()[1] * (1.25 if narrow else 1.12))
     axes.set_xlabel(textwrap.fill(axis, _NARROW_LINE) if narrow else axis)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     axes.locator_params(axis="x", nbins=3 if narrow else 5)
@@ -154,14 +155,10 @@ def _bars(figure: Figure, axes: Axes, chart: BarChart, narrow: bool) -> dict[str
 
 def _bar_legend(chart: BarChart, labels: Sequence[str]) -> dict[str, Any]:
     legend: dict[str, Any] = {}
-    if len(labels) > 1 and not chart.dots:
+    if len(labels) > 1:
         legend = {_label(name): Patch(color=_colour(at)) for at, name in enumerate(labels)}
     if any(mark.lossy for marks in chart.groups.values() for mark in marks):
-        if chart.dots:
-            hollow = Line2D([], [], color=_INK, marker="o", markerfacecolor="none", linestyle="")
-            legend["loses text"] = hollow
-        else:
-            legend["loses text"] = Patch(fill=False, hatch="////", color=_INK)
+        legend["loses text"] = Patch(fill=False, hatch="////", color=_INK)
     return legend
 
 
@@ -175,25 +172,32 @@ def _bar(
     look: dict[str, Any] = {"fill": False, "hatch": "////"} if mark.lossy else {}
     axes.barh(at, mark.value, height, color=_colour(series), edgecolor=_colour(series), **look)
     if mark.low is not None and mark.high is not None:
-        axes.plot(
-            [mark.low, mark.high], [at, at], color=_INK, linewidth=1, marker="|", markersize=5
-        )
-    end = max(mark.value, mark.high or 0)
-    axes.annotate(
-        show(mark.value), (end, at), (4, 0), textcoords="offset points", va="center", size=9
-    )
+        # The whisker runs along the bar's lower edge, and leaves room for the figure at its end.
+        edge = at + height / 2
+        axes.plot([mark.low, mark.high], [edge, edge], "|-", color=_INK, linewidth=1, markersize=3)
+    place = (mark.value, at)
+    axes.annotate(show(mark.value), place, (4, 0), textcoords="offset points", va="center", size=9)
 
 
-def _dots(axes: Axes, row: int, marks: Sequence[Mark]) -> None:
-    for lossy, colour in ((False, _COLOURS[0]), (True, _COLOURS[1])):
-        values = [mark.value for mark in marks if mark.lossy == lossy]
-        fill = "none" if lossy else colour
-        axes.plot(values, [row] * len(values), "o", color=colour, mfc=fill, markersize=4, alpha=0.5)
-    highest = max(marks, key=lambda mark: mark.value)
-    place = (highest.value, row)
-    axes.annotate(
-        _label(highest.label), place, (6, 0), textcoords="offset points", va="center", size=9
-    )
+def _heat_map(figure: Figure, table: Table) -> None:
+    """Draw a cell for each ratio, and leave blank those that are not known."""
+    ratios = np.array(table.heat, float)
+    rows, columns = ratios.shape
+    figure.set_size_inches(2.6 + 0.55 * columns, 2 + 0.16 * rows)
+    axes = figure.subplots()
+    shades = BoundaryNorm(HEAT_STEPS, 256, extend="both")
+    axes.pcolormesh(ratios, cmap="Blues", norm=shades)
+    for (row, column), ratio in np.ndenumerate(ratios):
+        if not np.isnan(ratio):
+            ink = _PAPER if shades(ratio) > 150 else _INK
+            place = (column + 0.5, row + 0.55)
+            axes.text(*place, f"{ratio:.2f}", color=ink, size=8, ha="center", va="center")
+    headers = [_label(name) for name in table.columns[table.keys :]]
+    axes.set_xticks(np.arange(columns) + 0.5, headers, rotation=35, ha="left", size=9)
+    axes.set_yticks(np.arange(rows) + 0.5, [_label(row[0]) for row in table.rows], size=8)
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    axes.spines[:].set_visible(False)
+    axes.invert_yaxis()
 
 
 def _line_style(line: Line) -> str:

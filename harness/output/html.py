@@ -1,6 +1,6 @@
 """A page as one HTML file that asks for nothing outside itself."""
 
-import math
+from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache
 from importlib import resources
@@ -11,10 +11,9 @@ from markupsafe import Markup
 from harness.base.digest import digest_of
 from harness.base.text import visible
 from harness.measure.pieces import Piece
-from harness.output.blocks import UNDER, Chart, Page, Tokens
+from harness.output.blocks import HEAT_STEPS, UNDER, Chart, Page, Tokens
 from harness.output.token_view import token_view
 
-HEAT_STEPS = (1.25, 1.5, 2, 3, 5, 8, math.inf)
 _MOST_ROWS_UNFOLDED = 12
 
 
@@ -46,7 +45,7 @@ def _view_alone(piece: Piece, ids: bool) -> Markup:
 
 
 def _heat_step(ratio: float) -> int:
-    return next(at for at, step in enumerate(HEAT_STEPS) if ratio < step)
+    return bisect_right(HEAT_STEPS, ratio)
 
 
 def _made_visible(value: object) -> object:
@@ -84,7 +83,7 @@ def html(page: Page, fragment: bool = False) -> str:
         fragment=fragment,
         under=UNDER,
         most_rows=_MOST_ROWS_UNFOLDED,
-        steps=HEAT_STEPS[:-1],
+        steps=HEAT_STEPS,
         style=Markup(resource("report.css") + resource("tokens.css")),
         script=Markup(resource("report.js") + resource("tokens.js")),
     )

@@ -1,4 +1,4 @@
-"""A page's tables as LaTeX, needing no package. CJK text needs XeLaTeX or LuaLaTeX."""
+"""A page's tables as LaTeX, for the booktabs package. CJK text needs XeLaTeX or LuaLaTeX."""
 
 from collections.abc import Sequence
 
@@ -29,9 +29,9 @@ def _escape(text: str) -> str:
     return visible(text).translate(_ESCAPES).replace("--", "-{}-")
 
 
-def latex(page: Page) -> str:
+def latex(page: Page, details: bool) -> str:
     tables = []
-    for block in page.blocks():
+    for block in page.to_paste(details):
         if isinstance(block, Tokens):
             tables.append(tokens_table(block))
         elif isinstance(block, Table):
@@ -50,11 +50,11 @@ def _table(table: Table) -> str:
         lines.append(rf"\caption{{{_escape(table.title)}}}")
     lines += [
         rf"\begin{{tabular}}{{{alignment}}}",
-        r"\hline",
+        r"\toprule",
         _row(table.columns),
-        r"\hline",
+        r"\midrule",
         *map(_row, table.rows),
-        r"\hline",
+        r"\bottomrule",
         r"\end{tabular}",
         r"\end{table}",
     ]

@@ -38,9 +38,10 @@ def _escape_marker(match: re.Match[str]) -> str:
     return f"{marker[:-1]}\\{marker[-1]}"
 
 
-def markdown(page: Page, with_charts: bool = False) -> str:
+def markdown(page: Page, details: bool = False, with_charts: bool = False) -> str:
     """Charts are linked only where their files are written beside the page."""
-    parts = [f"# {escape(page.title)}", *(_block(block, with_charts) for block in page.blocks())]
+    blocks = (_block(block, with_charts) for block in page.to_paste(details))
+    parts = [f"# {escape(page.title)}", *blocks]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

@@ -14,14 +14,16 @@ class OutputFormat(NamedTuple):
     """`module:function`, imported on first use. JSON is written from the result, not its page."""
     holds_notes: bool = True
     """If not, the command line says the notes on standard error."""
+    style: tuple[str, ...] = ()
+    """The keywords of `Result.render` that its writer takes."""
 
 
 FORMATS = {
-    "table": OutputFormat("terminal:terminal"),
-    "markdown": OutputFormat("markdown:markdown"),
+    "table": OutputFormat("terminal:terminal", style=("details", "width", "colour")),
+    "markdown": OutputFormat("markdown:markdown", style=("details",)),
     "json": OutputFormat(None, holds_notes=False),
     "csv": OutputFormat("spreadsheet:spreadsheet", holds_notes=False),
-    "latex": OutputFormat("latex:latex", holds_notes=False),
+    "latex": OutputFormat("latex:latex", holds_notes=False, style=("details",)),
     "html": OutputFormat("html:html"),
 }
 

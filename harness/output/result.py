@@ -16,7 +16,7 @@ from harness.base.version import SCHEMA_VERSION
 from harness.errors import InputError, UnavailableError
 from harness.output.blocks import Chart, Page, Text
 from harness.output.folder import write_report
-from harness.output.renderers import known_format, render_page
+from harness.output.renderers import FORMATS, known_format, render_page
 
 if TYPE_CHECKING:
     import pandas
@@ -62,13 +62,14 @@ class Result:
 
         Args:
             format: table, markdown, json, csv, latex or html.
-            details: Add what `table` leaves out by default. The other formats always have it.
+            details: Add what table, markdown and latex leave out by default.
             width: The columns that `table` may fill.
             colour: Whether `table` uses a terminal's colours.
         """
         if known_format(format) == "json":
             return self.to_json()
-        style = {"details": details, "width": width, "colour": colour} if format == "table" else {}
+        given = {"details": details, "width": width, "colour": colour}
+        style = {name: given[name] for name in FORMATS[format].style}
         return render_page(page_of(self), format, **style)
 
     def save(self, folder: str | os.PathLike[str], force: bool = False) -> list[Path]:
@@ -102,7 +103,7 @@ class Result:
         report_json = self.to_json()
         if not hasattr(self, "signature"):
             page = replace(page, ending=[*page.ending, Text(f"Saved with {mark_of(report_json)}.")])
-        markdown = render_page(page, "markdown", with_charts=True)
+        markdown = render_page(page, "markdown", details=True, with_charts=True)
         html = render_page(page, "html")
         files = dict(zip(PAGES, (markdown, report_json, html), strict=True))
         for name, chart in _charts_by_name(page).items():

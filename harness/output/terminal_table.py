@@ -62,7 +62,8 @@ def table_lines(table: Table, width: int) -> list[str]:
         else:
             narrowest.append(natural[at])
     if table.break_names:
-        narrowest[0] = min(narrowest[0], _NARROWEST_WORDS)
+        for at in filter(table.is_words, range(len(headers))):
+            narrowest[at] = min(narrowest[at], _NARROWEST_WORDS)
     if table.spare and _total(narrowest) > width:
         needed = [at for at, name in enumerate(table.columns) if name not in table.spare]
         return table_lines(table.only(needed), width)

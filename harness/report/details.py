@@ -6,12 +6,13 @@ from harness.base.figures import decimal, format_count, interval
 from harness.measure.audit import HANGUL_SYLLABLES
 from harness.measure.metrics import METRICS, Metrics, labels
 from harness.output.blocks import UNDER, Block, Heading, Table, Text, Tokens
+from harness.report.columns import MOST_LANGUAGES
 from harness.report.ending import language_label
-from harness.report.languages import MOST_AS_COLUMNS, premium_spread
+from harness.report.languages import premium_spread
+from harness.report.ranking import MANY_LANGUAGES
 from harness.report.result import Report
 from harness.report.rows import Row
 
-MOST_LANGUAGES_LISTED = 6
 _FIRST = (
     "tokens_per_char",
     "bytes_per_token",
@@ -27,7 +28,7 @@ def _scopes(report: Report, row: Row) -> Iterator[tuple[str, str | None, Metrics
     """A row's total, then its languages, indented under it."""
     if row.total:
         yield row.label, None, row.total
-    if 1 < len(row.languages) <= MOST_LANGUAGES_LISTED:
+    if 1 < len(row.languages) <= MOST_LANGUAGES:
         for tag, metrics in row.languages.items():
             yield UNDER + language_label(report, tag), tag, metrics
 
@@ -60,7 +61,7 @@ def figure_tables(report: Report, rows: Sequence[Row]) -> list[Block]:
     tags = list(rows[0].languages)
     if len(tags) == 1:
         title = f"In {language_label(report, tags[0])}"
-    elif len(tags) <= MOST_LANGUAGES_LISTED:
+    elif len(tags) <= MOST_LANGUAGES:
         title = "In total and by language"
     else:
         title = f"In total over {len(tags)} languages (--format csv gives each)"
@@ -82,7 +83,7 @@ def detail_blocks(report: Report, rows: Sequence[Row]) -> list[Block]:
             title = f"Words and vocabulary use, {origin} tokenizers"
             blocks.append(_by_scope(report, group, title, columns, cells))
     # With many languages it stands above the table of premiums instead.
-    if len(rows[0].premium) - 1 <= MOST_AS_COLUMNS:
+    if all(len(row.premium) < MANY_LANGUAGES for row in rows):
         blocks += premium_spread(rows)
     return blocks + _audit(rows)
 

@@ -2,42 +2,74 @@
 
 import statistics
 from collections.abc import Sequence
+from dataclasses import replace
 
 from harness.base.figures import decimal, format_count, with_margin
 from harness.base.text import counted
 from harness.corpus.entries import language_names
 from harness.measure.premium import Premium
-from harness.output.blocks import BarChart, Block, Mark, Table, WordColumn
+from harness.output.blocks import BarChart, Block, HeatMap, Mark, Table, WordColumn
+from harness.report.ranking import MANY_LANGUAGES
 from harness.report.result import Report
 from harness.report.rows import Row
 
-MOST_AS_COLUMNS = 4
+_LEAST_SHARE_OF_TEXT = 0.01
 
 
 def _cell(premium: Premium) -> str:
     return ("!" if premium.lossy else "") + with_margin(premium.ratio, premium.low, premium.high)
 
 
-def _name(tag: str) -> str:
+def language_name(tag: str) -> str:
+    return {"und-Latn": "Latin-script text", **language_names()}.get(tag, tag)
+
+
+def reference_name(report: Report) -> str:
+    return language_name(report.reference)
+
+
+def with_tag(tag: str) -> str:
     return f"{language_names()[tag]} ({tag})" if tag in language_names() else tag
 
 
-def premium_blocks(report: Report, origin: str, rows: Sequence[Row]) -> list[Block]:
+def with_fair_premiums(report: Report, row: Row) -> Row:
+    """Keep a trained row's premiums only for the languages that it learned, with the reference.
+
+    A vocabulary that saw no English spells it in bytes, so every other language looks cheap.
+    """
+    if not (row.origin == "trained" and row.train):
+        return row
+    documents = report.corpus.languages
+    fewest = sum(documents.values()) * least_share(report)
+    learned = {tag for tag in row.train.languages if documents[tag] >= fewest}
+    if learned >= row.premium.keys():
+        return row
+    kept = {tag: premium for tag, premium in row.premium.items() if tag in learned}
+    return replace(row, premium=kept if report.reference in kept else {}, gini=None)
+
+
+def least_share(report: Report) -> float:
+    """Ignore a few stray lines in another script. Among many languages, each has a small share."""
+    return min(_LEAST_SHARE_OF_TEXT, 0.1 / len(report.corpus.languages))
+
+
+def premium_blocks(report: Report, rows: Sequence[Row]) -> list[Block]:
+    """Give all the premiums of the trained rows or of the pretrained, as a table and a chart."""
     parallel = report.parallel
-    if not parallel or len(parallel.languages) < 2:
+    if not parallel or len(rows[0].premium) < 2:
         return []
     reference = parallel.reference
-    others = parallel.languages[1:]
-    against = language_names().get(reference, reference)
+    others = [tag for tag in rows[0].premium if tag != reference]
+    against = reference_name(report)
+    name = f"premium-{rows[0].origin}"
     title = (
         f"Premium over {against}, on {counted(parallel.lines, 'aligned line')} of {parallel.name}"
     )
-    if len(others) > MOST_AS_COLUMNS:
-        tags = [reference, *sorted(others, key=_name)]
-        blocks = [*premium_spread(rows), _table_by_language(title, rows, tags)]
-    else:
-        blocks = [_table_by_tokenizer(title, rows, reference, others)]
-    return blocks + _chart(origin, rows, against, others)
+    if len(rows[0].premium) < MANY_LANGUAGES:
+        table = _table_by_tokenizer(title, rows, reference, others)
+        return [table, *_chart(name, rows, against, others)]
+    table = _table_by_language(title, rows, [reference, *sorted(others, key=with_tag)])
+    return [*premium_spread(rows), HeatMap(name, table), table]
 
 
 def _table_by_language(title: str, rows: Sequence[Row], tags: Sequence[str]) -> Table:
@@ -45,7 +77,7 @@ def _table_by_language(title: str, rows: Sequence[Row], tags: Sequence[str]) -> 
     heat = []
     for tag in tags:
         premiums = [row.premium[tag] for row in rows]
-        lines.append([_name(tag), *map(_cell, premiums)])
+        lines.append([with_tag(tag), *map(_cell, premiums)])
         heat.append([None if premium.lossy else premium.ratio for premium in premiums])
     return Table(title, ["language", *(row.label for row in rows)], lines, heat=heat)
 
@@ -60,7 +92,7 @@ def _table_by_tokenizer(
     return Table(title, ["tokenizer", f"{reference} tokens", *others], lines)
 
 
-def _chart(origin: str, rows: Sequence[Row], against: str, others: Sequence[str]) -> list[Block]:
+def _chart(name: str, rows: Sequence[Row], against: str, others: Sequence[str]) -> list[Block]:
     groups = {}
     for row in rows:
         marks = [_mark(tag, row.premium[tag]) for tag in others if row.premium[tag].ratio]
@@ -68,13 +100,13 @@ def _chart(origin: str, rows: Sequence[Row], against: str, others: Sequence[str]
             groups[row.label] = marks
     if not groups:
         return []
-    dots = len(others) > MOST_AS_COLUMNS
     axis = f"times the tokens of {against}"
-    axis += "; one dot a language" if dots else ", with 95% intervals"
+    if any(mark.low is not None for marks in groups.values() for mark in marks):
+        axis += ", with 95% intervals"
     title = f"What the same sentences cost, against {against}"
     if len(others) == 1:
-        title = f"What {_name(others[0])} costs, against {against}"
-    return [BarChart(f"premium-{origin}", title, axis, groups, baseline=1, dots=dots)]
+        title = f"What {with_tag(others[0])} costs, against {against}"
+    return [BarChart(name, title, axis, groups, baseline=1)]
 
 
 def premium_spread(rows: Sequence[Row]) -> list[Block]:
@@ -84,15 +116,14 @@ def premium_spread(rows: Sequence[Row]) -> list[Block]:
             ratios = {tag: premium.ratio or 0 for tag, premium in row.premium.items()}
             highest = max(ratios, key=ratios.__getitem__)
             figures = (statistics.median(ratios.values()), ratios[highest], row.gini)
-            lines.append([row.label, *map(decimal, figures), _name(highest)])
+            lines.append([row.label, *map(decimal, figures), with_tag(highest)])
     columns = ["tokenizer", "median", "highest", "Gini", WordColumn("most expensive")]
     table = Table("How unequal the premiums are, where no loss was found", columns, lines)
     return [table] if lines else []
 
 
 def _mark(tag: str, premium: Premium) -> Mark:
-    label = language_names().get(tag, tag)
-    return Mark(label, premium.ratio or 0, premium.low, premium.high, premium.lossy)
+    return Mark(language_name(tag), premium.ratio or 0, premium.low, premium.high, premium.lossy)
 
 
 def premium_notes(report: Report, rows: Sequence[Row]) -> list[str]:

@@ -3,12 +3,25 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from harness.base.figures import dollars, format_count
+from harness.measure.loss import loses_text
 from harness.output.blocks import Block, Bullets, Table
 from harness.report.ending import language_label
+from harness.report.peak_hours import TwoRates
 from harness.report.result import Report
 from harness.report.rows import Context, Row
 
 _OVERFLOWING_SHOWN = 10
+
+
+def two_rates(rows: Sequence[Row]) -> list[TwoRates]:
+    """Give the dollars off-peak and in peak hours of each row that keeps the text."""
+    rates = []
+    for row in rows:
+        price = row.price
+        if price and not loses_text(row.loss):
+            off_peak = price.off_peak or price.total
+            rates.append(TwoRates(row.label, off_peak, price.peak or price.total))
+    return rates
 
 
 def length_blocks(report: Report, rows: Sequence[Row]) -> list[Block]:
@@ -26,7 +39,7 @@ def length_blocks(report: Report, rows: Sequence[Row]) -> list[Block]:
 
 
 def price_blocks(report: Report, rows: Sequence[Row]) -> list[Block]:
-    if rows and _is_the_aligned_text(rows[0]):
+    if rows and rows[0].is_on_aligned_text:
         title = "Price of the same sentences"
         prices = {row.label: row.price.languages for row in rows if row.price}
     else:
@@ -40,12 +53,6 @@ def price_blocks(report: Report, rows: Sequence[Row]) -> list[Block]:
         _by_language(report, "Characters that fit the window", fits, format_count),
     ]
     return [table for table in tables if len(table.columns) > 1]
-
-
-def _is_the_aligned_text(row: Row) -> bool:
-    """Only then can the prices of a corpus's languages be compared."""
-    tokens = {tag: figures.tokens for tag, figures in row.languages.items()}
-    return tokens == {tag: premium.tokens for tag, premium in row.premium.items()}
 
 
 def _by_language(

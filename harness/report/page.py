@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from harness.base.text import Aside
 from harness.output.blocks import Block, Bullets, Heading, Page, Value, failures, scalars
 from harness.output.result import page_of
-from harness.report import ending, glossary, summary
+from harness.report import brief, ending, glossary, plots, summary
+from harness.report.board import cheapest_by_language
 from harness.report.details import detail_blocks, example_blocks, figure_tables, timing_blocks
 from harness.report.labels import short_corpus, short_names
-from harness.report.languages import premium_blocks, premium_notes
+from harness.report.languages import premium_blocks, premium_notes, with_fair_premiums
 from harness.report.losses import loss_blocks
 from harness.report.money import length_blocks, price_blocks
+from harness.report.ranking import by_tokens
 from harness.report.result import Report
 from harness.report.rows import Row
 from harness.report.verdict import verdict_blocks
@@ -35,47 +38,69 @@ def report_page(report: Report) -> Page:
     records = [record for row in report.tokenizers for record in _records(row)]
     report = _for_display(report)
     rows = [row for row in report.tokenizers if row.total]
-    by_origin = {
-        origin: [row for row in rows if row.origin == origin] for origin in report.rankings
-    }
+    answer = [*verdict_blocks(report, rows), *summary.corpus_size(report)]
+    caveats = _caveats(report, rows)
     body = [
-        *verdict_blocks(report, rows),
-        *summary.charts(report, rows),
-        *summary.price_table(report, rows),
-        *summary.lengths_chart(rows),
-        *(summary.summary_table(report, origin, own) for origin, own in by_origin.items()),
-        *failures(report.tokenizers),
-        *ending.notes(report, list(summary.summary_notes(report, rows))),
+        *answer,
+        *summary.summary_tables(report, rows),
+        *caveats,
+        *plots.cost_charts(report, rows),
+        *plots.lengths_chart(rows),
         *timing_blocks(report),
     ]
-    title = "Tokenizers compared on" if report.kind == "compare" else "The token cost of"
-    return Page(f"{title} {report.corpus.name}", body, _details(report, rows), records=records)
+    one_page = [
+        *answer,
+        *brief.main_table(report, rows),
+        *caveats,
+        *brief.credits_and_command(report),
+    ]
+    what = "Tokenizers compared on" if report.kind == "compare" else "The token cost of"
+    title = f"{what} {report.corpus.name}"
+    return Page(title, body, _details(report, rows), records=records, brief=one_page)
 
 
 def _for_display(report: Report) -> Report:
-    """Put the rows in order of merit, and shorten the long paths in names."""
+    """Put the rows in order of merit, shorten long paths in names, and drop misleading premiums."""
 
-    def standing(row: Row) -> tuple[int, ...]:
-        tokens = row.total.tokens if row.total else 0
+    def merit(row: Row) -> tuple[object, ...]:
+        contends = bool(row.standing and row.standing.languages_won is not None)
+        can_win = row.can_win or contends
         is_own_count = row.only_counts and not row.estimate
-        return row.origin != "trained", not row.total, not row.can_win, not is_own_count, tokens
+        return row.origin != "trained", not row.total, not can_win, not is_own_count, by_tokens(row)
 
-    in_order = sorted(shown(report.tokenizers), key=standing)
+    in_order = sorted(shown(report.tokenizers), key=merit)
     names = short_names(row.label for row in in_order)
-    rows = (replace(row, label=names[row.label]) for row in in_order)
+    rows = (replace(with_fair_premiums(report, row), label=names[row.label]) for row in in_order)
     corpus = replace(report.corpus, name=short_corpus(report.corpus.name))
     return replace(report, tokenizers=tuple(rows), corpus=corpus)
 
 
+def _caveats(report: Report, rows: Sequence[Row]) -> list[Block]:
+    """Give the rows that did not run, and the notes that may change a decision."""
+    decisive = replace(report, notes=tuple(n for n in report.notes if not isinstance(n, Aside)))
+    more = list(summary.summary_notes(report, rows))
+    return [*failures(report.tokenizers), *ending.notes(decisive, more)]
+
+
 def _details(report: Report, rows: Sequence[Row]) -> list[Block]:
-    blocks = [*length_blocks(report, rows), *example_blocks(rows), *price_blocks(report, rows)]
-    for origin in report.rankings:
-        own = [row for row in rows if row.origin == origin]
-        blocks += [Heading(f"{origin.capitalize()} tokenizers"), *figure_tables(report, own)]
-        blocks += premium_blocks(report, origin, own)
-    cautions = [*glossary.interval_note(row.total for row in rows), *premium_notes(report, rows)]
-    if cautions:
-        blocks.append(Bullets(cautions))
+    blocks: list[Block] = []
+    if report.is_board:
+        blocks.append(Heading("Language by language"))
+        for own in report.by_origin(rows):
+            blocks += [*cheapest_by_language(own), *premium_blocks(report, own)]
+    blocks += [*length_blocks(report, rows), *example_blocks(rows), *price_blocks(report, rows)]
+    for own in report.by_origin(rows):
+        blocks += [Heading(f"{own[0].origin.capitalize()} tokenizers"), *figure_tables(report, own)]
+        if not report.is_board:
+            blocks += premium_blocks(report, own)
+    asides = [note for note in report.notes if isinstance(note, Aside)]
+    notes = [
+        *asides,
+        *glossary.interval_note(row.total for row in rows),
+        *premium_notes(report, rows),
+    ]
+    if notes:
+        blocks.append(Bullets(notes))
     return [
         *blocks,
         *loss_blocks(rows),

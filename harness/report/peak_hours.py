@@ -23,6 +23,14 @@ def peak_hours_verdict(rows: Sequence[TwoRates]) -> Iterator[str]:
     yield from peak_hours_order(rows)
 
 
+def peak_hours_notes(rows: Sequence[TwoRates]) -> Iterator[str]:
+    """Give only the ratio of the two rates, where the total in dollars is not the answer."""
+    for row in rows:
+        if row.peak != row.off_peak:
+            times = f"{row.peak / row.off_peak:.2g} times"
+            yield f"In peak hours, {row.label} costs {times} its off-peak price."
+
+
 def peak_hours_order(rows: Sequence[TwoRates]) -> Iterator[str]:
     """Say whether the order of the rows depends on the hour."""
     quiet = sorted(rows, key=lambda row: row.off_peak)

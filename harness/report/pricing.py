@@ -64,6 +64,7 @@ def _price(priced: PricedTokenizer, total: Tally, languages: Mapping[str, Tally]
         output_per_million_tokens=pricing.output_price,
         off_peak=off_peak if has_two_rates else None,
         peak=peak if has_two_rates else None,
+        example=priced.example,
     )
 
 

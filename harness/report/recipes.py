@@ -37,6 +37,11 @@ def differences(recipe: Recipe, other: Recipe) -> list[str]:
     return [name for name in recipe if other.get(name, recipe[name]) != recipe[name]]
 
 
+def short_value(value: str) -> str:
+    """Stand in for a setting too long to show, such as a regular expression."""
+    return value if len(value) <= _LONGEST_VALUE else "custom"
+
+
 def _distinctive(row: NamedRecipe, rows: Sequence[NamedRecipe]) -> dict[str, str]:
     """Pick the settings that describe a row: its trainer, its pattern, and what sets it apart."""
     shown = {}
@@ -44,7 +49,7 @@ def _distinctive(row: NamedRecipe, rows: Sequence[NamedRecipe]) -> dict[str, str
         varies = any(other.recipe.get(name, value) != value for other in rows)
         is_set = f"{name}=" in row.spec.replace("-", "_") or name in ("method", "preset")
         if name in ("trainer", "pattern") or (varies and is_set and value != "bpe"):
-            shown[name] = value if len(value) <= _LONGEST_VALUE else "custom"
+            shown[name] = short_value(value)
     # A name such as hf already gives the trainer, and SentencePiece is its own pattern.
     return {name: value for name, value in shown.items() if not row.label.startswith(value)}
 

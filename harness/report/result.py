@@ -6,20 +6,22 @@ from dataclasses import InitVar, asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from harness.base.figures import listed
-from harness.base.text import counted
+from harness.base.text import Aside, counted
 from harness.base.version import SCHEMA_VERSION
 from harness.corpus.entries import catalog
 from harness.errors import HarnessError, InputError
 from harness.output.result import data_frame, json_text, page_of
+from harness.report.effects import Effect, find_effects
 from harness.report.labels import short_names
 from harness.report.pricing import priced_row
-from harness.report.ranking import Ranking, rank
+from harness.report.ranking import MANY_LANGUAGES, Ranking, rank, with_standings
 from harness.report.rows import Row, row_of
 from harness.study.aligned import ParallelSummary
 from harness.study.priced import PricedTokenizer, window_notes
 from harness.study.record import CorpusResult
 from harness.study.runner import Measurement, Runner
 from harness.study.shortlist import shown
+from harness.study.study import Study
 from harness.study.tokenizers import stopped_short
 
 if TYPE_CHECKING:
@@ -51,6 +53,8 @@ class Report(CorpusResult):
     tokenizers: tuple[Row, ...]
     like_for_like: str | None = None
     """The command that compares the best trained row with others that differ in one setting."""
+    effects: tuple[Effect, ...] = ()
+    """What single settings are worth, where the best recipe differs from a rival in several."""
     timings: tuple[Timing, ...] = ()
     recount: InitVar[Recount | None] = None
     """What `per_document` calls. It is no field, and so no part of the JSON."""
@@ -63,6 +67,20 @@ class Report(CorpusResult):
     def is_about_own_text(self) -> bool:
         """Whether the text is the user's, and none of it a named corpus."""
         return not any(name in catalog() for name in self.settings["corpus"])
+
+    @property
+    def is_board(self) -> bool:
+        """Whether the text is aligned in many languages, and so ranked by the geometric mean."""
+        return any(row.standing for row in self.tokenizers)
+
+    @property
+    def reference(self) -> str:
+        """The language that premiums are multiples of. It is empty if there are none."""
+        return self.parallel.reference if self.parallel else ""
+
+    def by_origin(self, rows: Sequence[Row]) -> list[list[Row]]:
+        """Part the trained rows from the pretrained, since they are ranked apart."""
+        return [[row for row in rows if row.origin == origin] for origin in self.rankings]
 
     def to_pandas(self) -> "pandas.DataFrame":
         """Give the figures with one line for each tokenizer and language. It needs pandas.
@@ -113,21 +131,21 @@ def report_of(
     """
     study = runner.study
     settings = study.options.settings()
-    if any(priced.model for priced in wanted):
+    if any(priced.model or priced.example for priced in wanted):
         resolved["price_date"] = wanted[0].pricing.when
     elif study.options.command == "cost":
         resolved["price_date"] = None
     rows = _rows(runner, measured, wanted)
-    totals = {
-        name: found.total for name, found in measured.items() if isinstance(found, Measurement)
-    }
-    rankings = rank(rows, totals, runner.seed)
+    if _is_aligned_in_many_languages(study, rows):
+        rows = with_standings(rows)
+    ran = {name: found for name, found in measured.items() if isinstance(found, Measurement)}
+    rankings = rank(rows, ran, runner.seed)
 
     notes = _row_notes(wanted, rows, runner.vocab_size)
     notes += _special_notes(shown(rows), settings)
     named = bool(settings["tokenizers"] or settings.get("models"))
     if not named:
-        notes.append("These are the default rows; -t production compares those of today's models.")
+        notes.append(Aside("These are the default rows; -t production has more of today's models."))
 
     parallel = study.aligned.summary
     inputs = [parallel.hash if parallel else None, [row.fingerprint for row in rows]]
@@ -147,7 +165,19 @@ def report_of(
         },
         parallel=parallel,
         tokenizers=tuple(rows),
+        effects=find_effects(rows, ran, runner.seed),
     )
+
+
+def _is_aligned_in_many_languages(study: Study, rows: Sequence[Row]) -> bool:
+    aligned = study.aligned.summary
+    corpus = study.dataset.summary
+    if not aligned or len(aligned.languages) < MANY_LANGUAGES:
+        return False
+    if any(row.total and row.languages.keys() != set(aligned.languages) for row in rows):
+        return False
+    # After a split, the premiums may leave out a few of the measured lines.
+    return corpus.name == aligned.name or any(row.is_on_aligned_text for row in rows)
 
 
 def _rows(

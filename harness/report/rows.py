@@ -35,6 +35,8 @@ class Price:
     off_peak: float | None = None
     peak: float | None = None
     """The total at each rate, where a host has two and the text has no time of its own."""
+    example: str | None = None
+    """The model whose price a production tokenizer borrows. Such prices decide no winner."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,19 @@ class Context:
     @property
     def limit(self) -> int | None:
         return self.input_limit or self.window
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How a row does on aligned text in many languages, each of which counts the same."""
+
+    tokens: float
+    dollars: float | None
+    """Both are geometric means over the languages."""
+    languages_won: tuple[str, ...] | None
+    """The languages in which no row is cheaper. None for a row that cannot win."""
+    worst_language: str
+    worst_premium: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +107,27 @@ class Row(BaseRow):
     """What the counts of tokens of an estimate were multiplied by."""
     rank: int | None = None
     """Its place by price among the models that a pattern matches."""
+    standing: Standing | None = None
+
+    @property
+    def tokens(self) -> int:
+        return self.total.tokens if self.total else 0
+
+    @property
+    def ranked_tokens(self) -> float:
+        """The tokens that it is ranked by: their sum or, with a standing, their geometric mean."""
+        return self.standing.tokens if self.standing else self.tokens
+
+    @property
+    def borrows_trainer(self) -> bool:
+        """Whether its library has no trainer, as tiktoken has none."""
+        return not self.spec.startswith(self.recipe.get("trainer", ""))
+
+    @property
+    def is_on_aligned_text(self) -> bool:
+        """Whether the measured text is the aligned one, so that its languages can be compared."""
+        tokens = {tag: figures.tokens for tag, figures in self.languages.items()}
+        return bool(tokens) and tokens == {tag: one.tokens for tag, one in self.premium.items()}
 
     @property
     def can_win(self) -> bool:

@@ -1,4 +1,4 @@
-"""A report's answer in words: who wins, by how much, where it loses, and what that leaves open."""
+"""A report's answer in words: who wins, by how much, why, and what that leaves open."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -6,17 +6,21 @@ from functools import partial
 
 from harness.base.figures import decimal, dollars, listed, percent
 from harness.base.text import counted
-from harness.corpus.entries import language_names
 from harness.measure.loss import loses_text
 from harness.output.blocks import Block, Code, Text
+from harness.report.board import board_verdict, contenders
+from harness.report.effects import effects_sentence, unexplained_rival
+from harness.report.languages import language_name, least_share
 from harness.report.losses import cheaper_but_changed, cheaper_but_estimated
-from harness.report.peak_hours import TwoRates, peak_hours_verdict
-from harness.report.recipes import confounded, differences, name_with_recipe, winner_caution
+from harness.report.money import two_rates
+from harness.report.peak_hours import peak_hours_verdict
+from harness.report.ranking import is_about_money
+from harness.report.recipes import differences, name_with_recipe, winner_caution
 from harness.report.result import Report
 from harness.report.rows import Row
 
 _LANGUAGES_NAMED = 2
-_LEAST_SHARE_OF_TEXT = 0.01
+_LEAST_SAVING = 0.01
 
 
 def verdict_blocks(report: Report, rows: Sequence[Row]) -> list[Block]:
@@ -24,27 +28,54 @@ def verdict_blocks(report: Report, rows: Sequence[Row]) -> list[Block]:
     if not report.rankings:
         nothing = f"No tokenizer could be measured on {report.corpus.name}."
         return [Text(" ".join([nothing, *_gaps(report)]), strong=True)]
-    blocks: list[Block] = []
-    for origin in report.rankings:
-        own = [row for row in rows if row.origin == origin and row.total]
-        first = not blocks
-        sentences = list(_in_dollars(report, own))
-        if not sentences:
-            sentences = list(_in_tokens(report, origin, own, first))
-        sentences += peak_hours_verdict(list(_two_rates(own)))
-        if first:
-            sentences += _gaps(report)
-        blocks.append(Text(" ".join(sentences), strong=first))
-        if origin == "trained" and own[0].can_win:
-            blocks += _unlike_recipes(report, own[0], own)
-    return blocks
+    groups = report.by_origin(rows)
+    first = [*_answer(report, groups[0]), *_gaps(report)]
+    blocks: list[Block] = [Text(" ".join(first), strong=True)]
+    if len(groups) > 1:
+        trained, pretrained = groups
+        second = [*_answer(report, pretrained), *_trained_against_pretrained(trained, pretrained)]
+        blocks.append(Text(" ".join(second)))
+    return [*blocks, *_unlike_recipes(report, groups[0])]
 
 
-def _two_rates(rows: Sequence[Row]) -> Iterator[TwoRates]:
-    for row in rows:
-        price = row.price
-        if price and not loses_text(row.loss):
-            yield TwoRates(row.label, price.off_peak or price.total, price.peak or price.total)
+def _answer(report: Report, rows: Sequence[Row]) -> Iterator[str]:
+    which = f"{rows[0].origin} tokenizer" if len(report.rankings) > 1 else "tokenizer"
+    if contenders(rows):
+        yield from board_verdict(report, which, rows)
+        return
+    yield from list(_in_dollars(report, rows)) or _in_tokens(report, which, rows)
+    if is_about_money(rows):
+        yield from peak_hours_verdict(two_rates(rows))
+    else:
+        yield from _at_example_prices(rows)
+
+
+def _trained_against_pretrained(trained: Sequence[Row], pretrained: Sequence[Row]) -> Iterator[str]:
+    """Relate the best of each table in one sentence."""
+    ours = trained[0]
+    theirs = pretrained[0]
+    if not (ours.can_win and theirs.can_win):
+        return
+    change = ours.ranked_tokens / theirs.ranked_tokens - 1
+    amount = f"{percent(abs(change))} {'more' if change > 0 else 'fewer'} tokens"
+    yield (
+        f"Trained on this corpus, a vocabulary of {ours.vocab_size:,} takes {amount} here than "
+        f"{theirs.label} does with {theirs.vocab_size:,}."
+    )
+
+
+def _at_example_prices(rows: Sequence[Row]) -> Iterator[str]:
+    """Give the range of the dollars. It names no winner, since the examples are unlike models."""
+    prices = sorted(
+        (row.price.total, row.price.example) for row in rows if row.price and row.price.example
+    )
+    if len(prices) > 1:
+        low, cheapest = prices[0]
+        high, most_expensive = prices[-1]
+        yield (
+            f"With one example model for each tokenizer, the text costs from {dollars(low)} "
+            f"({cheapest}) to {dollars(high)} ({most_expensive}) as input."
+        )
 
 
 def _gaps(report: Report) -> Iterator[str]:
@@ -53,10 +84,6 @@ def _gaps(report: Report) -> Iterator[str]:
     gaps = [counted(n, what) for n, what in ((files, "file"), (records, "bad record")) if n]
     if gaps:
         yield f"{listed(gaps)} {'was' if files + records == 1 else 'were'} left out."
-
-
-def _tokens(row: Row) -> int:
-    return row.total.tokens if row.total else 0
 
 
 def _price(row: Row) -> float:
@@ -70,14 +97,13 @@ def _in_dollars(report: Report, rows: Sequence[Row]) -> Iterator[str]:
     That is so for models, for rows with prices of their own, and for a row that only changes the
     text's Unicode form: it is not lossless, but whoever pays for it gets all of their text.
     """
-    rates = {row.price.per_million_tokens for row in rows if row.price}
     eligible = [row for row in rows if row.price and not (row.estimate or loses_text(row.loss))]
-    is_about_money = len(rates) > 1 or any(row.model for row in rows)
-    if not eligible or not (is_about_money or any(row.loss for row in eligible)):
+    changes_form = any(row.loss and row.price and not row.price.example for row in eligible)
+    if not eligible or not (is_about_money(rows) or changes_form):
         return
     best, *rivals = sorted(eligible, key=_price)
     price = _price(best)
-    amount = f"{dollars(price)} for {counted(_tokens(best), 'token')} of input"
+    amount = f"{dollars(price)} for {counted(best.tokens, 'token')} of input"
     if len(rows) == 1:
         yield f"With {best.label}, {report.corpus.name} costs {amount}."
         return
@@ -105,8 +131,9 @@ def _in_dollars(report: Report, rows: Sequence[Row]) -> Iterator[str]:
         yield f"{best.label} changes some of the text to an equivalent Unicode form."
 
 
-def _in_tokens(report: Report, origin: str, rows: Sequence[Row], first: bool) -> Iterator[str]:
-    which = f"{origin} tokenizer" if len(report.rankings) > 1 else "tokenizer"
+def _in_tokens(report: Report, which: str, rows: Sequence[Row]) -> Iterator[str]:
+    origin = rows[0].origin
+    first = origin == next(iter(report.rankings))
     place = f" on {report.corpus.name}" if first else ""
     best = rows[0]
     ranking = report.rankings[origin]
@@ -115,33 +142,47 @@ def _in_tokens(report: Report, origin: str, rows: Sequence[Row], first: bool) ->
         return
     amount = f"{decimal(best.total.tokens_per_char)} tokens a character"
     if report.kind == "cost":
-        amount = f"{counted(_tokens(best), 'token')} for {counted(best.total.chars, 'character')}"
-    if best.price:
+        amount = f"{counted(best.tokens, 'token')} for {counted(best.total.chars, 'character')}"
+    if best.price and not best.price.example:
         amount += f" ({dollars(best.price.total)})"
     if best.only_counts:
         fewest = "the fewest, " if any(row.only_counts for row in rows[1:]) else ""
         yield f"No {which} is known to be lossless{place}. {best.label} takes {fewest}{amount}."
         return
     rivals = [row for row in rows if row.can_win and row.spec != best.spec]
-    behind = [row for row in rivals if _tokens(row) > _tokens(best)]
-    if behind:
-        saved = percent(1 - _tokens(best) / _tokens(behind[0]))
-        amount += f", {saved} fewer than {behind[0].label}"
     name = name_with_recipe(best, rows)
-    yield f"The cheapest lossless {which}{place} is {name}: {amount}."
-    tied = [row.label for row in rivals if row.spec in ranking.tied]
+    effects = report.effects if best.recipe else ()
+    if effects and ranking.tested and not unexplained_rival(rows, effects):
+        yield f"The recipe to use{place} is {name}, the cheapest lossless one: {amount}."
+    else:
+        yield f"The cheapest lossless {which}{place} is {name}: {amount}{_margin(best, rivals)}."
+    tied = [row.label for row in rivals if row.spec in ranking.tied and not _is_twin(row, best)]
     if tied:
         yield f"It is tied with {listed(tied)}: this text cannot tell them apart."
     elif rivals and first and not ranking.tested:
         yield "There are too few documents or articles to test its lead."
+    if effects:
+        yield effects_sentence(effects, rows)
     yield from _where_others_are_cheaper(report, best, rivals, _tokens_in, "takes {} fewer tokens")
-    cheaper = [row for row in rows if _tokens(row) < _tokens(best)]
+    cheaper = [row for row in rows if row.tokens < best.tokens]
     # Losing text always saves tokens, which is no news. A change of Unicode form loses none.
     yield from _cheaper_but_changed([row for row in cheaper if row.loss and row.loss.equivalent])
     count_only = [row.label for row in cheaper if row.only_counts]
     if count_only:
         yield f"{listed(count_only)} would be cheaper, with a loss that cannot be known."
     yield from winner_caution(best.recipe, best.total)
+
+
+def _margin(best: Row, rivals: Sequence[Row]) -> str:
+    behind = [row for row in rivals if row.tokens > best.tokens]
+    if not behind:
+        return ""
+    return f", {percent(1 - best.tokens / behind[0].tokens)} fewer than {behind[0].label}"
+
+
+def _is_twin(row: Row, best: Row) -> bool:
+    """Say whether a row only runs the winner's vocabulary in another library."""
+    return row.borrows_trainer and not differences(row.recipe, best.recipe)
 
 
 def _without_winner(which: str, place: str, rows: Sequence[Row]) -> Iterator[str]:
@@ -181,31 +222,28 @@ def _where_others_are_cheaper(
     if not rivals:
         return
     languages = rivals[0].languages
-    fewest_chars = sum(figures.chars for figures in languages.values()) * _least_share(report)
+    fewest_chars = sum(figures.chars for figures in languages.values()) * least_share(report)
     savings = []
     for tag, figures in languages.items():
         rival = min(rivals, key=partial(cost_in, tag))
-        if figures.chars >= fewest_chars and cost_in(tag, rival) < cost_in(tag, winner):
-            savings.append((1 - cost_in(tag, rival) / cost_in(tag, winner), tag, rival.label))
-    names = {"und-Latn": "Latin-script text", **language_names()}
+        cost = cost_in(tag, winner)
+        saved = 1 - cost_in(tag, rival) / cost if cost else 0
+        if figures.chars >= fewest_chars and saved >= _LEAST_SAVING:
+            savings.append((saved, tag, rival.label))
     for saved, tag, label in sorted(savings, reverse=True)[:_LANGUAGES_NAMED]:
-        yield f"In {names.get(tag, tag)}, {label} {wording.format(percent(saved))}."
+        yield f"In {language_name(tag)}, {label} {wording.format(percent(saved))}."
     if len(savings) > _LANGUAGES_NAMED:
         more = counted(len(savings) - _LANGUAGES_NAMED, "more language")
         yield f"Another row is also cheaper in {more}."
 
 
-def _least_share(report: Report) -> float:
-    """Ignore a few stray lines in another script. Among many languages, each has a small share."""
-    return min(_LEAST_SHARE_OF_TEXT, 0.1 / len(report.corpus.languages))
-
-
-def _unlike_recipes(report: Report, winner: Row, rows: Sequence[Row]) -> Iterator[Block]:
-    rivals = confounded(winner, rows)
-    if not rivals:
+def _unlike_recipes(report: Report, rows: Sequence[Row]) -> Iterator[Block]:
+    winner = rows[0]
+    rival = unexplained_rival(rows, report.effects)
+    if not rival:
         return
-    settings = listed(differences(winner.recipe, rivals[0].recipe))
-    caution = f"{winner.label} and {rivals[0].label} differ in more than one setting: {settings}."
+    settings = listed(differences(winner.recipe, rival.recipe))
+    caution = f"{winner.label} and {rival.label} differ in more than one setting: {settings}."
     if not report.like_for_like:
         yield Text(f"{caution} These trainers cannot be given the same settings.")
         return

@@ -8,7 +8,7 @@ import numpy as np
 
 from harness.base.digest import digest_of
 from harness.base.hashing import keys_of
-from harness.base.text import counted
+from harness.base.text import Aside, counted
 from harness.corpus.document import Shard
 from harness.corpus.entries import catalog
 from harness.corpus.overlap import lines_in
@@ -92,7 +92,7 @@ def choose_lines(
     if steered is not None:
         usable = usable & ~steered
         left_out = left_out & ~steered
-        notes.append("Every row's premium leaves out the lines that steered balance=parity.")
+        notes.append(Aside("Every row's premium leaves out the lines that steered balance=parity."))
     if not usable.any():
         notes.append(
             f"No premium: every line of {parallel.name} is in the train text or outside {part}. "
@@ -100,10 +100,11 @@ def choose_lines(
         )
         return AlignedLines(notes=notes)
     if left_out.any():
-        notes.append(
+        note = (
             f"The premium leaves out {counted(int(left_out.sum()), 'line')} of {parallel.name} "
             f"found in the train text or outside {part}."
         )
+        notes.append(Aside(note))
     summary = ParallelSummary(
         name=parallel.name,
         reference=parallel.reference,

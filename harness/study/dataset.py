@@ -254,6 +254,7 @@ def _summary(
         bad_records=survey.log.bad_records,
         credits=tuple(dict.fromkeys(credits)),
         extractors=dict(sorted(plan.extractors.items())),
+        chars=survey.chars,
     )
 
 

@@ -12,8 +12,10 @@ from harness.base import progress
 from harness.base.figures import listed
 from harness.base.files import scratch_folder
 from harness.base.progress import Advance
+from harness.base.text import Aside
 from harness.base.threads import core_count, in_background
 from harness.base.work_cache import Cache, Files
+from harness.catalog.kinds import adapter
 from harness.corpus.document import Shard
 from harness.corpus.slices import slices
 from harness.measure.bulk import EngineDiffers
@@ -32,6 +34,7 @@ _MOST_DEFAULT_JOBS = 8
 _SHORT_JOB_BYTES = 500_000
 _BYTES_A_WORKER = 2_000_000
 _SLOW_ENCODER_WEIGHT = 20
+_SLOW_ENGINE_WEIGHT = 5
 
 
 class Executor:
@@ -118,7 +121,7 @@ class Executor:
 
         If the engine differs from the library, `work` runs again from the start, with the library.
         """
-        if not self.fast_engine or size < BULK_BYTES or handle.is_object:
+        if not self.fast_engine or handle.is_object or size < _least_for_engine(handle):
             return work(handle)
         bulk = replace(handle, bulk=True)
         naming = self.local.submit(partial(tasks.engine_name, self._for_here(bulk)), handle.name)
@@ -190,21 +193,28 @@ class ShardResults(Iterable[T]):
             self._advance(size)
 
 
+def _least_for_engine(handle: Handle) -> int:
+    if adapter(handle.spec.kind).slow_engine:
+        return BULK_BYTES * _SLOW_ENGINE_WEIGHT
+    return BULK_BYTES
+
+
 def engine_notes(used: Mapping[str, tuple[str, bool]], what: str = "the text") -> list[str]:
     """Say which faster engine counted `what`, and for which rows, from `engines_used`."""
     rows = defaultdict(list)
     for row, (name, agreed) in sorted(used.items()):
         rows[name, agreed].append(row)
-    notes = []
+    notes: list[str] = []
     for (name, agreed), specs in rows.items():
         if agreed:
-            notes.append(
+            note = (
                 f"{name} counted {what} for {listed(specs)}. Their own library checked a "
                 "sample. With --engine library, it counts everything."
             )
         else:
-            notes.append(
+            note = (
                 f"{name} differed from the library of {listed(specs)} on a sample, so the "
                 f"library counted all of {what}."
             )
+        notes.append(Aside(note))
     return notes

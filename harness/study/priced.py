@@ -18,7 +18,7 @@ from harness.errors import HarnessError, InputError
 from harness.protocol import RowOptions, Spec
 from harness.study.hosted import Handles, resolve_model
 from harness.study.option_groups import PricedOptions
-from harness.study.tokenizers import expanded
+from harness.study.tokenizers import expanded, row_name
 from harness.workers.handle import Handle
 
 
@@ -41,6 +41,8 @@ class PricedTokenizer:
     """If a pattern gave it: its `model_key`, which the model has at every host."""
     rank: int | None = None
     """Its place by price among such rows, once they have been counted."""
+    example: str | None = None
+    """The model whose price it borrows, as a production tokenizer has none of its own."""
 
 
 def priced_tokenizers(
@@ -89,6 +91,29 @@ def _can_run(priced: PricedTokenizer, logged: Collection[str]) -> bool:
     if priced.model and priced.model.name.lower() in logged:
         return True
     return bool(logged and priced.pricing.listing)
+
+
+def with_example_price(priced: PricedTokenizer) -> PricedTokenizer:
+    """Price a production tokenizer as its example model, unless the row has a model or a price."""
+    entry = entry_of(priced.handle.spec)
+    pricing = priced.pricing
+    if priced.model or pricing.has_price or not (entry and entry.example):
+        return priced
+    model = find_model(entry.example, pricing.day)
+    if not model:
+        return priced
+    pricing = _with_listed_price(pricing, model)
+    return replace(priced, pricing=pricing, example=entry.example) if pricing.has_price else priced
+
+
+def with_example_prices(
+    wanted: Sequence[PricedTokenizer], options: PricedOptions
+) -> list[PricedTokenizer]:
+    """Do so for the rows that `production` or the defaults gave, which the user did not name."""
+    named = set(map(row_name, options.tokenizers))
+    return [
+        priced if priced.handle.name in named else with_example_price(priced) for priced in wanted
+    ]
 
 
 def one_for_each_tokenizer(wanted: Sequence[PricedTokenizer]) -> list[PricedTokenizer]:
@@ -162,13 +187,9 @@ def _priced(
         return PricedTokenizer(
             handle, pricing, row.label or handle.spec.text, reasoning=row.reasoning
         )
-    listing = model.listing
-    if listing:
-        if not pricing.window:
-            pricing = replace(pricing, window=listing.window, input_limit=model.input_limit)
-        if listing.has_price(common.day):
-            listed_on = day_of_prices(listing, (model.name,), common.day)
-            pricing = replace(pricing, listing=listing, listed_on=listed_on)
+    if model.listing and not pricing.window:
+        pricing = replace(pricing, window=model.listing.window, input_limit=model.input_limit)
+    pricing = _with_listed_price(pricing, model)
     notes = list(model.notes)
     if pricing.input_price is None and not pricing.listing:
         notes.append(model.why_no_price)
@@ -182,6 +203,14 @@ def _priced(
         notes=tuple(notes),
         reasoning=row.reasoning,
     )
+
+
+def _with_listed_price(pricing: Pricing, model: HostedModel) -> Pricing:
+    listing = model.listing
+    if not (listing and listing.has_price(pricing.day)):
+        return pricing
+    listed_on = day_of_prices(listing, (model.name,), pricing.day)
+    return replace(pricing, listing=listing, listed_on=listed_on)
 
 
 def _of_model(typed: str, common: Pricing, shared: Handles) -> PricedTokenizer:

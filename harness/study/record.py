@@ -34,6 +34,8 @@ class CorpusSummary:
     """With `--mix`, each language's share of the text that was trained on."""
     extractors: Mapping[str, str] = field(default_factory=dict)
     """The version of each library that took text out of documents such as PDF."""
+    chars: int | None = None
+    """The characters in all the parts. None for a log of which no text was read."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +70,8 @@ def record_of(
     settings = options.settings() | dict(resolved)
     libraries = versions(handles) | dict(summary.extractors)
     has_model = any(handle.spec.row.model or handle.spec.model for handle in handles)
-    if settings.get("models") or has_model or (isinstance(options, PricedOptions) and not handles):
+    has_prices = settings.get("models") or settings.get("price_date")
+    if has_prices or has_model or (isinstance(options, PricedOptions) and not handles):
         libraries["genai-prices"] = version_of("genai-prices")
     return {
         "kind": options.command,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pkgutil import resolve_name
 from typing import Any, Protocol
 
+from harness.base.text import Aside
 from harness.base.version import VERSION
 from harness.catalog.kinds import adapter, library_versions
 from harness.catalog.production import entry_of
@@ -13,9 +14,10 @@ from harness.errors import InputError
 from harness.workers.handle import Handle
 
 DEFAULT_TRAINERS = ("local", "tiktoken", "hf", "sentencepiece")
-DEFAULT_TRAINED = (*DEFAULT_TRAINERS, "sentencepiece,preset=library")
+DEFAULT_TRAINED = (*DEFAULT_TRAINERS, "sentencepiece,preset=library", "local,pattern=cl100k")
+"""The last differs from `local` in its pattern alone, as `hf` does in its library alone."""
 DEFAULT_COUNTER = "tiktoken:o200k_base"
-DEFAULT_PRETRAINED = ("hf:openai-community/gpt2", "tiktoken:cl100k_base", DEFAULT_COUNTER)
+DEFAULT_PRETRAINED = (DEFAULT_COUNTER, "qwen3", "deepseek-v4", "gemma-3")
 
 
 class TokenizerObject(Protocol):
@@ -125,7 +127,8 @@ def remarks(handles: Sequence[Handle]) -> list[str]:
         notes += spec.notes
         remark = adapter(spec.kind).remark(spec)
         if remark:
-            notes.append(f"{spec.text} {remark}")
+            note = f"{spec.text} {remark}"
+            notes.append(Aside(note) if spec.trained else note)
         notes.append(adapter(spec.kind).notice)
     return [note for note in dict.fromkeys(notes) if note]
 

@@ -8,8 +8,7 @@ from typing import Any
 
 from harness.base.figures import dollars
 from harness.base.threads import in_background
-from harness.catalog.models import find_model
-from harness.catalog.production import GROUP, entry_of
+from harness.catalog.production import GROUP
 from harness.catalog.rates import input_dollars
 from harness.commands.explain import Explained, Explainer, row_or_failure
 from harness.measure.loss import loses_text
@@ -17,7 +16,7 @@ from harness.output.token_view import token_view
 from harness.report.labels import short_names
 from harness.study.hosted import refuse_patterns
 from harness.study.option_groups import PricedOptions
-from harness.study.priced import PricedTokenizer, priced_tokenizers
+from harness.study.priced import PricedTokenizer, priced_tokenizers, with_example_price
 from harness.study.tokenizers import remarks, require_loaded
 
 DEFAULT_SERVED = (GROUP, "claude-3", "claude-4.7")
@@ -32,7 +31,7 @@ class Served:
         self.name = _name_of(priced)
         self._label = label
         self.notes = remarks([priced.handle])
-        self._priced = _with_example_price(priced)
+        self._priced = with_example_price(priced)
         self.loading: Future[Explainer] = in_background(partial(_warmed_up, priced))
 
     def state(self) -> dict[str, Any]:
@@ -102,15 +101,3 @@ def _warmed_up(priced: PricedTokenizer) -> Explainer:
     explainer = Explainer(priced.handle)
     explainer.row("a 가")
     return explainer
-
-
-def _with_example_price(priced: PricedTokenizer) -> PricedTokenizer:
-    """Price a production tokenizer as its example model, since a family has no price."""
-    entry = entry_of(priced.handle.spec)
-    if priced.model or not (entry and entry.example):
-        return priced
-    model = find_model(entry.example)
-    pricing = priced.pricing
-    if model and model.listing and model.listing.has_price(pricing.day):
-        return replace(priced, pricing=replace(pricing, listing=model.listing))
-    return priced

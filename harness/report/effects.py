@@ -1,0 +1,76 @@
+"""What one setting of a recipe is worth, from two trained rows that differ in nothing else."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from harness.base.figures import listed, percent
+from harness.report.ranking import are_tied, by_tokens
+from harness.report.recipes import confounded, differences, short_value
+from harness.report.rows import Row
+from harness.study.runner import Measurement
+
+_NOUNS = {"trainer": "library", "pattern": "pattern", "method": "method"}
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The share of tokens that the row `better` saves over `worse`, by one setting."""
+
+    setting: str
+    better: str
+    worse: str
+    saving: float
+    tied: bool
+    """Whether this text cannot tell the two apart."""
+
+
+def find_effects(
+    rows: Sequence[Row], measured: Mapping[str, Measurement], seed: int
+) -> tuple[Effect, ...]:
+    """Measure each setting alone, where the best recipe differs from a rival in several."""
+    recipes = sorted((row for row in rows if row.recipe and row.can_win), key=by_tokens)
+    if not (recipes and confounded(recipes[0], recipes)):
+        return ()
+    effects: dict[str, Effect] = {}
+    for better, worse in combinations(recipes, 2):
+        settings = differences(better.recipe, worse.recipe)
+        if len(settings) == 1 and settings[0] not in effects:
+            saving = 1 - better.ranked_tokens / worse.ranked_tokens
+            tied = are_tied(worse, better, measured, seed)
+            effects[settings[0]] = Effect(settings[0], better.spec, worse.spec, saving, tied)
+    return tuple(effects.values())
+
+
+def unexplained_rival(rows: Sequence[Row], effects: Sequence[Effect]) -> Row | None:
+    """Find the first row's nearest rival that differs in several settings, unless each is measured.
+
+    `rows` are in order of merit.
+    """
+    winner = rows[0]
+    rivals = confounded(winner, rows)
+    if not (winner.can_win and rivals):
+        return None
+    rival = rivals[0]
+    recipes = {row.spec: row.recipe for row in rows}
+    compared = {
+        effect.setting: {recipes[spec][effect.setting] for spec in (effect.better, effect.worse)}
+        for effect in effects
+    }
+    for setting in differences(winner.recipe, rival.recipe):
+        if compared.get(setting) != {winner.recipe[setting], rival.recipe[setting]}:
+            return rival
+    return None
+
+
+def effects_sentence(effects: Sequence[Effect], rows: Sequence[Row]) -> str:
+    recipes = {row.spec: row.recipe for row in rows}
+    clauses = []
+    for effect in effects:
+        setting = effect.setting
+        better = short_value(recipes[effect.better][setting])
+        worse = short_value(recipes[effect.worse][setting])
+        pair = f"{better} against {worse}, a tie" if effect.tied else f"{better} against {worse}"
+        noun = _NOUNS.get(setting, f"setting {setting}")
+        clauses.append(f"the {noun} is worth {percent(effect.saving)} ({pair})")
+    return f"All else being equal, {listed(clauses)}."
