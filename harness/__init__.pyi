@@ -322,7 +322,7 @@ def compare(
 
     A spec without a source, such as `hf`, is trained on the train part. One with a source, such
     as `tiktoken:o200k_base`, is loaded, and so is a model's. With neither tokenizers nor models,
-    every trainer and three pretrained tokenizers are compared. A tokenizer that loses text never
+    every trainer and four production tokenizers are compared. A tokenizer that loses text never
     wins, however few its tokens.
 
         report = harness.compare("zh_wiki", ["local", "sentencepiece"], vocab_size=16_000)
@@ -422,6 +422,8 @@ def cost(
 
     It gives tokens, dollars, the documents that overflow the context window, and any text that a
     tokenizer loses. Nothing is trained and nothing is held out. Text is priced as input.
+    With neither tokenizers nor models, four production tokenizers are measured. They and those of
+    `production` are each priced as an example model.
 
         report = harness.cost("docs/", models="gpt-4o")
         print(report.tokenizers[0].price.total)
@@ -702,7 +704,7 @@ def explain(
 ) -> Explanation:
     """Show the tokens that each tokenizer makes of one text, and anything that it changes or loses.
 
-    With neither tokenizers nor models, three pretrained tokenizers are shown.
+    With neither tokenizers nor models, four production tokenizers are shown.
 
         print(harness.explain("회의실 예약", ["tiktoken:cl100k_base", "tiktoken:o200k_base"]))
 

@@ -26,6 +26,7 @@ PYTHON_GUIDES = {"adapters.md", "local-bpe.md", "python-api.md"}
 
 # The tokenizers that a page's console examples download, besides tiktoken:o200k_base.
 DOWNLOADS = {
+    "README.md": ["qwen3", "deepseek-v4", "gemma-3"],
     "better-vocabularies.md": ["hf:openai-community/gpt2"],
     "cost.md": ["claude-3"],
     "inspect.md": ["hf:HuggingFaceTB/SmolLM2-135M-Instruct"],
@@ -74,6 +75,8 @@ def test_a_guide_opens_with_an_example(page):
 def test_console_examples_print_what_they_show(page, tmp_path):
     for spec in ["tiktoken:o200k_base", *DOWNLOADS.get(page.name, [])]:
         pretrained(spec)
+    if page.name == "README.md":
+        corpus_texts("zh_wiki")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (tmp_path / "homework.json").write_text(blocks("docs/learn-bpe.md", "json")[0])
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

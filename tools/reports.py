@@ -20,6 +20,7 @@ from tools.health import health_files
 
 PUBLISHED = Path(__file__).resolve().parents[1] / "reports"
 ACCURACY = "accuracy"
+PRICE_DATE = "2026-12-01"
 # These are no single command's result, and write their own files.
 COMPOSED = {ACCURACY: accuracy_files, "health": health_files}
 PRETRAINED = [
@@ -67,10 +68,12 @@ REPORTS: dict[str, Callable[[], CorpusResult]] = {
         "ntrex",
         models=[e.example for e in production_tokenizers().values() if e.example and e.tested],
         languages="en,zh-Hans,zh-Hant,ko,ja",
-        price_date="2026-12-01",
+        price_date=PRICE_DATE,
     ),
     "cost-cjk": lambda: harness.cost("ntrex", PRETRAINED, languages="en,zh-Hans,zh-Hant,ko,ja"),
-    "cost-all-languages": lambda: harness.cost("ntrex", PRETRAINED, languages="all"),
+    "cost-all-languages": lambda: harness.cost(
+        "ntrex", "production", languages="all", price_date=PRICE_DATE
+    ),
     "better-vocabularies": lambda: harness.compare("wiki", METHODS, vocab_size=16_000, on="test"),
     "ko-sweep": korean_sweep,
     "limits-ko_wiki": lambda: harness.probe("ko_wiki"),

@@ -28,7 +28,7 @@ ADDED_LATER = {
     "rank own_requests prices_only_requests unlogged_input_tokens unlogged_output_tokens saving",
     "BitsPerByte": "tokenizer_credits",
     "Context": "input_limit",
-    "CorpusSummary": "mix extractors chars",
+    "CorpusSummary": "mix extractors",
     "LossReport": "equivalent",
     "Metrics": "prompt_break_rate renyi_efficiency_seen",
     "Paid": "complete repeats requests_without_time requests_at_own_charge summed_rows "
@@ -36,7 +36,7 @@ ADDED_LATER = {
     "Premium": "equivalent",
     "Price": "languages whose day output_per_million_tokens off_peak peak example",
     "Probe": "tokenizer_credits",
-    "Report": "tokenizer_credits like_for_like effects",
+    "Report": "tokenizer_credits like_for_like effects corpus_chars",
     "Row": "excerpt recipe special_texts label estimate factor rank standing",
     "Series": "recipe",
     "Sweep": "tokenizer_credits",

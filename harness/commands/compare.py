@@ -9,7 +9,7 @@ from harness.base.job import job
 from harness.base.option import option
 from harness.corpus.document import ReadLog
 from harness.errors import HarnessError
-from harness.report.effects import unexplained_rival
+from harness.report.effects import unexplained
 from harness.report.ranking import by_tokens
 from harness.report.recipes import like_for_like
 from harness.report.result import Report, Timing, report_of
@@ -87,11 +87,11 @@ def compare(options: CompareOptions) -> Report:
 
 def _like_for_like_command(options: CompareOptions, report: Report) -> str | None:
     """Give the command that trains others with the winner's settings, if the run left that open."""
-    trained = [row for row in report.tokenizers if row.recipe and row.can_win]
-    rows = sorted(trained, key=by_tokens)
-    if not (rows and unexplained_rival(rows, report.effects)):
+    rows = [row for row in report.tokenizers if row.recipe and row.can_win]
+    if not rows:
         return None
-    alike = like_for_like(rows[0], rows)
+    winner = min(rows, key=by_tokens)
+    alike = like_for_like(winner, unexplained(winner, rows, report.effects))
     if not alike:
         return None
     return options.command_line({**report.settings, "tokenizers": alike, "models": None})

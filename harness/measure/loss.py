@@ -42,6 +42,11 @@ class Loss:
         self.places = sorted({*self.places, *other.places})[:PLACES_KEPT]
 
 
+def is_equivalent(text: str, decoded: str) -> bool:
+    """Say whether two texts differ at most in their Unicode form."""
+    return unicodedata.normalize("NFD", text) == unicodedata.normalize("NFD", decoded)
+
+
 class LossFinder:
     def __init__(self, tokenizer: BaseTokenizer) -> None:
         self._tokenizer = tokenizer
@@ -52,7 +57,7 @@ class LossFinder:
         source = _character_counts(text)
         returned = _character_counts(decoded)
         lost = source - returned
-        equivalent = unicodedata.normalize("NFD", text) == unicodedata.normalize("NFD", decoded)
+        equivalent = is_equivalent(text, decoded)
         if equivalent or all(character.isspace() for character in lost):
             normalised_away = lost
         else:

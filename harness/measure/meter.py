@@ -15,7 +15,7 @@ from harness.measure.batch import Batch, Spellings, Texts
 from harness.measure.bulk import BulkEncoder, Encoded, EngineDiffers
 from harness.measure.conversations import ConversationLengths
 from harness.measure.counts import CountEncoder
-from harness.measure.loss import LossFinder
+from harness.measure.loss import LossFinder, is_equivalent
 from harness.measure.stored_shard import batches_of
 from harness.measure.tally import Tally
 from harness.measure.token_facts import TokenFacts
@@ -59,6 +59,22 @@ class Meter(threading.local):
                 sums[batch.language, "tokens"] += len(self._encode(batch, decode=False).ids)
                 sums[batch.language, "chars"] += int(batch.chars.sum())
         return sums
+
+    def count_aligned(self, shard: Shard) -> dict[str, Tally]:
+        """Tally only what a premium needs: the tokens by bucket, and whether text changed."""
+        tallies: dict[str, Tally] = defaultdict(Tally)
+        for together in batches_of(shard):
+            for batch in together:
+                _, lengths, changed = self._encode(batch, decode=True)
+                tally = tallies[batch.language]
+                tally.has_ids = not isinstance(self.tokenizer, TokenCounter)
+                intact = len(lengths) - len(changed)
+                tally.sums.update(tokens=int(lengths.sum()), documents=len(lengths), intact=intact)
+                np.add.at(tally.bucket_tokens, batch.buckets, lengths)
+                tally.loss.equivalent &= all(
+                    is_equivalent(batch.text(at), decoded) for at, decoded in changed.items()
+                )
+        return dict(tallies)
 
     def lengths(self, shard: Shard) -> Iterator[tuple[Document, int]]:
         """Give each document with its number of tokens."""

@@ -1,16 +1,26 @@
 """The answer on aligned text in many languages, where a sum would follow the most expensive."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from harness.base.figures import BLANK, dollars, format_count, listed, percent
 from harness.base.text import counted
 from harness.output.blocks import Block, Table, WordColumn
-from harness.report.columns import Columns, multiple, name_of, price_columns, with_price_source
+from harness.report.columns import (
+    Columns,
+    multiple,
+    name_of,
+    premium_cell,
+    price_columns,
+    with_price_source,
+)
 from harness.report.languages import language_name, reference_name, with_tag
 from harness.report.ranking import costs_by_language, is_about_money
+from harness.report.recipes import winner_caution
 from harness.report.result import Report
 from harness.report.rows import Row, Standing
+from harness.report.trained_verdict import effects_sentence
 
 
 def _mean(in_dollars: bool, row: Row) -> float:
@@ -62,12 +72,17 @@ def board_verdict(report: Report, which: str, rows: Sequence[Row]) -> Iterator[s
     fairest = min([best, *rivals], key=_worst_premium)
     if fairest is not best:
         yield f"That of {fairest.label} is the lowest: {_worst(report, fairest)}."
+    if best.recipe and report.effects:
+        yield effects_sentence(report.effects, rows)
+    yield from winner_caution(best.recipe, best.total)
 
 
 def _languages_won(best: Row, rival: Row) -> str:
     if _won(rival) > _won(best):
         return f"But {rival.label} wins more languages: {_won(rival):,} against {_won(best):,}."
-    return f"It wins {counted(_won(best), 'language')}, and {rival.label} {_won(rival):,}."
+    if not _won(rival):
+        return "It wins every language."
+    return f"It wins {counted(_won(best), 'language')}, and no other more than {_won(rival):,}."
 
 
 def _worst(report: Report, row: Row) -> str:
@@ -95,11 +110,14 @@ def board_table(report: Report, rows: Sequence[Row]) -> Table:
     }
     lines = counted(rows[0].languages[report.reference].documents, "aligned line")
     title = f"{lines}: the geometric mean over {counted(len(rows[0].languages), 'language')}"
+    origins = {row.origin for row in rows}
+    if len(origins) < len(report.rankings):
+        title = f"{rows[0].origin.capitalize()}, on {title}"
     title = with_price_source(title, report, rows)
     in_order = [*first, *(row for row in rows if row not in first)]
-    return Table.of(
-        title, in_order, columns | price_columns(rows), break_names=True
-    ).without_blank_columns()
+    cells = columns | price_columns(rows)
+    table = Table.of(title, in_order, cells, break_names=True).without_blank_columns()
+    return replace(table, spare=["whose price"])
 
 
 def cheapest_by_language(rows: Sequence[Row]) -> list[Block]:
@@ -114,8 +132,8 @@ def cheapest_by_language(rows: Sequence[Row]) -> list[Block]:
         cost = {label: own[tag] for label, own in costs.items()}
         least = min(cost.values())
         winners = [label for label in cost if cost[label] == least]
-        premium = by_label[winners[0]].premium[tag].ratio
-        line = [with_tag(tag), listed(winners), show(least), multiple(premium)]
+        premium = premium_cell(tag, by_label[winners[0]])
+        line = [with_tag(tag), listed(winners), show(least), premium]
         lines.append(line + _runner_up(cost, least))
     unit = "dollars" if is_about_money(rows) else "tokens"
     columns = [

@@ -4,13 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from harness.base.figures import listed, percent
 from harness.report.ranking import are_tied, by_tokens
-from harness.report.recipes import confounded, differences, short_value
+from harness.report.recipes import confounded, differences
 from harness.report.rows import Row
 from harness.study.runner import Measurement
-
-_NOUNS = {"trainer": "library", "pattern": "pattern", "method": "method"}
 
 
 @dataclass(frozen=True)
@@ -42,35 +39,18 @@ def find_effects(
     return tuple(effects.values())
 
 
-def unexplained_rival(rows: Sequence[Row], effects: Sequence[Effect]) -> Row | None:
-    """Find the first row's nearest rival that differs in several settings, unless each is measured.
-
-    `rows` are in order of merit.
-    """
-    winner = rows[0]
-    rivals = confounded(winner, rows)
-    if not (winner.can_win and rivals):
-        return None
-    rival = rivals[0]
+def unexplained(winner: Row, rows: Sequence[Row], effects: Sequence[Effect]) -> list[Row]:
+    """Find the rivals that differ from the winner in several settings, not all measured alone."""
     recipes = {row.spec: row.recipe for row in rows}
     compared = {
         effect.setting: {recipes[spec][effect.setting] for spec in (effect.better, effect.worse)}
         for effect in effects
     }
-    for setting in differences(winner.recipe, rival.recipe):
-        if compared.get(setting) != {winner.recipe[setting], rival.recipe[setting]}:
-            return rival
-    return None
 
+    def is_explained(rival: Row) -> bool:
+        return all(
+            compared.get(setting) == {winner.recipe[setting], rival.recipe[setting]}
+            for setting in differences(winner.recipe, rival.recipe)
+        )
 
-def effects_sentence(effects: Sequence[Effect], rows: Sequence[Row]) -> str:
-    recipes = {row.spec: row.recipe for row in rows}
-    clauses = []
-    for effect in effects:
-        setting = effect.setting
-        better = short_value(recipes[effect.better][setting])
-        worse = short_value(recipes[effect.worse][setting])
-        pair = f"{better} against {worse}, a tie" if effect.tied else f"{better} against {worse}"
-        noun = _NOUNS.get(setting, f"setting {setting}")
-        clauses.append(f"the {noun} is worth {percent(effect.saving)} ({pair})")
-    return f"All else being equal, {listed(clauses)}."
+    return [rival for rival in confounded(winner, rows) if not is_explained(rival)]

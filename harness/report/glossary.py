@@ -13,6 +13,8 @@ GLOSSARY = {
     "known. Two tokenizers are tied when the interval of their difference holds 0.",
     "premium": "Tokens in a language over tokens in the reference language, on the same "
     "sentences: the only fair cost comparison across languages. Its Gini is 0 when all are equal.",
+    "geometric mean": "An average in which 1% more tokens counts the same in every language. A sum "
+    "would follow the few most expensive ones.",
 }
 
 

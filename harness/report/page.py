@@ -52,6 +52,7 @@ def report_page(report: Report) -> Page:
         *answer,
         *brief.main_table(report, rows),
         *caveats,
+        *timing_blocks(report),
         *brief.credits_and_command(report),
     ]
     what = "Tokenizers compared on" if report.kind == "compare" else "The token cost of"
@@ -101,11 +102,12 @@ def _details(report: Report, rows: Sequence[Row]) -> list[Block]:
     ]
     if notes:
         blocks.append(Bullets(notes))
+    terms = [term for term in glossary.GLOSSARY if report.is_board or term != "geometric mean"]
     return [
         *blocks,
         *loss_blocks(rows),
         *detail_blocks(report, rows),
-        *glossary.how_to_read(glossary.GLOSSARY),
+        *glossary.how_to_read(terms),
         *ending.reproduce(report, report.parallel.credits if report.parallel else ()),
     ]
 
@@ -125,6 +127,8 @@ def _total_record(row: Row) -> dict[str, Value]:
         record["price"] = row.price.total
     if row.context:
         record |= scalars(row.context)
+    if row.standing:
+        record |= {f"standing_{name}": value for name, value in scalars(row.standing).items()}
     return record
 
 

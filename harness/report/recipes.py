@@ -71,10 +71,10 @@ def confounded(winner: Row, rows: Sequence[Row]) -> list[Row]:
     return [row for row in rows if row.can_win and len(differences(winner.recipe, row.recipe)) > 1]
 
 
-def like_for_like(winner: Row, rows: Sequence[Row]) -> list[str]:
+def like_for_like(winner: Row, rivals: Sequence[Row]) -> list[str]:
     """List specs that each differ from the winner in one setting: its trainer, if that can be."""
     variants: dict[str, str] = {}
-    for rival in confounded(winner, rows):
+    for rival in rivals:
         for name in differences(winner.recipe, rival.recipe):
             kind = parse_spec((rival if name == "trainer" else winner).spec).kind
             spec = _spec_for(kind, {**winner.recipe, name: rival.recipe[name]})

@@ -30,6 +30,9 @@ if TYPE_CHECKING:
 
 Recount = Callable[[], "pandas.DataFrame"]
 
+# Fewer special tokens than this hardly move a count, however they are read.
+_RARE_SPECIAL_SHARE = 0.001
+
 
 @dataclass(frozen=True)
 class Timing:
@@ -49,6 +52,8 @@ class Report(CorpusResult):
     """Trained and pretrained tokenizers are ranked apart."""
     stages: Mapping[str, str | None]
     """The text that training, the figures and the premium each used."""
+    corpus_chars: int
+    """The characters in all the parts of the corpus."""
     parallel: ParallelSummary | None
     tokenizers: tuple[Row, ...]
     like_for_like: str | None = None
@@ -77,6 +82,12 @@ class Report(CorpusResult):
     def reference(self) -> str:
         """The language that premiums are multiples of. It is empty if there are none."""
         return self.parallel.reference if self.parallel else ""
+
+    @property
+    def measured_part(self) -> str:
+        """What the figures and prices are of, in words."""
+        part = self.stages["figures"]
+        return "the text" if part == "all" else f"the {part} part"
 
     def by_origin(self, rows: Sequence[Row]) -> list[list[Row]]:
         """Part the trained rows from the pretrained, since they are ranked apart."""
@@ -163,6 +174,7 @@ def report_of(
             "figures": study.part,
             "premium": parallel.name if parallel else None,
         },
+        corpus_chars=study.dataset.chars,
         parallel=parallel,
         tokenizers=tuple(rows),
         effects=find_effects(rows, ran, runner.seed),
@@ -209,17 +221,19 @@ def _row_notes(wanted: Sequence[PricedTokenizer], rows: Sequence[Row], size: int
 
 def _special_notes(rows: Sequence[Row], settings: Mapping[str, Any]) -> Iterable[str]:
     """Say where the text holds special tokens, once for all the rows that found the same."""
-    by_finding: dict[str, list[str]] = {}
+    by_finding: dict[str, list[Row]] = {}
     for row in rows:
         found = Counter(row.special_texts)
         if found:
             most_common = ", ".join(f"{text} ×{n:,}" for text, n in found.most_common(3))
             finding = f"{counted(found.total(), 'special token')} ({most_common})"
-            by_finding.setdefault(finding, []).append(row.label)
+            by_finding.setdefault(finding, []).append(row)
     if settings.get("allow_special"):
         how = "Each was counted as one token."
     else:
         how = "Such text is counted as characters, unless you give cost --allow-special."
-    for finding, names in by_finding.items():
-        whose = listed(list(short_names(names).values()))
-        yield f"The text holds {finding} of {whose}. {how}"
+    for finding, alike in by_finding.items():
+        whose = listed(list(short_names(row.label for row in alike).values()))
+        note = f"The text holds {finding} of {whose}. {how}"
+        are_rare = sum(alike[0].special_texts.values()) < alike[0].tokens * _RARE_SPECIAL_SHARE
+        yield Aside(note) if are_rare else note

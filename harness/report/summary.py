@@ -39,7 +39,7 @@ def corpus_size(report: Report) -> list[Block]:
         return []
     parts = listed([f"{count:,} {part}" for part, count in corpus.documents.items()])
     documents = counted(sum(corpus.documents.values()), "document")
-    return [Text(f"The corpus has {corpus.chars:,} characters in {documents}: {parts}.")]
+    return [Text(f"The corpus has {report.corpus_chars:,} characters in {documents}: {parts}.")]
 
 
 def measured_text(report: Report, row: Row) -> str:
@@ -128,7 +128,9 @@ def _overflow_note(rows: Sequence[Row]) -> Iterator[str]:
 def _price_table(report: Report, rows: Sequence[Row]) -> list[Block]:
     """Give each row's dollars and overflow, cheapest first, if any row has a price or a limit."""
     rows = sorted(rows, key=lambda row: (not row.price, row.price.total if row.price else 0))
-    title = "Price as input" if any(row.price for row in rows) else "What fits"
+    title = "What fits"
+    if any(row.price for row in rows):
+        title = "Price as input" if report.kind == "cost" else f"Price of {report.measured_part}"
     shown = [row for row in rows if row.price or (row.context and row.context.limit)]
     table = Table.of(
         columns.with_price_source(title, report, rows),

@@ -7,17 +7,23 @@ from functools import partial
 from harness.base.figures import decimal, dollars, listed, percent
 from harness.base.text import counted
 from harness.measure.loss import loses_text
-from harness.output.blocks import Block, Code, Text
+from harness.output.blocks import Block, Text
 from harness.report.board import board_verdict, contenders
-from harness.report.effects import effects_sentence, unexplained_rival
 from harness.report.languages import language_name, least_share
 from harness.report.losses import cheaper_but_changed, cheaper_but_estimated
 from harness.report.money import two_rates
 from harness.report.peak_hours import peak_hours_verdict
 from harness.report.ranking import is_about_money
-from harness.report.recipes import differences, name_with_recipe, winner_caution
+from harness.report.recipes import name_with_recipe, winner_caution
 from harness.report.result import Report
 from harness.report.rows import Row
+from harness.report.trained_verdict import (
+    effects_sentence,
+    is_twin,
+    trained_against_pretrained,
+    unlike_recipes,
+    unlike_rival,
+)
 
 _LANGUAGES_NAMED = 2
 _LEAST_SAVING = 0.01
@@ -33,9 +39,9 @@ def verdict_blocks(report: Report, rows: Sequence[Row]) -> list[Block]:
     blocks: list[Block] = [Text(" ".join(first), strong=True)]
     if len(groups) > 1:
         trained, pretrained = groups
-        second = [*_answer(report, pretrained), *_trained_against_pretrained(trained, pretrained)]
+        second = [*_answer(report, pretrained), *trained_against_pretrained(trained, pretrained)]
         blocks.append(Text(" ".join(second)))
-    return [*blocks, *_unlike_recipes(report, groups[0])]
+    return [*blocks, *unlike_recipes(report, groups[0])]
 
 
 def _answer(report: Report, rows: Sequence[Row]) -> Iterator[str]:
@@ -47,34 +53,19 @@ def _answer(report: Report, rows: Sequence[Row]) -> Iterator[str]:
     if is_about_money(rows):
         yield from peak_hours_verdict(two_rates(rows))
     else:
-        yield from _at_example_prices(rows)
+        yield from _at_example_prices(report, rows)
 
 
-def _trained_against_pretrained(trained: Sequence[Row], pretrained: Sequence[Row]) -> Iterator[str]:
-    """Relate the best of each table in one sentence."""
-    ours = trained[0]
-    theirs = pretrained[0]
-    if not (ours.can_win and theirs.can_win):
-        return
-    change = ours.ranked_tokens / theirs.ranked_tokens - 1
-    amount = f"{percent(abs(change))} {'more' if change > 0 else 'fewer'} tokens"
-    yield (
-        f"Trained on this corpus, a vocabulary of {ours.vocab_size:,} takes {amount} here than "
-        f"{theirs.label} does with {theirs.vocab_size:,}."
-    )
-
-
-def _at_example_prices(rows: Sequence[Row]) -> Iterator[str]:
+def _at_example_prices(report: Report, rows: Sequence[Row]) -> Iterator[str]:
     """Give the range of the dollars. It names no winner, since the examples are unlike models."""
-    prices = sorted(
-        (row.price.total, row.price.example) for row in rows if row.price and row.price.example
-    )
-    if len(prices) > 1:
-        low, cheapest = prices[0]
-        high, most_expensive = prices[-1]
+    prices = [row.price for row in rows if row.price and not loses_text(row.loss)]
+    examples = sorted((price for price in prices if price.example), key=lambda price: price.total)
+    if len(examples) > 1:
+        low = examples[0]
+        high = examples[-1]
         yield (
-            f"With one example model for each tokenizer, the text costs from {dollars(low)} "
-            f"({cheapest}) to {dollars(high)} ({most_expensive}) as input."
+            f"With one example model for each tokenizer, {report.measured_part} costs from "
+            f"{dollars(low.total)} ({low.example}) to {dollars(high.total)} ({high.example})."
         )
 
 
@@ -116,7 +107,10 @@ def _in_dollars(report: Report, rows: Sequence[Row]) -> Iterator[str]:
     which = "model" if best.model else "row"
     if not best.only_counts:
         which = f"lossless {which}"
-    yield f"The cheapest {which} on {report.corpus.name} is {best.label}: {amount}."
+    name = best.label
+    if best.price and best.price.example:
+        name += f", priced as {best.price.example}"
+    yield f"The cheapest {which} on {report.corpus.name} is {name}: {amount}."
     yield from _where_others_are_cheaper(report, best, rivals, _price_in, "costs {} less")
     cheaper = [row for row in rows if _price(row) < price]
     yield from _cheaper_but_changed([row for row in cheaper if loses_text(row.loss)])
@@ -152,11 +146,11 @@ def _in_tokens(report: Report, which: str, rows: Sequence[Row]) -> Iterator[str]
     rivals = [row for row in rows if row.can_win and row.spec != best.spec]
     name = name_with_recipe(best, rows)
     effects = report.effects if best.recipe else ()
-    if effects and ranking.tested and not unexplained_rival(rows, effects):
+    if effects and ranking.tested and not unlike_rival(report, rows):
         yield f"The recipe to use{place} is {name}, the cheapest lossless one: {amount}."
     else:
         yield f"The cheapest lossless {which}{place} is {name}: {amount}{_margin(best, rivals)}."
-    tied = [row.label for row in rivals if row.spec in ranking.tied and not _is_twin(row, best)]
+    tied = [row.label for row in rivals if row.spec in ranking.tied and not is_twin(row, best)]
     if tied:
         yield f"It is tied with {listed(tied)}: this text cannot tell them apart."
     elif rivals and first and not ranking.tested:
@@ -178,11 +172,6 @@ def _margin(best: Row, rivals: Sequence[Row]) -> str:
     if not behind:
         return ""
     return f", {percent(1 - best.tokens / behind[0].tokens)} fewer than {behind[0].label}"
-
-
-def _is_twin(row: Row, best: Row) -> bool:
-    """Say whether a row only runs the winner's vocabulary in another library."""
-    return row.borrows_trainer and not differences(row.recipe, best.recipe)
 
 
 def _without_winner(which: str, place: str, rows: Sequence[Row]) -> Iterator[str]:
@@ -235,17 +224,3 @@ def _where_others_are_cheaper(
     if len(savings) > _LANGUAGES_NAMED:
         more = counted(len(savings) - _LANGUAGES_NAMED, "more language")
         yield f"Another row is also cheaper in {more}."
-
-
-def _unlike_recipes(report: Report, rows: Sequence[Row]) -> Iterator[Block]:
-    winner = rows[0]
-    rival = unexplained_rival(rows, report.effects)
-    if not rival:
-        return
-    settings = listed(differences(winner.recipe, rival.recipe))
-    caution = f"{winner.label} and {rival.label} differ in more than one setting: {settings}."
-    if not report.like_for_like:
-        yield Text(f"{caution} These trainers cannot be given the same settings.")
-        return
-    yield Text(f"{caution} To compare like with like:")
-    yield Code(report.like_for_like, shell=True)

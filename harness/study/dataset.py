@@ -47,6 +47,8 @@ class Dataset:
     parts: Mapping[str, Sequence[Shard]]
     """Either `all`, or `train` (the sample that is trained on), `val` and `test`."""
     notes: Sequence[str]
+    chars: int
+    """In the whole corpus, also outside the sample of train."""
     catalog_size: int | None = None
     text_keys: Mapping[str, Keys] = field(default_factory=dict)
     """The hashes of each part's documents."""
@@ -106,7 +108,7 @@ def read_corpus(
             "A conversation counts as one request of all its messages, for lengths, overflow and "
             "rates. `harness bill` adds the chat template and the history sent again."
         )
-    return Dataset(summary, {"all": shards}, notes, planned=plan.shards)
+    return Dataset(summary, {"all": shards}, notes, survey.chars, planned=plan.shards)
 
 
 def split_corpus(
@@ -161,6 +163,7 @@ def split_corpus(
         summary=replace(summary, mix=tuple(shares)),
         parts={name: _select(shards, survey, mask) for name, mask in selected.items()},
         notes=notes,
+        chars=survey.chars,
         catalog_size=sources.entries[0].vocab_size if is_one_named_corpus else None,
         text_keys={name: keys["text"][mask] for name, mask in masks.items()},
         assigned=_by_shard(shards, survey, np.where(train & ~sample, LEFT_OUT, parts)),
@@ -254,7 +257,6 @@ def _summary(
         bad_records=survey.log.bad_records,
         credits=tuple(dict.fromkeys(credits)),
         extractors=dict(sorted(plan.extractors.items())),
-        chars=survey.chars,
     )
 
 

@@ -34,8 +34,6 @@ class CorpusSummary:
     """With `--mix`, each language's share of the text that was trained on."""
     extractors: Mapping[str, str] = field(default_factory=dict)
     """The version of each library that took text out of documents such as PDF."""
-    chars: int | None = None
-    """The characters in all the parts. None for a log of which no text was read."""
 
 
 @dataclass(frozen=True, kw_only=True)

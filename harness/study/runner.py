@@ -22,6 +22,8 @@ from harness.workers.cache import entry_key
 from harness.workers.handle import Handle
 from harness.workers.tasks import Description
 
+_LOADING_BYTES = 200_000
+
 
 @dataclass(frozen=True)
 class TrainFigures:
@@ -73,7 +75,9 @@ class Runner:
         if self.study.trainer:
             size += self.dataset.size("train")
         size += sum(shard.size for shard in self._separate_aligned())
-        self.executor.start_workers(size, len(handles))
+        # On a short text, most of the time goes to loading the production vocabularies.
+        loading = _LOADING_BYTES * sum(handle.spec.catalogued for handle in handles)
+        self.executor.start_workers(size + loading, len(handles))
         with self.executor.progress("Measuring", size * len(handles)):
             results = self.executor.for_each(self._train_and_measure, handles)
         return {handle.name: result for handle, result in zip(handles, results, strict=True)}
@@ -177,7 +181,8 @@ class Runner:
         return () if same and all(shard in measured for shard in shards) else shards
 
     def _aligned_premium(self, handle: Handle) -> dict[str, Premium]:
-        return self._premium(tally_by_language(self.executor, self.study.aligned.shards, handle))
+        tallies = self.executor.map(Handle.count_aligned, self.study.aligned.shards, handle)
+        return self._premium(by_language(tallies))
 
     def _premium(self, tallies: Mapping[str, Tally]) -> dict[str, Premium]:
         summary = self.study.aligned.summary

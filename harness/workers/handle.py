@@ -127,6 +127,10 @@ class Handle:
         """Count only the tokens and characters of a shard, by language."""
         return self.meter().count(shard)
 
+    def count_aligned(self, shard: Shard) -> "dict[str, Tally]":
+        """Tally only what a premium needs, by language."""
+        return self.meter().count_aligned(shard)
+
     def saved_files(self) -> Files:
         """Return the files that the tokenizer saves."""
         return self.files or files_of(self.open(), self.scratch)

@@ -1,7 +1,7 @@
 """A pool of worker processes, in which a worker that dies fails only its own call.
 
 A call names the report row that it works for. Calls of one row need the same tokenizer, so the
-pool gives them to the worker that has already loaded it.
+pool gives them to the worker that has already loaded it. A call that loads none names no row.
 """
 
 import threading
@@ -112,7 +112,7 @@ class Pool:
                     continue
                 self._waiting.remove(chosen)
                 if chosen.future.set_running_or_notify_cancel():
-                    self._rows[slot] = chosen.row
+                    self._rows[slot] = chosen.row or self._rows.get(slot, "")
                     self._idle.discard(slot)
                     self._changed.notify_all()
                     return chosen

@@ -143,7 +143,7 @@ def test_aligned_text_is_priced_by_language():
     report = harness.cost("sample", O200K, price=2, languages="en,ko")
     expected = {tag: sum(map(len, encode(sample(tag)))) * 2e-6 for tag in ("en", "ko")}
     assert report.tokenizers[0].price.languages == pytest.approx(expected)
-    assert "Price of the same sentences" in report.render("markdown")
+    assert "Price of the same sentences" in report.render("markdown", details=True)
 
 
 def test_the_default_rows_point_to_production(corpus):

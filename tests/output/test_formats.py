@@ -19,7 +19,7 @@ from harness.errors import InputError
 from harness.output.blocks import Table
 from harness.output.terminal_table import table_lines
 from tests.helpers import run, sample, write_records
-from tests.outside import encoding, pretrained
+from tests.outside import encoding, missing, pretrained
 
 ROOT = Path(__file__).parents[2]
 HOSTILE = ["a|b", "<script>alert(1)</script>", "=1+1", "\\input{x}", "[red]", "$x^$", "*b*", "# h"]
@@ -47,12 +47,13 @@ def compared():
     return harness.compare("sample", ["local", "sentencepiece,preset=library", "no/such.json"])
 
 
-def test_markdown_keeps_text_as_text(hostile):
-    tokens = MarkdownIt("commonmark").enable("table").parse(hostile.render("markdown"))
+@pytest.mark.parametrize(("details", "languages"), [(True, 8), (False, 6)])
+def test_markdown_keeps_text_as_text(hostile, details, languages):
+    tokens = MarkdownIt("commonmark").enable("table").parse(hostile.render("markdown", details))
     inline = [child for token in tokens for child in token.children or ()]
     assert {child.type for child in inline} <= {"text", "strong_open", "strong_close"}
     assert not any(token.type == "html_block" for token in tokens)
-    assert set(HOSTILE) <= {child.content for child in inline}
+    assert len(set(HOSTILE) & {child.content for child in inline}) == languages
 
 
 def test_csv_runs_no_formula_and_keeps_full_figures(hostile):
@@ -62,7 +63,7 @@ def test_csv_runs_no_formula_and_keeps_full_figures(hostile):
 
 
 def test_latex_runs_no_command(hostile):
-    latex = hostile.render("latex")
+    latex = hostile.render("latex", details=True)
     assert r"\textbackslash{}input\{x\}" in latex
     assert r"\input" not in latex
     assert r"\$x\textasciicircum{}\$" in latex
@@ -71,9 +72,12 @@ def test_latex_runs_no_command(hostile):
 def test_the_latex_compiles(hostile, tmp_path):
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not on PATH")
+    if subprocess.run(["kpsewhich", "booktabs.sty"], capture_output=True).returncode:
+        missing("LaTeX has no booktabs")
     # pdfLaTeX has no glyphs for other scripts, so they are left out of this test of the syntax.
-    tables = re.sub("[^\0-\xff]", "?", hostile.render("latex"))
-    document = rf"\documentclass{{article}}\begin{{document}}{tables}\end{{document}}"
+    tables = re.sub("[^\0-\xff]", "?", hostile.render("latex") + hostile.render("latex", True))
+    preamble = r"\documentclass{article}\usepackage{booktabs}"
+    document = rf"{preamble}\begin{{document}}{tables}\end{{document}}"
     (tmp_path / "report.tex").write_text(document, encoding="utf-8")
     command = ["pdflatex", "-no-shell-escape", "-halt-on-error", "report.tex"]
     done = subprocess.run(command, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True)

@@ -3,7 +3,7 @@
 import pytest
 
 import harness
-from tests.outside import corpus_texts
+from tests.outside import corpus_texts, pretrained
 
 pytestmark = pytest.mark.slow
 
@@ -34,7 +34,7 @@ def test_tables_sort_by_value_and_languages_follow_their_tokenizer(browser, addr
     page.goto(address)
     # Two tokenizers in six languages, with their totals, make a long table, which starts folded.
     assert not page.locator("table:has(tr.under)").first.is_visible()
-    page.locator("summary").first.click()
+    page.locator("details:has(tr.under) summary").first.click()
     for descending in (False, True):
         page.locator(".heatmap th").nth(2).click()
         cells = page.locator(".heatmap td:nth-child(3)").all_inner_texts()
@@ -71,3 +71,13 @@ def test_pointing_at_a_token_marks_its_stretch_under_each_tokenizer(browser, add
     page.locator(".tokens > span").first.hover()
     assert page.locator(".tokens:has(.marked)").count() == 2
     assert " id " in page.locator("#token-facts").inner_text()
+
+
+def test_the_first_screen_of_a_phone_has_the_whole_answer(browser, tmp_path):
+    pretrained("deepseek-v4")
+    specs = ["local", "hf", "local,pattern=cl100k", "tiktoken:o200k_base", "deepseek-v4"]
+    harness.compare("sample", specs).save(tmp_path)
+    page = browser.new_page(viewport={"width": 360, "height": 740})
+    page.goto((tmp_path / "report.html").as_uri())
+    last = page.locator("p", has_text="does with 129,280").bounding_box()
+    assert last["y"] + last["height"] < 740

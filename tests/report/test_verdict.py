@@ -1,5 +1,6 @@
 """The first screen of a report: what it says, and that it fits."""
 
+import re
 import shlex
 
 import pytest
@@ -8,6 +9,8 @@ import wcwidth
 import harness
 from tests.helpers import one_line, run_json, sample, write_lines
 from tests.outside import corpus_texts, encoding, pretrained
+
+DEFAULTS = ["tiktoken:o200k_base", "qwen3", "deepseek-v4", "gemma-3"]
 
 
 def fits_a_screen(result):
@@ -19,15 +22,78 @@ def verdict(result):
     return one_line(str(result).partition("\n\n")[0])
 
 
-@pytest.mark.slow
-def test_the_default_comparison_names_the_recipe_and_fits_a_screen():
+@pytest.fixture(scope="module")
+def chinese():
     corpus_texts("zh_wiki")
-    pretrained("hf:openai-community/gpt2")
-    report = harness.compare("zh_wiki")
-    assert fits_a_screen(report)
-    assert "is tiktoken (trainer=local, pattern=cl100k): 0.679" in verdict(report)
-    assert "more than one setting: trainer and pattern" in one_line(str(report))
-    assert "-t tiktoken -t hf,pattern=cl100k" in report.like_for_like
+    corpus_texts("ntrex", "ko")
+    for spec in DEFAULTS:
+        pretrained(spec)
+    return harness.compare("zh_wiki")
+
+
+@pytest.mark.slow
+def test_the_default_comparison_settles_the_recipe_on_one_screen(chinese):
+    assert fits_a_screen(chinese)
+    assert [row.spec for row in chinese.tokenizers if row.origin == "pretrained"] == DEFAULTS
+    assert (chinese.cheapest_lossless, chinese.like_for_like) == ("local,pattern=cl100k", None)
+    said = verdict(chinese)
+    assert said.startswith("The recipe to use on zh_wiki is local,pattern=cl100k")
+    assert "the pattern is worth 3.4% (cl100k against gpt2)" in said
+    assert "the library is worth <0.1% (hf against local, a tie)" in said
+    tokens = {row.spec: row.total.tokens for row in chinese.tokenizers}
+    saved = 1 - tokens["tiktoken"] / tokens["deepseek-v4"]
+    page = one_line(str(chinese))
+    assert f"16,000 takes {saved:.1%} fewer tokens here than deepseek-v4 does with 129,280" in page
+    assert "1,446,137 characters in 3,104 documents" in page
+
+
+@pytest.mark.slow
+def test_only_notes_that_change_a_decision_are_on_the_screen(chinese):
+    notes = [line for line in str(chinese).splitlines() if line.startswith("- ")]
+    assert notes == ["- Lossy, so not ranked: sentencepiece,preset=library (7,747 characters)."]
+    assert all(note in one_line(chinese.render(details=True)) for note in chinese.notes)
+    assert len(chinese.notes) == 4
+
+
+@pytest.mark.parametrize(
+    ("trained_on", "shown"), [(["ko"], []), (["ko", "zh-Hans"], []), (["en", "ko"], ["ko"])]
+)
+def test_a_trained_row_has_premiums_only_for_what_it_learned(trained_on, shown):
+    texts = {tag: [f"{n} {line[::-1]}" for n, line in enumerate(sample(tag))] for tag in trained_on}
+    report = harness.compare(texts=texts, tokenizers="local", vocab_size=400)
+    for page in (str(report), report.render(details=True)):
+        headers = re.findall(r"(?m)^Premium.*\n(?:.*\n)??tokenizer +(?:en tokens)?(.*)", page)
+        assert {tag for header in headers for tag in header.split()} == set(shown)
+    assert list(report.tokenizers[0].premium) == ["en", "zh-Hans", "zh-Hant", "ko"]
+
+
+def test_each_language_has_its_tokens_per_character():
+    report = harness.compare("sample", "local", vocab_size=600, parallel="none")
+    (row,) = report.tokenizers
+    rates = [figures.tokens / figures.chars for figures in (row.total, *row.languages.values())]
+    assert len(rates) == 5
+    assert " ".join(f"{rate:.3f}" for rate in rates) in one_line(str(report))
+
+
+def test_settings_that_were_measured_alone_need_no_other_run():
+    specs = ["hf", "tiktoken,pattern=none", "local", "local,pattern=none"]
+    texts = sample("en")
+    options = {"texts": texts, "vocab_size": 900, "parallel": "none"}
+    report = harness.compare(tokenizers=specs, **options)
+    tokens = {row.spec: row.total.tokens for row in report.tokenizers}
+    worth = {effect.setting: effect.saving for effect in report.effects}
+    for setting, pair in {"pattern": specs[2:], "trainer": ("hf", "local")}.items():
+        fewer, more = sorted(tokens[spec] for spec in pair)
+        assert worth[setting] == 1 - fewer / more
+    assert report.like_for_like is None
+    assert harness.compare(tokenizers=specs[:2], **options).like_for_like
+
+
+def test_of_two_rows_with_one_vocabulary_the_one_with_a_trainer_wins():
+    specs = ["tiktoken", "local,pattern=cl100k"]
+    report = harness.compare("sample", specs, vocab_size=600, parallel="none")
+    assert report.rankings["trained"].tied == ("tiktoken",)
+    assert report.cheapest_lossless == "local,pattern=cl100k"
 
 
 def test_the_like_for_like_command_changes_one_setting_at_a_time():
@@ -41,8 +107,8 @@ def test_the_like_for_like_command_changes_one_setting_at_a_time():
 def test_rows_that_differ_in_one_setting_need_no_caution():
     report = harness.compare("sample", ["local", "hf"], vocab_size=600, parallel="none")
     assert report.like_for_like is None
-    # The table comes straight after the verdict, with no caution between them.
-    assert str(report).split("\n\n")[1].startswith("Trained at size 600")
+    # The corpus comes straight after the verdict, with no caution between them.
+    assert str(report).split("\n\n")[1].startswith("The corpus has")
 
 
 def test_without_intervals_their_column_is_left_out():
@@ -53,7 +119,7 @@ def test_without_intervals_their_column_is_left_out():
     assert "Too few documents for an interval" in page
 
 
-def test_the_verdict_gives_the_margin_and_where_the_winner_loses():
+def test_the_verdict_gives_the_margin_and_where_another_row_is_cheaper():
     texts = {"en": sample("en"), "ko": sample("ko")[:20]}
     english, korean = (
         harness.train(spec, texts[tag], 600) for spec, tag in (("local", "en"), ("hf", "ko"))
@@ -104,7 +170,7 @@ def test_seven_rows_fit_a_screen_with_no_long_path(priced):
 
 def test_the_page_leads_with_the_users_own_text(priced):
     html = priced.render("html")
-    marks = ["Tokens in", "The price of", "<table", "against the window", sample("ko")[0][:1]]
+    marks = ["<table", "Tokens in", "The price of", "against the window", sample("ko")[0][:1]]
     places = [html.index(mark) for mark in [*marks, "What the same sentences cost"]]
     assert places == sorted(places)
     excerpt = priced.tokenizers[0].excerpt["ko"]

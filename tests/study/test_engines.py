@@ -99,7 +99,7 @@ def test_languages_are_guessed_once_and_storing_changes_nothing(files, monkeypat
 
 def test_the_flag_on_a_large_file(files, tmp_path):
     (tmp_path / "a.txt").write_text("".join(f"line {n} of the file\n" for n in range(200_000)))
-    done = run("cost", "--corpus", tmp_path / "a.txt", "-t", files[1])
+    done = run("cost", "--corpus", tmp_path / "a.txt", "-t", files[1], "--details")
     assert "gigatoken" in done.stdout + done.stderr
     assert "auto, library" in run("cost", "--engine", "fast", expect=2).stderr
 
