@@ -191,6 +191,8 @@ class HfTokenizer(BaseTokenizer):
         if id in self._added:
             return token.encode()
         prefix, suffix = self._affixes
+        if self._byte_level and not (prefix or suffix):
+            return unicode_to_bytes(token)
         token = token.removeprefix(prefix) or token
         word_end = b" " if suffix and token.endswith(suffix) else b""
         token = token.removesuffix(suffix)

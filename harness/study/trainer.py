@@ -73,7 +73,7 @@ class Trainer:
             )
             with progress.task(f"Training {spec.text}"):
                 urgency = 2 if adapter(spec.kind).slow_trainer else 1
-                files = executor.local.submit(task, "", urgency).result()
+                files = executor.local.submit(task, spec.text, urgency).result()
             executor.cache.put(key, files)
         return Handle(spec, files)
 

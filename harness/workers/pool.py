@@ -1,7 +1,8 @@
 """A pool of worker processes, in which a worker that dies fails only its own call.
 
 A call names the report row that it works for. Calls of one row need the same tokenizer, so the
-pool gives them to the worker that has already loaded it. A call that loads none names no row.
+pool gives them to the worker that has already loaded it, or else to the one that trained it and so
+has its library ready.
 """
 
 import threading
@@ -46,6 +47,7 @@ class Pool:
         self._waiting: list[_Call] = []
         # A slot is the place of one worker. A thread for each slot feeds its worker.
         self._rows: dict[int, str] = {}
+        self._trained_in: dict[str, int] = {}
         self._workers: dict[int, Worker] = {}
         self._idle: set[int] = set()
         self._closed = False
@@ -53,7 +55,7 @@ class Pool:
             threading.Thread(target=self._feed, args=(slot,), daemon=True).start()
 
     def submit(self, call: Callable[[], T], row: str, urgency: int = 0) -> Future[T]:
-        """Queue `call` for the row `row`. Calls with a higher `urgency` start first."""
+        """Queue `call` for the row `row`. Training has an `urgency`, and starts first by it."""
         future: Future[T] = Future()
         with self._changed:
             if self._closed:
@@ -88,10 +90,10 @@ class Pool:
             del call  # Its arguments may be large, and the next call may not come soon.
 
     def _next_call(self, slot: int) -> _Call | None:
-        def preference(call: _Call) -> tuple[int, bool, bool]:
+        def preference(call: _Call) -> tuple[int, bool, bool, bool]:
             is_new_here = call.row != self._rows.get(slot)
             has_worker = call.row in self._rows.values()
-            return -call.urgency, is_new_here, has_worker
+            return -call.urgency, is_new_here, has_worker, self._trained_in.get(call.row) != slot
 
         waited = False
         with self._changed:
@@ -103,7 +105,7 @@ class Pool:
                     self._changed.wait()
                     continue
                 chosen = min(self._waiting, key=preference)
-                _, is_new_here, has_worker = preference(chosen)
+                _, is_new_here, has_worker, _ = preference(chosen)
                 if is_new_here and has_worker and not waited:
                     # Joining another worker's row means loading its tokenizer a second time,
                     # and other rows may be just about to ask.
@@ -112,11 +114,18 @@ class Pool:
                     continue
                 self._waiting.remove(chosen)
                 if chosen.future.set_running_or_notify_cancel():
-                    self._rows[slot] = chosen.row or self._rows.get(slot, "")
+                    self._assign(slot, chosen)
                     self._idle.discard(slot)
                     self._changed.notify_all()
                     return chosen
         return None
+
+    def _assign(self, slot: int, call: _Call) -> None:
+        if call.urgency:  # Training leaves the worker's loaded tokenizer in place.
+            self._trained_in[call.row] = slot
+            self._rows.setdefault(slot, "")
+        else:
+            self._rows[slot] = call.row
 
     def _run(self, slot: int, call: Callable[[], Any]) -> Outcome:
         try:

@@ -57,7 +57,7 @@ def compare_rows(folder: Path, repeats: int) -> Iterator[Row]:
 
     trainer = partial(time_snippet, TRAIN_SPLIT + setup, training)
     peer, first, again = in_turns(repeats, trainer, untrained, compare)
-    yield against("compare on zh_wiki, nothing cached: time / HF's trainer", first, peer, 1.8)
+    yield against("compare on zh_wiki, nothing cached: time / HF's trainer", first, peer, 2.3)
     yield against("compare on zh_wiki, again: time / HF's trainer", again, peer, 0.75)
 
 

@@ -80,7 +80,7 @@ def test_counts_and_premiums_are_there_and_the_rest_is_blank():
         page = report.render(format)
         assert f"{korean / english:.2f}" in page or format == "csv"
     assert (row.loss, premium.lossy) == (None, False)
-    page = one_line(report.render("markdown"))
+    page = one_line(report.render("markdown", details=True))
     assert "No tokenizer is known to be lossless" in page
     assert page.count("It is unofficial") == 1
     assert "one possible tokenization" in page
