@@ -9,6 +9,7 @@ from harness.output.blocks import Block, Code, Table, Text
 from harness.report import columns
 from harness.report.board import board_table
 from harness.report.languages import language_name
+from harness.report.ranking import by_price, is_about_money
 from harness.report.result import Report
 from harness.report.rows import Row
 from harness.report.summary import measured_text, premium_meaning
@@ -24,9 +25,9 @@ def main_table(report: Report, rows: Sequence[Row]) -> list[Block]:
         title, cells = _cost_columns(report, rows)
     else:
         title, cells = _comparison_columns(report, rows)
-    measured = len(rows[0].languages)
-    if measured > columns.MOST_LANGUAGES:
-        title += f" Of its {measured} languages, the {columns.MOST_LANGUAGES} largest are shown."
+    if is_about_money(rows):
+        rows = sorted(rows, key=by_price)
+    title += columns.languages_left_out(rows)
     return [Table.of(title, rows, cells | columns.price_columns(rows)).without_blank_columns()]
 
 

@@ -33,6 +33,14 @@ def main_languages(rows: Sequence[Row]) -> list[str]:
     return [tag for tag in figures if tag in largest]
 
 
+def languages_left_out(rows: Sequence[Row]) -> str:
+    """Give the end of a table's title, if `main_languages` are not all of them."""
+    measured = len(rows[0].languages)
+    if measured <= MOST_LANGUAGES:
+        return ""
+    return f" (the {MOST_LANGUAGES} largest of {measured} languages)"
+
+
 def premium_languages(report: Report) -> list[str]:
     """Choose the few languages whose premiums stand in the first tables."""
     if report.kind == "cost" and report.is_about_own_text and not report.settings["parallel"]:

@@ -1,5 +1,6 @@
 """Who wins. A tokenizer that loses text never does, and neither does an estimate."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import geometric_mean
@@ -40,6 +41,11 @@ def rank(rows: Sequence[Row], measured: Mapping[str, Measurement], seed: int) ->
 def by_tokens(row: Row) -> tuple[float, bool]:
     """Order rows by tokens. Of two with one vocabulary, the one that can train it goes first."""
     return row.ranked_tokens, row.borrows_trainer
+
+
+def by_price(row: Row) -> float:
+    """Order rows by dollars. A row with no price is never the cheaper one."""
+    return row.price.total if row.price else math.inf
 
 
 def _ranking(lossless: Sequence[Row], measured: Mapping[str, Measurement], seed: int) -> Ranking:

@@ -62,6 +62,8 @@ def name_with_recipe(row: NamedRecipe, rows: Sequence[NamedRecipe]) -> str:
 
 
 def recipe_cell(row: Row, rows: Sequence[Row]) -> str:
+    if row.origin == "pretrained":
+        return row.origin
     settings = _distinctive(row, rows).items()
     return " ".join(value if name in _UNNAMED else f"{name}={value}" for name, value in settings)
 

@@ -15,7 +15,7 @@ from harness.report.languages import reference_name
 from harness.report.losses import count_only_note, loss_notes
 from harness.report.money import two_rates
 from harness.report.peak_hours import peak_hours_notes
-from harness.report.ranking import is_about_money
+from harness.report.ranking import by_price, is_about_money
 from harness.report.result import Report
 from harness.report.rows import Row
 
@@ -74,6 +74,7 @@ def _rate_table(report: Report, rows: Sequence[Row]) -> Table:
         which = f"Trained at size {report.settings['vocab_size']:,}"
         spare = ["recipe"]
     title = f"{which}: tokens per character on {report.stages['figures']}"
+    title += columns.languages_left_out(rows)
     return _narrow(Table.of(title, rows, cells, spare=spare))
 
 
@@ -127,7 +128,7 @@ def _overflow_note(rows: Sequence[Row]) -> Iterator[str]:
 
 def _price_table(report: Report, rows: Sequence[Row]) -> list[Block]:
     """Give each row's dollars and overflow, cheapest first, if any row has a price or a limit."""
-    rows = sorted(rows, key=lambda row: (not row.price, row.price.total if row.price else 0))
+    rows = sorted(rows, key=by_price)
     title = "What fits"
     if any(row.price for row in rows):
         title = "Price as input" if report.kind == "cost" else f"Price of {report.measured_part}"

@@ -13,7 +13,7 @@ from harness.report.languages import language_name, least_share
 from harness.report.losses import cheaper_but_changed, cheaper_but_estimated
 from harness.report.money import two_rates
 from harness.report.peak_hours import peak_hours_verdict
-from harness.report.ranking import is_about_money
+from harness.report.ranking import by_price, is_about_money
 from harness.report.recipes import name_with_recipe, winner_caution
 from harness.report.result import Report
 from harness.report.rows import Row
@@ -77,11 +77,6 @@ def _gaps(report: Report) -> Iterator[str]:
         yield f"{listed(gaps)} {'was' if files + records == 1 else 'were'} left out."
 
 
-def _price(row: Row) -> float:
-    """A row with no price is never the cheaper one."""
-    return row.price.total if row.price else math.inf
-
-
 def _in_dollars(report: Report, rows: Sequence[Row]) -> Iterator[str]:
     """Answer in dollars where the winner by tokens need not be the cheapest.
 
@@ -92,16 +87,16 @@ def _in_dollars(report: Report, rows: Sequence[Row]) -> Iterator[str]:
     changes_form = any(row.loss and row.price and not row.price.example for row in eligible)
     if not eligible or not (is_about_money(rows) or changes_form):
         return
-    best, *rivals = sorted(eligible, key=_price)
-    price = _price(best)
+    best, *rivals = sorted(eligible, key=by_price)
+    price = by_price(best)
     amount = f"{dollars(price)} for {counted(best.tokens, 'token')} of input"
     if len(rows) == 1:
         yield f"With {best.label}, {report.corpus.name} costs {amount}."
         return
     if rivals:
         runner_up = rivals[0]
-        if _price(runner_up) > price:
-            amount += f", {percent(1 - price / _price(runner_up))} less than {runner_up.label}"
+        if by_price(runner_up) > price:
+            amount += f", {percent(1 - price / by_price(runner_up))} less than {runner_up.label}"
         else:
             amount += f", the same as {runner_up.label}"
     which = "model" if best.model else "row"
@@ -112,11 +107,11 @@ def _in_dollars(report: Report, rows: Sequence[Row]) -> Iterator[str]:
         name += f", priced as {best.price.example}"
     yield f"The cheapest {which} on {report.corpus.name} is {name}: {amount}."
     yield from _where_others_are_cheaper(report, best, rivals, _price_in, "costs {} less")
-    cheaper = [row for row in rows if _price(row) < price]
+    cheaper = [row for row in rows if by_price(row) < price]
     yield from _cheaper_but_changed([row for row in cheaper if loses_text(row.loss)])
     for row in cheaper:
         if row.estimate:
-            yield cheaper_but_estimated(row.label, dollars(_price(row)))
+            yield cheaper_but_estimated(row.label, dollars(by_price(row)))
     yield from winner_caution(best.recipe, best.total)
     unpriced = [row.label for row in rows if not row.price]
     if unpriced:

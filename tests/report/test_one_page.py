@@ -117,5 +117,13 @@ def test_a_comparison_has_trained_and_pretrained_rows_in_its_one_table():
     page = report.render("markdown")
     ((header, *rows),) = tables(page)
     assert [row[0] for row in rows] == ["local", "sentencepiece,preset=library", O200K]
+    assert (rows[0][1], rows[2][1]) == ("gpt2", "pretrained")
     assert {"size", "ko", "roundtrip", "ko premium"} <= set(header)
     assert "Lossy, so not ranked: sentencepiece,preset=library" in one_line(page)
+
+
+def test_models_are_listed_from_the_cheapest():
+    encoding("o200k_base")
+    report = harness.cost(texts=["tea"], models=["gpt-5", "gpt-5-mini"], price_date="2026-12-01")
+    ((_, *rows),) = tables(report.render("markdown"))
+    assert [row[0] for row in rows] == ["gpt-5-mini", "gpt-5"]
