@@ -10,6 +10,8 @@ from harness.errors import InputError
 
 T = TypeVar("T")
 
+_BACKGROUND = "harness background"
+
 
 def core_count() -> int:
     """Count the cores on which this process is allowed to run."""
@@ -39,5 +41,10 @@ def in_background(work: Callable[[], T]) -> Future[T]:
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=run, name=_BACKGROUND, daemon=True).start()
     return future
+
+
+def has_background_work() -> bool:
+    """Say whether a thread that `in_background` started is still running."""
+    return any(thread.name == _BACKGROUND for thread in threading.enumerate())

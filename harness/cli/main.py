@@ -1,17 +1,19 @@
 """The `harness` command."""
 
+import atexit
 import gc
 import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Annotated
 
 import typer
 
 from harness.base import progress
+from harness.base.threads import has_background_work
 from harness.base.version import VERSION
 from harness.cli.console import BarProgress, PlainProgress, say
 from harness.cli.dispatch import function_of
@@ -99,6 +101,16 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     stopped_by = 0
+    status = 1
+
+    # Registered first, so it runs after the handlers that remove scratch files.
+    @atexit.register
+    def leave_downloads() -> None:
+        """OpenSSL's own clean-up would crash a thread that is still downloading."""
+        if has_background_work():
+            with suppress(OSError):
+                sys.stdout.flush()
+            os._exit(status)
 
     def stop(number: int, frame: object) -> None:
         nonlocal stopped_by
@@ -111,7 +123,8 @@ def main() -> None:
     for stopping in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stopping, stop)
     try:
-        sys.exit(run_command(sys.argv[1:]))
+        status = run_command(sys.argv[1:])
+        sys.exit(status)
     finally:
         gc.freeze()  # Otherwise Python searches every module for cycles when it exits.
         if stopped_by:

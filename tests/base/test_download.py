@@ -157,3 +157,10 @@ def test_offline_encode_names_what_it_lacks(tmp_path, spec, missing, way_out):
         done = run("encode", "hello", "-t", spec, env=env, expect=3)
     assert f"{missing} is not cached" in one_line(done.stderr)
     assert way_out in done.stderr
+
+
+@pytest.mark.slow
+def test_an_error_keeps_its_exit_code_while_the_default_rows_still_download(tmp_path):
+    with server(lambda handler, done: done.wait()) as url:
+        done = run("cost", tmp_path / "typo.txt", env=nothing_cached(tmp_path, url), expect=2)
+    assert "There is no file or folder" in done.stderr

@@ -89,7 +89,8 @@ def test_a_change_of_unicode_form_keeps_its_place_and_lost_text_does_not(tmp_pat
 
 def test_with_prices_the_board_is_in_dollars(tmp_path):
     for name, letters in (("wide", "abcde"), ("thai", "f")):
-        harness.train("local", [letter * 8 for letter in letters], 270).save(tmp_path / name)
+        size = 256 + 3 * len(letters)
+        harness.train("local", [letter * 8 for letter in letters], size).save(tmp_path / name)
     specs = [f"{tmp_path}/wide,label=wide,price=1000", f"{tmp_path}/thai,label=thai,price=1"]
     report = board(tmp_path, specs)
     wide, thai = report.tokenizers
