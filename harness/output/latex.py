@@ -6,6 +6,8 @@ from harness.base.text import visible
 from harness.output.blocks import Page, Table, Tokens
 from harness.output.markdown import tokens_table
 
+_CHARACTERS_A_LINE = 90
+_WITHOUT_GRAPHICX = r"\providecommand{\resizebox}[3]{#3}% Load graphicx to fit it to the page."
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     # After \\, a bracket or a star would be read as its argument.
@@ -48,7 +50,7 @@ def _table(table: Table) -> str:
     lines = [r"\begin{table}[htbp]", r"\centering"]
     if table.title:
         lines.append(rf"\caption{{{_escape(table.title)}}}")
-    lines += [
+    tabular = [
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
         _row(table.columns),
@@ -56,6 +58,12 @@ def _table(table: Table) -> str:
         *map(_row, table.rows),
         r"\bottomrule",
         r"\end{tabular}",
-        r"\end{table}",
     ]
-    return "\n".join(lines) + "\n"
+    if _width(table) > _CHARACTERS_A_LINE:
+        tabular = [_WITHOUT_GRAPHICX, r"\resizebox{\linewidth}{!}{%", *tabular, "}"]
+    return "\n".join([*lines, *tabular, r"\end{table}"]) + "\n"
+
+
+def _width(table: Table) -> int:
+    columns = zip(table.columns, *table.rows, strict=True)
+    return sum(max(map(len, cells)) + 2 for cells in columns)

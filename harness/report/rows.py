@@ -36,7 +36,7 @@ class Price:
     peak: float | None = None
     """The total at each rate, where a host has two and the text has no time of its own."""
     example: str | None = None
-    """The model whose price a production tokenizer borrows. Such prices decide no winner."""
+    """The model whose price a production tokenizer borrows."""
 
 
 @dataclass(frozen=True)

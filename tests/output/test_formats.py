@@ -69,14 +69,15 @@ def test_latex_runs_no_command(hostile):
     assert r"\$x\textasciicircum{}\$" in latex
 
 
-def test_the_latex_compiles(hostile, tmp_path):
+@pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
+def test_the_latex_compiles(hostile, tmp_path, packages):
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not on PATH")
     if subprocess.run(["kpsewhich", "booktabs.sty"], capture_output=True).returncode:
         missing("LaTeX has no booktabs")
     # pdfLaTeX has no glyphs for other scripts, so they are left out of this test of the syntax.
     tables = re.sub("[^\0-\xff]", "?", hostile.render("latex") + hostile.render("latex", True))
-    preamble = r"\documentclass{article}\usepackage{booktabs}"
+    preamble = rf"\documentclass{{article}}\usepackage{{{packages}}}"
     document = rf"{preamble}\begin{{document}}{tables}\end{{document}}"
     (tmp_path / "report.tex").write_text(document, encoding="utf-8")
     command = ["pdflatex", "-no-shell-escape", "-halt-on-error", "report.tex"]
