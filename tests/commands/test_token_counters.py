@@ -84,7 +84,7 @@ def test_counts_and_premiums_are_there_and_the_rest_is_blank():
     assert "No tokenizer is known to be lossless" in page
     assert page.count("It is unofficial") == 1
     assert "one possible tokenization" in page
-    assert f"| - | - | {korean / english:.2f} |" in page
+    assert f"| - | - | {korean / english:.2f}× |" in page
 
 
 def test_claude_is_ranked_by_price_but_not_called_lossless(corpus):
