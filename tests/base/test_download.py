@@ -140,8 +140,8 @@ def test_offline_the_default_tokenizers_say_why_and_a_named_one_exits_3(tmp_path
         env = nothing_cached(tmp_path, proxy) | {"HARNESS_TIMEOUT": "1"}
         rows = run_json("compare", env=env)["tokenizers"]
         run("cost", "-t", "tiktoken:o200k_base", env=env, expect=3)
-    assert [row["status"] for row in rows] == ["ok"] * 5 + ["unavailable"] * 3
-    assert all("not cached" in row["error"] for row in rows[5:])
+    assert [row["status"] for row in rows] == ["ok"] * 6 + ["unavailable"] * 4
+    assert all("not cached" in row["error"] for row in rows[6:])
 
 
 @pytest.mark.parametrize(
