@@ -24,6 +24,8 @@ _EXPORTS = {
     "commands.compare": "compare",
     "commands.cost": "cost",
     "commands.count.job": "count",
+    "commands.count.prefix": "truncate",
+    "commands.count.requests": "count_request fit_request",
     "commands.count.result": "Count",
     "commands.count.strings": "count_tokens",
     "commands.diff.job": "diff",

@@ -13,6 +13,9 @@ from harness.commands.bill.result import Bill as Bill
 from harness.commands.bpb import BitsPerByte as BitsPerByte
 from harness.commands.cache import CacheContents as CacheContents
 from harness.commands.check.job import TraceCheck as TraceCheck
+from harness.commands.count.prefix import truncate as truncate
+from harness.commands.count.requests import count_request as count_request
+from harness.commands.count.requests import fit_request as fit_request
 from harness.commands.count.result import Count as Count
 from harness.commands.count.strings import count_tokens as count_tokens
 from harness.commands.diff.result import Difference as Difference

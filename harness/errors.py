@@ -22,6 +22,14 @@ class SizeError(InputError):
     """The vocabulary size is below the smallest that the trainer can make from the text."""
 
 
+class UncountableError(InputError):
+    """A request has a part whose tokens cannot be known, such as a picture's address."""
+
+
+class TooLongError(InputError):
+    """A request is over its budget, even without all that may be dropped from it."""
+
+
 class UnavailableError(HarnessError):
     """A corpus, tokenizer or cluster does not exist or cannot be reached."""
 

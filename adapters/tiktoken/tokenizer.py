@@ -42,6 +42,9 @@ class TiktokenTokenizer(BaseTokenizer):
 
     def encode(self, text: str, allow_special: bool = False) -> list[int]:
         require_unicode(text)
+        return self._encode_valid(text, allow_special)
+
+    def _encode_valid(self, text: str, allow_special: bool = False) -> list[int]:
         longest = self.table.longest_run
         if longest and len(text) > longest:
             parts = _split_long_runs(text, longest)
@@ -63,7 +66,7 @@ class TiktokenTokenizer(BaseTokenizer):
 
     def encode_batch(self, texts: Sequence[str]) -> list[list[int]]:
         # The library's batch call is slower than this on short texts.
-        return [self.encode(text) for text in checked_batch(texts)]
+        return [self._encode_valid(text) for text in checked_batch(texts)]
 
     def engine(self) -> Engine | None:
         from ..gigatoken import engine_for_ranks

@@ -1,8 +1,11 @@
 """Parsing one JSON record within the limits, and without losing a repeated key."""
 
+import base64
 import itertools
 import json
 import re
+import reprlib
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -124,6 +127,23 @@ def as_json(value: Any) -> str:
         raise BadRecordError(f"a tool or a call has a value that is {kind_of(unknown)}")
 
     return json.dumps(value, ensure_ascii=False, default=refuse)
+
+
+def as_json_value(value: Any) -> Any:
+    """Turn an object in a caller's conversation into what an SDK would send, for `json.dumps`."""
+    if hasattr(value, "model_dump") and not isinstance(value, type):
+        return value.model_dump(by_alias=True, exclude_none=True)
+    if hasattr(value, "tolist"):  # Tables hold lists as arrays.
+        return value.tolist()
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Sequence):
+        return list(value)
+    if not value:  # The SDKs' marks for an argument that is not given are false.
+        return None
+    raise TypeError(f"{reprlib.repr(value)} is not JSON, and must be given as the API takes it")
 
 
 def parsed_if_json(value: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from harness.chat.conversation import Conversation
@@ -33,10 +33,10 @@ class RuleCounter:
         self._encode_batch = encode_batch
         self._own_texts: dict[str, int] = {}
         # Tools and names come again in every conversation.
-        self._count_other = lru_cache(_TEXTS_KEPT)(lambda text: len(encode_batch([text])[0]))
+        self._count_other = lru_cache(_TEXTS_KEPT)(partial(_count_one, encode_batch))
 
     def _count(self, text: str) -> int:
-        return self._own_texts[text] if text in self._own_texts else self._count_other(_valid(text))
+        return self._own_texts[text] if text in self._own_texts else self._count_other(text)
 
     def _rendering(self, chat: Conversation) -> Rendering:
         return _RENDERINGS[self._rules["maker"]](chat, self._rules, self._count)
@@ -62,6 +62,17 @@ class RuleCounter:
             lengths = map(len, self._encode_batch(texts))
             self._own_texts.update(zip(texts, lengths, strict=True))
 
+    def input_of(self, chat: Conversation) -> int:
+        messages = chat["messages"]
+        rendering = self._rendering(chat)
+        self._count_own_texts(messages)
+        tokens = rendering.preamble() + rendering.reply_prompt()
+        thoughts = 0
+        for at, message in enumerate(messages):
+            tokens += rendering.message(at) + rendering.pictures(message)
+            thoughts = rendering.thoughts_after(at, thoughts)
+        return tokens + thoughts
+
     def count(self, chat: Conversation, ends: list[int], reply_prompt: bool) -> Iterator[Counted]:
         messages = chat["messages"]
         rendering = self._rendering(chat)
@@ -75,16 +86,12 @@ class RuleCounter:
         has_reasoned = False
         for end in ends:
             for at, message in enumerate(messages[start:end], start):
-                sizes = (Picture(*picture) for picture in message.get("pictures", ()))
-                pictures = sum(rendering.picture(picture) or 0 for picture in sizes)
+                pictures = rendering.pictures(message)
                 tokens += rendering.message(at) + pictures
                 texts = parts_of(message) + texts_of_calls(message)
                 part = PART_OF_ROLE.get(message["role"], "new")
                 parts[part] += sum(map(self._count, texts)) + pictures
-                if message["role"] == "user":
-                    thoughts = 0
-                else:
-                    thoughts += rendering.thoughts(at)
+                thoughts = rendering.thoughts_after(at, thoughts)
                 if "reasoning_content" in message:
                     has_reasoned = True
                 if at in replies:
@@ -102,6 +109,7 @@ class RuleCounter:
             start = end
 
 
-def _valid(text: str) -> str:
-    """Parsing a call's arguments may produce a lone surrogate."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
+def _count_one(encode_batch: EncodeBatch, text: str) -> int:
+    # Parsing a call's arguments may produce a lone surrogate.
+    (ids,) = encode_batch([text.encode(errors="replace").decode()])
+    return len(ids)

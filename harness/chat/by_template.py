@@ -7,12 +7,14 @@ from datetime import date
 from itertools import pairwise
 
 from harness.base.json_values import BadRecordError, parse_record
+from harness.base.recent import by_identity
 from harness.chat.conversation import Conversation
 from harness.chat.counted import PART_OF_ROLE, Counted, beyond_text, replies_in
 from harness.chat.formats import ChatFormat
 from harness.chat.message import Json
 from harness.chat.prompt_encoder import EncodeBatch, PromptEncoder, Runs, shared_start
 from harness.chat.prompts import Prompts, Templates, json_line
+from harness.chat.template import read_only
 from harness.protocol import BaseTokenizer
 
 _BATCH_CHARACTERS = 2_000_000
@@ -57,12 +59,22 @@ class TemplateCounter:
         self._templates = Templates(format, day)
         self._adds = Counter(adds)
         sources = (format.template, format.tool_template or "", *format.variables.values())
-        self._encoder = PromptEncoder(tokenizer, " ".join(sources), encode_batch)
+        encoder = PromptEncoder(tokenizer, " ".join(sources), encode_batch)
+        self._encoder = encoder
+        self._prepared_tools = by_identity(lambda tools: read_only(encoder.escaped(tools)))
         self._last_tools_text = ""
         self._last_tools_tokens = 0
 
     def left_out(self, chat: Conversation) -> Counter[str]:
         return beyond_text(chat)
+
+    def input_of(self, chat: Conversation) -> int:
+        messages = chat["messages"]
+        given = [_as_sent(message) for message in messages]
+        prompts = self._prompts(given, self._encoder.escaped(given), self._tools_of(chat))
+        prompt, _ = prompts.render(len(messages), reply_prompt=True)
+        (runs,) = self._encoder.encode([prompt])
+        return sum(map(len, runs)) + self._added(chat) + sum(self._around_calls(chat))
 
     def count(self, chat: Conversation, ends: list[int], reply_prompt: bool) -> Iterator[Counted]:
         given = [_as_sent(message) for message in chat["messages"]]
@@ -70,9 +82,8 @@ class TemplateCounter:
         remarks = [_SPECIAL_AS_TEXT] if messages != given else []
         passages = self._passages(messages)
         output_at, reasoning_at = _tokens_by_position(passages)
-        tools = self._encoder.escaped(chat.get("tools", []))
-        sent = [self._for_template(*pair) for pair in zip(given, messages, strict=True)]
-        prompts = Prompts(self._templates, sent, tools)
+        tools = self._tools_of(chat)
+        prompts = self._prompts(given, messages, tools)
         tool_tokens = self._tool_tokens(tools)
         added = 0
         around_calls = []
@@ -81,8 +92,7 @@ class TemplateCounter:
             added = self._added(chat)
             if tools:
                 tool_tokens += self._adds["tools"]
-            if self._adds["call"]:
-                around_calls = [self._adds["call"] * len(m.get("tool_calls", ())) for m in sent]
+            around_calls = self._around_calls(chat)
             reply_before = _reply_before(chat["messages"])
         previous: Runs = []
         for end, prompt, estimates, runs in self._encoded(prompts, ends, reply_prompt):
@@ -100,6 +110,20 @@ class TemplateCounter:
                 remarks=remarks + [why for why in dropped if why == _REASONING_DROPPED],
             )
             previous = runs
+
+    def _tools_of(self, chat: Conversation) -> list[Json]:
+        return self._prepared_tools(chat["tools"]) if "tools" in chat else []
+
+    def _prompts(self, given: list[Json], escaped: list[Json], tools: list[Json]) -> Prompts:
+        sent = [self._for_template(*pair) for pair in zip(given, escaped, strict=True)]
+        return Prompts(self._templates, sent, tools)
+
+    def _around_calls(self, chat: Conversation) -> list[int]:
+        """Count what a host adds around the calls of each message. Most add nothing."""
+        each = self._adds["call"]
+        if not each:
+            return []
+        return [each * len(message.get("tool_calls", ())) for message in chat["messages"]]
 
     def _added(self, chat: Conversation) -> int:
         """Count what a host adds to the maker's format in every request of a conversation."""

@@ -5,7 +5,7 @@ It travels as the JSON text of one `Document`, so the corpus hash covers its too
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict, cast
 
 from harness.base.json_values import BadRecordError, as_json, parsed_if_json
 from harness.chat.log.log import MOST_MESSAGES, too_many_messages
@@ -58,6 +58,11 @@ class Conversation(TypedDict):
 
 def conversation_json(chat: Chat, finish: Callable[[str], str]) -> str:
     """Write a chat as the JSON of a `Conversation`. `finish` checks and normalises each text."""
+    return as_json(_finished(conversation_of(chat), finish))
+
+
+def conversation_of(chat: Chat) -> Conversation:
+    """Bring a chat to the one form in which requests are counted."""
     if len(chat.messages) > MOST_MESSAGES:
         raise too_many_messages()
     messages: list[Json] = []
@@ -79,15 +84,14 @@ def conversation_json(chat: Chat, finish: Callable[[str], str]) -> str:
         "messages": messages,
         "tools": chat.tools,
         "settings": chat.settings,
-        "left_out": Counter(kind for kind, _ in chat.left_out),
+        "left_out": chat.left_out and Counter(kind for kind, _ in chat.left_out),
         "logged": chat.logged,
         "time": chat.time,
         "one_request": chat.is_one_call,
         "reply_only": not chat.has_request,
         "roles_guessed": roles_guessed,
     }
-    filled = {key: value for key, value in whole.items() if value}
-    return as_json(_finished(filled, finish))
+    return cast(Conversation, {key: value for key, value in whole.items() if value})
 
 
 def _plain(message: Message, speaker: str) -> Json:
@@ -111,8 +115,10 @@ def _plain(message: Message, speaker: str) -> Json:
         "logged": message.logged,
         "time": message.time,
     }
-    plain = {"role": ROLES[speaker], "content": texts if len(texts) > 1 else "".join(texts)}
-    return plain | {key: value for key, value in more.items() if value}
+    plain: Json = {"role": ROLES[speaker], "content": texts if len(texts) > 1 else "".join(texts)}
+    if any(more.values()):
+        plain |= {key: value for key, value in more.items() if value}
+    return plain
 
 
 def _calls_in(text: str) -> list[Call]:

@@ -36,6 +36,9 @@ class RequestCounter(Protocol):
     def count(self, chat: Conversation, ends: list[int], reply_prompt: bool) -> Iterator[Counted]:
         """Count the request that sends the messages before each end, and the reply at that end."""
 
+    def input_of(self, chat: Conversation) -> int:
+        """Count only the input of the request that sends all of the messages, which is quicker."""
+
     def left_out(self, chat: Conversation) -> Counter[str]:
         """Count by kind what a conversation has that this model has no rule for."""
 
@@ -52,10 +55,10 @@ def replies_in(messages: list[Json]) -> list[int]:
 def beyond_text(chat: Conversation) -> Counter[str]:
     """Count by kind what only some models have a rule for."""
     messages = chat["messages"]
-    counts = {
-        "image": sum(len(message.get("pictures", ())) for message in messages),
-        "response schema": int("schema" in chat.get("settings", {})),
-        # The last reply is never sent, and its reasoning is in its usage.
-        "encrypted thought": sum("encrypted" in message for message in messages[:-1]),
-    }
-    return Counter({kind: count for kind, count in counts.items() if count})
+    # The last reply is never sent, and its reasoning is in its usage.
+    sent = messages if "prefill" in messages[-1] else messages[:-1]
+    kinds = ["image" for message in messages for _ in message.get("pictures", ())]
+    if "schema" in chat.get("settings", {}):
+        kinds.append("response schema")
+    kinds += ["encrypted thought" for message in sent if "encrypted" in message]
+    return Counter(kinds)

@@ -45,6 +45,8 @@ class Message:
     texts: list[str] = field(default_factory=list)
     source: Any = None
     """The message as the file has it."""
+    position: int | None = None
+    """Which item of the request's list it starts in. None for one that stands beside the list."""
     name: str = ""
     tool_call_id: str = ""
     calls: list[Call] = field(default_factory=list)

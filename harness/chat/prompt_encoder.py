@@ -49,7 +49,8 @@ class PromptEncoder:
         self, tokenizer: BaseTokenizer, source: str, encode_batch: EncodeBatch | None = None
     ) -> None:
         self._tokenizer = tokenizer
-        self._encode_batch = encode_batch or tokenizer.encode_batch
+        # A replacement may give stand-ins for ids, so the probe below uses the tokenizer's own.
+        self._encode_batch: EncodeBatch = tokenizer.encode_batch
         special = tokenizer.special_tokens
         self._spellings = [_OPEN, *filter(None, special)]
         self._placeholders = {text: f"{_OPEN}{n}{_CLOSE}" for n, text in enumerate(self._spellings)}
@@ -71,6 +72,7 @@ class PromptEncoder:
             self._stretches_of = stretches_of
             if not probe or self._encodes_exactly(probe):
                 break
+        self._encode_batch = encode_batch or self._encode_batch
 
     def _encodes_exactly(self, prompt: str) -> bool:
         (runs,) = self.encode([prompt])

@@ -8,6 +8,7 @@ from itertools import groupby, takewhile
 from harness.chat.conversation import Conversation
 from harness.chat.counted import INPUT_PARTS, Counted, RequestCounter, replies_in
 from harness.chat.message import Json
+from harness.chat.turns import turn_starts
 
 KINDS = ("text", "schema", "tools", "calls", "pictures")
 """What a request holds. One that holds several is of the last of those kinds."""
@@ -99,7 +100,7 @@ class Replayer:
         if keep_turns is None:
             yield from zip(ends, self.counter.count(chat, ends, reply_prompt=True), strict=True)
             return
-        turns = _turn_starts(messages)
+        turns = turn_starts(messages)
 
         def first_kept(end: int) -> int:
             dropped = bisect_left(turns, end) - 1 - keep_turns
@@ -112,17 +113,6 @@ class Replayer:
             kept["messages"] = [*system, *messages[start : own[-1] + 1]]
             moved = [end - start + len(system) for end in own]
             yield from zip(own, self.counter.count(kept, moved, reply_prompt=True), strict=True)
-
-
-def _turn_starts(messages: list[Json]) -> list[int]:
-    """A turn starts where the user speaks after someone else."""
-    starts = []
-    previous_role = None
-    for at, message in enumerate(messages):
-        if message["role"] == "user" and previous_role != "user":
-            starts.append(at)
-        previous_role = message["role"]
-    return starts
 
 
 def _reply_at(chat: Conversation, end: int) -> Json:

@@ -20,6 +20,7 @@ from harness.cli.dispatch import function_of
 from harness.cli.help import GroupedCommands, GroupedOptions, help_of
 from harness.cli.table import COMMANDS
 from harness.errors import HarnessError
+from harness.workers.loaded import KEPT
 
 
 def _print_version(wanted: bool) -> None:
@@ -96,6 +97,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and vocabularies make many objects and few cycles, so look for cycles seldom.
     gc.set_threshold(100_000)
+    KEPT.most = 1
     for stream in (sys.stdout, sys.stderr):
         # Results are always UTF-8. On Windows, help and errors in a pipe would not be.
         if isinstance(stream, io.TextIOWrapper):
@@ -126,6 +128,9 @@ def main() -> None:
         status = run_command(sys.argv[1:])
         sys.exit(status)
     finally:
+        # Freeing a vocabulary takes up to half a second. In a cycle, it is never freed.
+        cycle: list[object] = [KEPT]
+        cycle.append(cycle)
         gc.freeze()  # Otherwise Python searches every module for cycles when it exits.
         if stopped_by:
             say("Stopped.")

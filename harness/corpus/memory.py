@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from harness.base import limits
+from harness.base.json_values import as_json_value
 from harness.base.text import require_unicode
 from harness.corpus.document import Document, MemoryShard, ReadLog
 from harness.corpus.formats.plain_text import check_and_normalize
@@ -121,7 +122,7 @@ def checked_conversations(given: Iterable[Any]) -> list[str]:
         if isinstance(chat, str):
             record = {"messages": [chat]}
         try:
-            records.append(json.dumps(record, ensure_ascii=False, default=_as_json_value))
+            records.append(json.dumps(record, ensure_ascii=False, default=as_json_value))
         except (TypeError, ValueError, RecursionError) as error:
             raise InputError(f"{CONVERSATIONS}, at position {position}: {error}.") from None
     return records
@@ -129,14 +130,6 @@ def checked_conversations(given: Iterable[Any]) -> list[str]:
 
 class _CheckedRecords(list[str]):
     """Records that have been checked already."""
-
-
-def _as_json_value(value: Any) -> Any:
-    """Tables hold lists as arrays, and the providers' clients return messages as models."""
-    for method in ("tolist", "model_dump"):
-        if hasattr(value, method):
-            return getattr(value, method)()
-    raise TypeError(f"a {type(value).__name__} is not part of a conversation")
 
 
 def _reading(options: ReadOptions, log: ReadLog) -> Reading:

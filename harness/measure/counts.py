@@ -1,39 +1,59 @@
-"""What takes the place of `BulkEncoder` for a tokenizer that only counts."""
+"""Counting tokens without their ids, and each distinct text only once."""
 
 import hashlib
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from harness.measure.batch import Texts
 from harness.measure.bulk import Encoded
-from harness.protocol import TokenCounter
+from harness.protocol import BaseTokenizer, TokenCounter
 
-_MOST_REMEMBERED = 500_000
+
+def count_each(tokenizer: BaseTokenizer, texts: Sequence[str]) -> list[int]:
+    """Count the tokens of each text, whether or not the tokenizer has ids."""
+    if isinstance(tokenizer, TokenCounter):
+        return [tokenizer.count(text) for text in texts]
+    return [len(ids) for ids in tokenizer.encode_batch(texts)]
 
 
 class CountEncoder:
-    """Counts each distinct text once. Its ids are placeholders, which only tell texts apart."""
+    """Takes the place of `BulkEncoder`, with ids that are placeholders and only tell texts apart.
+
+    It remembers the counts of the `most` texts that it saw last, by their hashes. It serves one
+    thread at a time.
+    """
 
     engine = None
 
-    def __init__(self, counter: TokenCounter) -> None:
-        self._counter = counter
-        self._counts: dict[bytes, int] = {}
+    def __init__(self, tokenizer: BaseTokenizer, most: int = 500_000) -> None:
+        self._tokenizer = tokenizer
+        self._most = most
+        self._counts: OrderedDict[bytes, int] = OrderedDict()
 
     def encode(self, texts: Texts, decode: bool) -> Encoded:
         """Give each text's length. Nothing can be decoded, so none is known to have changed."""
-        lengths = np.fromiter(map(self._count, texts.strings), np.int64)
+        lengths = np.array(self._lengths(texts.strings), np.int64)
         return Encoded(np.zeros(lengths.sum(), np.int64), lengths, {})
 
     def for_one_shard(self) -> Callable[[Sequence[str]], list[list[int]]]:
         """Return an `encode_batch` under which two texts start alike only if they are equal."""
-        return lambda texts: [[hash(text)] * self._count(text) for text in texts]
+        return self._placeholders
 
-    def _count(self, text: str) -> int:
-        key = hashlib.blake2b(text.encode(), digest_size=16).digest()
-        if key not in self._counts:
-            if len(self._counts) >= _MOST_REMEMBERED:
-                self._counts.clear()
-            self._counts[key] = self._counter.count(text)
-        return self._counts[key]
+    def _placeholders(self, texts: Sequence[str]) -> list[list[int]]:
+        lengths = self._lengths(texts)
+        return [[hash(text)] * length for text, length in zip(texts, lengths, strict=True)]
+
+    def _lengths(self, texts: Sequence[str]) -> list[int]:
+        counts = self._counts
+        keys = [hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts]
+        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in counts}
+        if new:
+            counts.update(zip(new, count_each(self._tokenizer, list(new.values())), strict=True))
+        lengths = [counts[key] for key in keys]
+        for key in keys:
+            counts.move_to_end(key)
+        while len(counts) > self._most:
+            counts.popitem(last=False)
+        return lengths

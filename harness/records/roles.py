@@ -1,5 +1,6 @@
 """The roles of speakers, and how to recognise a message or a list of them."""
 
+from functools import lru_cache
 from typing import Any
 
 from harness.base.json_values import BadRecordError, kind_of, parse_record
@@ -70,6 +71,7 @@ def _role_from_type(message: Fields) -> str | None:
     return None
 
 
+@lru_cache(maxsize=64)
 def named_role(speaker: str) -> str | None:
     """Return OpenAI's name for a speaker, such as "user" for "Human"."""
     speaker = speaker.strip().lower()

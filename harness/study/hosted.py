@@ -12,7 +12,7 @@ from harness.workers.handle import Handle
 Handles = dict[str | Handle, Handle]
 """The handles that a run has started so far, by spec."""
 
-_MODEL_OPTIONS = {"label", "price", "output_price", "context", "reasoning"}
+MODEL_OPTIONS = {"label", "price", "output_price", "context", "reasoning"}
 
 
 def resolve_model(typed: str, day: date, shared: Handles) -> tuple[HostedModel, Handle]:
@@ -21,7 +21,7 @@ def resolve_model(typed: str, day: date, shared: Handles) -> tuple[HostedModel, 
     Models that have one tokenizer share its handle, so that a text is counted once.
     """
     name, written = split_options(typed)
-    refused = sorted(written.keys() - _MODEL_OPTIONS)
+    refused = sorted(written.keys() - MODEL_OPTIONS)
     if refused:
         raise InputError(
             f"--model {typed}: a model has no option {refused[0]}. It takes label, price, "

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import partial
 
 from harness.base.figures import listed
@@ -16,7 +17,7 @@ from harness.catalog.served import day_of_prices
 from harness.catalog.specs import split_options
 from harness.errors import HarnessError, InputError
 from harness.protocol import RowOptions, Spec
-from harness.study.hosted import Handles, resolve_model
+from harness.study.hosted import MODEL_OPTIONS, Handles, resolve_model
 from harness.study.option_groups import PricedOptions
 from harness.study.tokenizers import expanded, row_name
 from harness.workers.handle import Handle
@@ -78,6 +79,14 @@ def priced_tokenizers(
     for priced in (*found, *matched):
         by_label.setdefault(priced.label, priced)
     return list(by_label.values())
+
+
+def priced_by_name(typed: str, day: date) -> PricedTokenizer:
+    """Resolve one name as `--model` does or, if it is no model's, as `-t` does."""
+    name, written = split_options(typed)
+    if written.keys() <= MODEL_OPTIONS and find_model(name, day):
+        return _with_window(_of_model(typed, Pricing(day), {}))
+    return _with_window(_of_spec(Handle.of(typed, day), Pricing(day)))
 
 
 def _without_options(typed: str) -> str:

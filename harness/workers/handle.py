@@ -3,11 +3,11 @@
 import os
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -21,6 +21,7 @@ from harness.corpus.document import Shard
 from harness.errors import UnavailableError
 from harness.protocol import BaseTokenizer, Spec
 from harness.workers.cache import read_folder, write_folder
+from harness.workers.loaded import KEPT, Loaded, version_on_disk
 
 if TYPE_CHECKING:  # They would bring NumPy into `explain`.
     from harness.measure.meter import Meter
@@ -108,13 +109,25 @@ class Handle:
         return replace(self, spec=self.download.result(), download=None)
 
     def load(self) -> BaseTokenizer:
-        """Load a new copy of the tokenizer, and keep nothing."""
+        """Return the tokenizer. Other jobs may share it, so it must not be changed."""
+        return self.loaded().tokenizer
+
+    def loaded(self) -> Loaded:
+        """Return the tokenizer with what has been built on it. One that a spec names is kept."""
+        if self.tokenizer is not None or self.files is not None:
+            return Loaded(self._load_own)
+        fetched = self.fetched()
+        return KEPT.get(fetched._key, lambda: Loaded(partial(load_spec, fetched.spec)))
+
+    @cached_property
+    def _key(self) -> Hashable:
+        return self.spec, version_on_disk(str(self.spec.source))
+
+    def _load_own(self) -> BaseTokenizer:
         if self.tokenizer is not None:
             return self.tokenizer
-        if self.files is None:
-            return load_spec(self.fetched().spec)
         with scratch_folder(self.scratch) as folder:
-            write_folder(folder, self.files)
+            write_folder(folder, self.files or {})
             return load_spec(self.spec.saved_in(folder))
 
     # The rest runs in a worker.
@@ -141,17 +154,10 @@ class Handle:
 
     def meter(self) -> "Meter":
         """Return what measures text with the tokenizer."""
-        from harness.measure.meter import Meter
+        return self._opened().meter(self.allow_special, self.bulk)
 
-        opened = self._opened()
-        settings = (self.allow_special, self.bulk)
-        with _opening:
-            if settings not in opened.meters:
-                opened.meters[settings] = Meter(opened.tokenizer, *settings)
-            return opened.meters[settings]
-
-    def _opened(self, beside: "Handle | None" = None) -> "_Opened":
-        """To bound memory, a process keeps only the last tokenizer, and its last shrunk copy."""
+    def _opened(self, beside: "Handle | None" = None) -> Loaded:
+        """To bound memory, a job holds only its last tokenizer, and that one's last shrunk copy."""
         full_size = (self.identity, None)
         wanted = (self.identity, self.shrink_to)
         with _opening:
@@ -160,31 +166,21 @@ class Handle:
                 if not beside or identity != beside.identity:
                     del _open_here[key]
             if full_size not in _open_here:
-                _open_here[full_size] = _Opened(self.load())
+                _open_here[full_size] = self.loaded()
             if self.shrink_to and wanted not in _open_here:
                 largest = unwrapped(_open_here[full_size].tokenizer)
                 shrunk = adapter(self.spec.kind).cut(largest, self.shrink_to)
-                _open_here[wanted] = _Opened(wrapped(shrunk))
+                _open_here[wanted] = Loaded(partial(wrapped, shrunk))
             return _open_here[wanted]
 
 
-@dataclass
-class _Opened:
-    tokenizer: BaseTokenizer
-    meters: "dict[tuple[bool, bool], Meter]" = field(default_factory=dict)
-
-
 _opening = threading.Lock()
-_open_here: dict[tuple[str, int | None], _Opened] = {}
+_open_here: dict[tuple[str, int | None], Loaded] = {}
 
 
 def forget_opened() -> None:
-    """Free the tokenizer that this process has loaded, unless a thread is loading one."""
+    """Let go of the tokenizer that a job used last, unless a thread is still opening one."""
     if _opening.acquire(blocking=False):
-        # Freeing a vocabulary takes up to half a second. In a cycle it is left to the garbage
-        # collector, which a command that is ending never runs.
-        cycle: list[object] = list(_open_here.values())
-        cycle.append(cycle)
         _open_here.clear()
         _opening.release()
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from harness.base import progress
 from harness.errors import HarnessError, RunError
+from harness.workers.loaded import KEPT
 
 Outcome = tuple[str, Any]
 """Either ("result", the call's value) or ("error", a `HarnessError`)."""
@@ -61,6 +62,7 @@ def set_up(log: str, announcements: Any) -> None:
             announcements.send(message)
 
     progress.listen(Forwarder())
+    KEPT.most = 0
     # Documents come in thousands and form no cycles, so looking for cycles often is wasted time.
     gc.set_threshold(100_000)
     # Nearly every call needs these, so they load while the parent is still preparing one.

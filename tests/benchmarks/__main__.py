@@ -5,10 +5,20 @@ import compileall
 
 import harness
 from harness.base.files import scratch_folder
-from tests.benchmarks import billing, commands, counting, engine, files, id_shards, paid, serving
+from tests.benchmarks import (
+    billing,
+    commands,
+    counting,
+    engine,
+    files,
+    id_shards,
+    paid,
+    requests,
+    serving,
+)
 from tests.benchmarks.timing import ROOT, table
 
-PARTS = engine.PARTS | files.PARTS | counting.PARTS
+PARTS = engine.PARTS | files.PARTS | counting.PARTS | requests.PARTS
 PARTS |= commands.PARTS | billing.PARTS | paid.PARTS | id_shards.PARTS | serving.PARTS
 
 parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)

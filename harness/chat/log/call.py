@@ -97,19 +97,29 @@ def _read_request(reader: ChatReader, findings: Findings, request: Found) -> Non
         reader.read_settings(holder)
     beside = len(messages)
     for at, item in enumerate(items):
-        if reader.read_plain(item):
-            items[at] = None
-            continue
-        item = opened(item)
-        items[at] = item if isinstance(item, Fields) else None
-        message = _read_message(reader, item, at + 1)
-        if message:
-            add_message(messages, message)
+        before = len(messages)
+        items[at] = _read_item(reader, item, at + 1)
+        for message in messages[before:]:
+            message.position = at
     holder[request.name] = items if isinstance(given, list) else items[0]
-    # A log may give its system prompt both beside the messages and as the first of them.
-    if beside and len(messages) > beside and messages[beside].role in ("system", "developer"):
-        first = messages[beside].text
-        messages[:beside] = [m for m in messages[:beside] if m.text.strip() not in first]
+    messages[:] = without_repeated_system(messages[:beside], messages[beside:])
+
+
+def without_repeated_system(beside: list[Message], listed: list[Message]) -> list[Message]:
+    """Join the two. A log may give its system prompt both beside the messages and as the first."""
+    if beside and listed and listed[0].role in ("system", "developer"):
+        beside = [message for message in beside if message.text.strip() not in listed[0].text]
+    return beside + listed
+
+
+def plain_chat(items: list[Any]) -> Chat | None:
+    """Read messages that have only a speaker and a text, which is quick. Any other gives None."""
+    reader = ChatReader(TABLES)
+    if not all(map(reader.read_plain, items)):
+        return None
+    for at, message in enumerate(reader.chat.messages):
+        message.position = at
+    return reader.chat
 
 
 def _gather_settings(findings: Findings, request: Fields) -> None:
@@ -124,7 +134,11 @@ def _gather_settings(findings: Findings, request: Fields) -> None:
                 request[name] = other.pop(name)
 
 
-def _read_message(reader: ChatReader, item: Any, number: int) -> Message | None:
+def _read_item(reader: ChatReader, item: Any, number: int) -> Fields | None:
+    """Add the messages in one item of a request's list. Return what is left of the item."""
+    if reader.read_plain(item):
+        return None
+    item = opened(item)
     try:
         message = reader.read_message(item)
     except BadRecordError as error:
@@ -133,7 +147,9 @@ def _read_message(reader: ChatReader, item: Any, number: int) -> Message | None:
         objects = _objects_of(item)
         message.logged = logged_in(objects)
         message.time = time_in(objects)
-    return message
+    if message:
+        add_message(reader.chat.messages, message)
+    return item if isinstance(item, Fields) else None
 
 
 def _objects_of(message: Fields) -> list[Fields]:

@@ -4,13 +4,11 @@ import re
 from typing import Any
 
 from harness.base.json_values import BadRecordError
-from harness.chat.log.call import add_message, read_call
+from harness.chat.log.call import add_message, plain_chat, read_call
 from harness.chat.log.layout import LogLayout, is_step, stream_id
 from harness.chat.log.search import Findings
 from harness.chat.log.usage import logged_in, models_in, time_in
 from harness.chat.message import Chat, Json, Message
-from harness.chat.wire.known_formats import TABLES
-from harness.chat.wire.reader import ChatReader
 from harness.records.fields import Fields
 from harness.records.roles import messages_in
 
@@ -139,11 +137,8 @@ def _session_key(top: Fields) -> str:
 
 def read_messages(messages: list[Any], beside: Json, line: int) -> Chat:
     """Read a list that is known to be messages, with the fields that stand beside it."""
-    if not beside:
-        reader = ChatReader(TABLES)
-        if all(map(reader.read_plain, messages)):
-            return _at_line(reader.chat, line)
-    chat = read_call(Findings.around(messages, beside))
+    chat = None if beside else plain_chat(messages)
+    chat = chat or read_call(Findings.around(messages, beside))
     return _at_line(chat or Chat(), line)
 
 

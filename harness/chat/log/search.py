@@ -98,11 +98,11 @@ class Findings:
         return findings._ranked()
 
     @classmethod
-    def around(cls, messages: list[Any], beside: Json) -> "Findings":
+    def around(cls, messages: list[Any], beside: Json, name: str = "messages") -> "Findings":
         """Search only the fields beside a list that is known to be the messages."""
         findings = cls.of(beside)
-        request = findings.objects[0].member("messages")
-        request.holder["messages"] = messages
+        request = findings.objects[0].member(name)
+        request.holder[name] = messages
         findings.requests = [request]
         findings.calls = []
         return findings

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from harness.base.json_values import as_json
+from harness.base.recent import by_identity
 from harness.chat.makers.rendering import (
     Rendering,
     calls_of,
@@ -48,10 +49,14 @@ class OpenAiRendering(Rendering):
         if own["forced"] and name:
             tokens += own["forced"] + self.count(name)
         if own.get("tools_join_system") and self.role(0) == "system":
-            parts = parts_of(self.messages[0])
-            system = parts[-1] if parts else ""
-            return int(tokens + self.count(f"{system}\n\n{text}") - self.count(system))
+            return int(tokens + self._blank_line_after(self.messages[0]) + self.count(text))
         return int(tokens + own["message"] + self.count(text))
+
+    def _blank_line_after(self, system: Json) -> int:
+        """Count what a blank line adds to a text. It joins the last word, but not the heading."""
+        text = "".join(parts_of(system)[-1:])
+        last_word = text[max(text.rstrip().rfind(" "), 0) :]
+        return self.count(f"{last_word}\n\n") - self.count(last_word)
 
     def message(self, at: int) -> int:
         own = self.own
@@ -112,6 +117,7 @@ def _patches(width: float, height: float, most: float) -> float:
     return min(math.ceil(across) * math.ceil(down), most)
 
 
+@by_identity
 def tools_text(tools: list[Json]) -> str:
     """Write the tools as the model reads them.
 

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from harness.base.recent import by_identity
 from harness.chat.conversation import Conversation
 from harness.chat.message import Json, Picture
 
@@ -29,7 +30,7 @@ class Rendering(ABC):
     ) -> None:
         self.messages = chat["messages"]
         self.settings = chat.get("settings", {})
-        self.tools: list[Json] = [tool["function"] for tool in chat.get("tools", ())]
+        self.tools = _functions_of(chat["tools"]) if "tools" in chat else []
         self.constants = constants
         self.count = count
 
@@ -56,6 +57,10 @@ class Rendering(ABC):
         length = self.messages[at].get(rule["field"], 0)
         return int(max(round(length / rule["letters"]) - rule["less"], 0))
 
+    def thoughts_after(self, at: int, before: int) -> int:
+        """Count the reasoning that is sent up to this message, given that up to the one before."""
+        return 0 if self.messages[at]["role"] == "user" else before + self.thoughts(at)
+
     def output(self, message: Json) -> int:
         """Count a reply as output, without its reasoning."""
         around = self.constants.get("call_written", 0) * len(calls_of(message))
@@ -69,6 +74,12 @@ class Rendering(ABC):
         """Count a picture. The result is None if the model's rule is not known."""
         return None
 
+    def pictures(self, message: Json) -> int:
+        """Count those of a message's pictures that have a rule."""
+        if "pictures" not in message:
+            return 0
+        return sum(self.picture(Picture(*picture)) or 0 for picture in message["pictures"])
+
     def text(self, message: Json) -> int:
         """Count a message's parts, each by itself."""
         return sum(map(self.count, parts_of(message)))
@@ -76,6 +87,12 @@ class Rendering(ABC):
     def role(self, at: int) -> str | None:
         """Return the role at a position, or None outside the conversation."""
         return self.messages[at]["role"] if 0 <= at < len(self.messages) else None
+
+
+@by_identity
+def _functions_of(tools: list[Json]) -> list[Json]:
+    """The same tools give the same list, so that a maker can keep what it writes of them."""
+    return [tool["function"] for tool in tools]
 
 
 def parts_of(message: Json) -> list[str]:

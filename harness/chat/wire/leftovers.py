@@ -16,7 +16,7 @@ _LABEL = re.compile(
 )
 _NOT_BILLED = re.compile(
     r"(\w+_)?(metadata|usage|headers?|filter_results)|stop|stop_sequences?"
-    r"|annotations|citations|logprobs|cache_control|prompt_cache_\w+"
+    r"|annotations|citations|logprobs|cache_control|prompt_cache_\w+|parsed(_\w+)?"
 )
 # A data set or a gateway says these about a call, beside its messages.
 _ABOUT_THE_CALL = re.compile(

@@ -1,21 +1,26 @@
 """Counting strings that a Python caller holds, with a tokenizer that stays loaded."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
+from numbers import Integral
 from typing import overload
 
 from harness.base.text import require_unicode
+from harness.catalog.prices import today
 from harness.catalog.specs import split_options
 from harness.corpus.document import Document
 from harness.corpus.memory import checked_strings
 from harness.corpus.survey import batches
+from harness.errors import InputError
 from harness.measure.bulk import EngineDiffers
-from harness.measure.meter import Meter
+from harness.measure.counts import count_each
 from harness.study.executor import BULK_BYTES
+from harness.study.priced import priced_by_name
 from harness.study.tokenizers import DEFAULT_COUNTER, GivenTokenizer, only_one, require_loaded
 from harness.workers.handle import Handle
+from harness.workers.loaded import Loaded, version_on_disk
 
 
 @overload
@@ -30,7 +35,7 @@ def count_tokens(
         harness.count_tokens("hello world")  # 2
         df["n"] = harness.count_tokens(df["body"], "qwen3")
 
-    It counts the text and nothing else. The last few tokenizers stay loaded, so a loop is quick.
+    It counts the text and nothing else. The tokenizer stays loaded, so a loop is quick.
 
     Args:
         texts: One string, or any iterable of them.
@@ -42,48 +47,69 @@ def count_tokens(
     """
     if isinstance(texts, str):
         require_unicode(texts)
-        return count_tokens([texts], tokenizer)[0]
-    documents = [
-        Document(text, "und", "texts", at) for at, text in enumerate(checked_strings(texts))
-    ]
-    given = only_one(tokenizer)
-    counter = _kept(given, _version_on_disk(given)) if isinstance(given, str) else _Counter(given)
-    return counter.count(documents)
+        return counter_for(tokenizer).count(texts)
+    strings = checked_strings(texts)
+    return counter_for(tokenizer).count_all(strings)
 
 
-class _Counter:
-    def __init__(self, handle: Handle) -> None:
-        require_loaded([handle], "count")
-        tokenizer = handle.load()
-        self._factor = handle.spec.row.factor or 1
-        self._library = Meter(tokenizer)
-        self._bulk = Meter(tokenizer, bulk=not handle.is_object)
+@dataclass(frozen=True)
+class StringCounter:
+    """Counts with one tokenizer, times any factor that its spec has."""
 
-    def count(self, documents: list[Document]) -> list[int]:
-        is_large = sum(len(document.text) for document in documents) >= BULK_BYTES
+    loaded: Loaded
+    factor: float
+    may_use_engine: bool
+
+    def count(self, text: str) -> int:
+        """Count one text. A short one is spared the set-up of a batch."""
+        if len(text) >= BULK_BYTES:
+            return self.count_all([text])[0]
+        (tokens,) = count_each(self.loaded.tokenizer, [text])
+        return round(tokens * self.factor)
+
+    def count_all(self, texts: list[str]) -> list[int]:
+        documents = [Document(text, "und", "texts", at) for at, text in enumerate(texts)]
+        is_large = sum(map(len, texts)) >= BULK_BYTES
         try:
-            return self._count(self._bulk if is_large else self._library, documents)
+            return self._measured(documents, bulk=is_large and self.may_use_engine)
         except EngineDiffers:
-            return self._count(self._library, documents)
+            return self._measured(documents, bulk=False)
 
-    def _count(self, meter: Meter, documents: list[Document]) -> list[int]:
+    def _measured(self, documents: list[Document], bulk: bool) -> list[int]:
+        meter = self.loaded.meter(bulk=bulk)
         counts = (tokens for batch in batches(documents) for tokens in meter.count_each(batch))
-        return [round(tokens * self._factor) for tokens in counts]
+        return [round(tokens * self.factor) for tokens in counts]
 
 
-@lru_cache(maxsize=4)
-def _kept(spec: str, version: object) -> _Counter:
-    return _Counter(Handle.of(spec))
+def counter_for(tokenizer: GivenTokenizer) -> StringCounter:
+    """Take a tokenizer as a caller gives it. One that a spec names stays loaded."""
+    given = only_one(tokenizer)
+    if not isinstance(given, str):
+        return StringCounter(given.loaded(), 1, may_use_engine=False)
+    handle, factor = _looked_up(given, version_of_spec(given))
+    return StringCounter(handle.loaded(), factor, may_use_engine=True)
 
 
-def _version_on_disk(spec: str) -> object:
+@lru_cache(maxsize=256)
+def _looked_up(spec: str, version: Hashable) -> tuple[Handle, float]:
+    handle = Handle.of(spec)
+    require_loaded([handle], "count")
+    factor = handle.spec.row.factor or 1
+    if handle.spec.model:
+        # Models that have the same tokenizer share one copy of it.
+        handle = priced_by_name(handle.spec.model, today()).handle
+    return handle.fetched(), factor
+
+
+def version_of_spec(spec: str) -> Hashable:
     """Give a value that changes when the files that a spec names are rewritten or replaced."""
-    head = spec if os.path.exists(spec) else split_options(spec)[0]
+    head, _ = split_options(spec)
     _, _, source = head.partition(":")
-    files = []
-    for name in (head, source):
-        path = Path(os.path.expanduser(name))
-        if name and os.path.exists(path):
-            files += [path, *path.glob("*")]
-    stats = [os.stat(file) for file in files if os.path.exists(file)]
-    return tuple((stat.st_ino, stat.st_mtime_ns) for stat in stats)
+    names = dict.fromkeys((spec, head, source or head))
+    return tuple(version_on_disk(os.path.expanduser(name)) for name in names)
+
+
+def check_budget(max_tokens: int) -> None:
+    """Refuse anything but a whole number of tokens."""
+    if isinstance(max_tokens, bool) or not isinstance(max_tokens, Integral) or max_tokens < 0:
+        raise InputError(f"max_tokens cannot be {max_tokens!r}. Give a whole number, such as 8000.")

@@ -1,0 +1,63 @@
+"""The tokenizers that a process keeps loaded, between calls and between jobs."""
+
+import os
+import threading
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.base.recent import Recent
+
+if TYPE_CHECKING:  # They would bring NumPy into `--help`.
+    from harness.chat.counted import RequestCounter
+    from harness.measure.meter import Meter
+    from harness.protocol import BaseTokenizer
+
+_MOST_TOKENIZERS = 8
+_MOST_FORMATS = 16
+
+
+class Loaded:
+    """A tokenizer, which loads on first use, and what has been built on it."""
+
+    def __init__(self, load: "Callable[[], BaseTokenizer]") -> None:
+        self._load = load
+        self._tokenizer: BaseTokenizer | None = None
+        self._loading = threading.Lock()
+        self._meters: Recent[Meter] = Recent(most=4)
+        self.counters: Recent[RequestCounter] = Recent(_MOST_FORMATS)
+        """What counts requests, by chat format."""
+        self.counting = threading.Lock()
+        """Held while one of those counts, since it remembers texts and runs a template."""
+
+    @property
+    def tokenizer(self) -> "BaseTokenizer":
+        with self._loading:
+            if self._tokenizer is None:
+                self._tokenizer = self._load()
+            return self._tokenizer
+
+    def meter(self, allow_special: bool = False, bulk: bool = False) -> "Meter":
+        """Return what measures text with the tokenizer."""
+        from harness.measure.meter import Meter
+
+        settings = (allow_special, bulk)
+        return self._meters.get(settings, lambda: Meter(self.tokenizer, *settings))
+
+
+KEPT: Recent[Loaded] = Recent(_MOST_TOKENIZERS)
+"""A command and its workers keep fewer, since they use one tokenizer after another."""
+
+
+def version_on_disk(source: str) -> Hashable:
+    """Give a value that changes when a tokenizer's files do. A name that is no path has none."""
+    if not os.path.exists(source):
+        return None
+    path = Path(source)
+    if path.is_dir():
+        files = list(path.iterdir())
+    else:
+        # Its pattern, its merges or its added tokens may stand beside it.
+        files = [path, *path.parent.glob("*.json"), *path.parent.glob("*.txt")]
+    stats = [file.stat() for file in files if file.is_file()]
+    return frozenset((stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in stats)
