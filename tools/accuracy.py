@@ -1,4 +1,4 @@
-"""Measure `bill` against what was billed for recorded calls, by family and kind of request."""
+"""Measure `bill` and litellm against what recorded calls were billed, by family and kind."""
 
 import gzip
 import json
@@ -7,12 +7,13 @@ import os
 import statistics
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import harness
+from harness.catalog.kinds import version_of
 from harness.catalog.models import HostedModel, model_as_named
 from harness.catalog.providers import provider_rules
 from harness.catalog.served import host_named
@@ -26,6 +27,7 @@ from harness.chat.request_format import RequestFormat
 from harness.measure.meter import Meter
 from harness.output.blocks import Bullets, Heading, Page, Table, Text
 from harness.output.markdown import markdown
+from tools.peer_counter import as_chat_request, litellm_tokens
 
 Call = dict[str, Any]
 
@@ -51,6 +53,7 @@ class Measured(NamedTuple):
     kind: str
     input_error: float
     output_error: float
+    peer_error: float
 
 
 def recorded_calls() -> list[Call]:
@@ -102,23 +105,34 @@ def measured(model: HostedModel, family: str, calls: Sequence[Call]) -> Iterator
         output = request.output + (billed["reasoning"] or request.reasoning)
         input_error = relative_error(request.input, billed["input"])
         output_error = relative_error(output, billed["output"])
-        yield Measured(family, kind_of(call), input_error, output_error)
+        sent = call["request"] if call["api"] == "chat" else as_chat_request(chat, request.position)
+        peer_error = relative_error(
+            litellm_tokens(sent | {"model": call["model"]}), billed["input"]
+        )
+        yield Measured(family, kind_of(call), input_error, output_error, peer_error)
 
 
 def relative_error(counted: int, billed: int) -> float:
     return abs(counted - billed) / max(billed, 1)
 
 
+def spread(errors: Iterable[float]) -> dict[str, Any]:
+    ordered = sorted(errors)
+    return {
+        "exact_calls": ordered.count(0),
+        "median_error": round(statistics.median(ordered), 4),
+        "p90_error": round(ordered[math.ceil(0.9 * len(ordered)) - 1], 4),
+    }
+
+
 def summary(family: str, kind: str, calls: Sequence[Measured]) -> dict[str, Any]:
-    errors = sorted(call.input_error for call in calls)
     return {
         "family": family,
         "kind": kind,
-        "calls": len(errors),
-        "exact_calls": errors.count(0),
-        "median_error": round(statistics.median(errors), 4),
-        "p90_error": round(errors[math.ceil(0.9 * len(errors)) - 1], 4),
+        "calls": len(calls),
+        **spread(call.input_error for call in calls),
         "median_output_error": round(statistics.median(call.output_error for call in calls), 4),
+        "litellm": spread(call.peer_error for call in calls),
     }
 
 
@@ -148,15 +162,18 @@ def accuracy() -> dict[str, Any]:
     return {
         "recorded_calls": len(calls),
         "not_measured": dict(sorted(passed_over.items())),
+        "litellm_version": version_of("litellm"),
+        "total": summary("all", "all", [one for cell in cells.values() for one in cell]),
         "rows": rows,
     }
 
 
 def page(result: dict[str, Any]) -> Page:
     rows = result["rows"]
+    total = result["total"]
     table = Table.of(
         "",
-        rows,
+        [*rows, total],
         {
             "family": lambda row: row["family"],
             "request": lambda row: row["kind"],
@@ -165,6 +182,8 @@ def page(result: dict[str, Any]) -> Page:
             "median error": lambda row: f"{row['median_error']:.1%}",
             "error (90% of calls)": lambda row: f"{row['p90_error']:.1%}",
             "output, median error": lambda row: f"{row['median_output_error']:.1%}",
+            "litellm, median error": lambda row: f"{row['litellm']['median_error']:.1%}",
+            "litellm (90% of calls)": lambda row: f"{row['litellm']['p90_error']:.1%}",
         },
         keys=2,
     )
@@ -175,6 +194,10 @@ def page(result: dict[str, Any]) -> Page:
         "calls with their results, pictures.",
         "The rules were found on these same calls, so other calls may be further off. Many share a "
         "prompt, and so are less evidence than their number says. A few are stale.",
+        f"litellm is the offline token_counter of version {result['litellm_version']}, which was "
+        "not fitted to these calls. It is given the messages, tools and tool choice of each in the "
+        "form of Chat Completions, and takes no response schema. It has only the tokenizers that "
+        "come with it, so it counts Llama with one of OpenAI's.",
         *(
             f"{count:,} calls are not measured, as they {WHY_NOT[why]}."
             for why, count in result["not_measured"].items()
@@ -182,9 +205,12 @@ def page(result: dict[str, Any]) -> Page:
         "The calls are from the recorded tests of pydantic-ai, ruby_llm and crewAI, all under the "
         "MIT licence. This project holds none of them.",
     ]
+    peer = total["litellm"]
     lead = (
-        f"The error in input tokens on {sum(row['calls'] for row in rows):,} of "
-        f"{result['recorded_calls']:,} recorded API calls."
+        f"On {total['calls']:,} of {result['recorded_calls']:,} recorded API calls, the median "
+        f"error in input tokens is {total['median_error']:.1%}, and 90% of calls are within "
+        f"{total['p90_error']:.1%}. For litellm, those are {peer['median_error']:.1%} and "
+        f"{peer['p90_error']:.1%}."
     )
     return Page(
         "How close bills are", [Text(lead, strong=True), table, Heading("Method"), Bullets(method)]

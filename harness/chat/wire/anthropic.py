@@ -43,12 +43,20 @@ def _document(block: Fields, reader: ChatReader) -> None:
     reader.content(block, "title")
     reader.content(block, "context")
     reader.content(source, "data", "content")
+    citations(block)
 
 
 def search_result(block: Fields, reader: ChatReader) -> None:
     """Read a search result that the caller supplies."""
     for name in ("source", "title", "content"):
         reader.content(block, name)
+    citations(block)
+
+
+def citations(block: Fields) -> None:
+    """Asking for citations adds a prompt of several hundred tokens, which is not published."""
+    if peek(block, "citations", "enabled"):
+        block.leave_out("hidden prompt", "citations")
 
 
 def _choices(reply: Fields) -> list[list[Fields]]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from harness.base.json_values import as_json
 from harness.chat.message import Json
-from harness.chat.wire.anthropic import search_result
+from harness.chat.wire.anthropic import citations, search_result
 from harness.chat.wire.format import WireFormat, joined, leaves_out
 from harness.chat.wire.reader import ChatReader
 from harness.records.fields import Fields, as_given, peek
@@ -50,6 +50,7 @@ def _document(block: Fields, reader: ChatReader) -> None:
     if document.child("source").first("text", "content"):
         reader.content(document, "context")
         reader.content(document.child("source"), "text", "content")
+        citations(document)
     else:
         block.leave_out("attachment", "document")
 

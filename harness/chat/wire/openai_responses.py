@@ -34,6 +34,12 @@ def _reasoning(item: Fields, reader: ChatReader) -> None:
     reader.message.encrypted += len(item.take_text("encrypted_content"))
 
 
+def _additional_tools(item: Fields, reader: ChatReader) -> None:
+    """Tools that come among the messages have a prompt of their own."""
+    reader.tools(item, "tools")
+    item.leave_out("hidden prompt", "type")
+
+
 def _choices(reply: Fields) -> list[list[Fields]]:
     output = reply.get("output")
     if not isinstance(output, list):
@@ -77,6 +83,7 @@ FORMAT = WireFormat(
     typed={
         "input_image": _image,
         "reasoning": _reasoning,
+        "additional_tools": _additional_tools,
         "function_call": lambda item, reader: reader.call(item),
         "custom_tool_call": lambda item, reader: reader.call(item),
         "function_call_output": lambda item, reader: reader.result(item, "output"),

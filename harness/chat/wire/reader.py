@@ -222,6 +222,9 @@ class ChatReader:
                 self._tool_entry(entry)
 
     def _tool_entry(self, entry: Fields) -> None:
+        if entry.get("defer_loading"):
+            entry.leave_out("deferred tool")
+            return
         has_known_field = self._apply(self._tables.tools, entry)
         if has_known_field:
             return
