@@ -15,14 +15,14 @@ from harness.catalog.models import find_model
 from harness.cli.main import build_app
 from harness.cli.table import COMMANDS
 from tests.helpers import run, run_json
-from tests.outside import corpus_texts, missing, pretrained
+from tests.outside import corpus_texts, hub_path, missing, pretrained
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 # These pages are not about a command, so they need not open with an example.
 NOT_GUIDES = {"README.md", "CHANGELOG.md", "developing.md", "performance.md"}
-PYTHON_GUIDES = {"adapters.md", "local-bpe.md", "python-api.md"}
+PYTHON_GUIDES = {"adapters.md", "local-bpe.md", "python-api.md", "requests.md"}
 
 # The tokenizers that a page's console examples download, besides tiktoken:o200k_base.
 DOWNLOADS = {
@@ -97,6 +97,23 @@ def test_python_examples_run(page, tmp_path):
     subprocess.run(
         [sys.executable, "-c", "".join(blocks(page, "python"))], cwd=tmp_path, check=True
     )
+
+
+@pytest.mark.slow
+def test_the_examples_on_requests_hold_and_the_embedding_model_reads_each_chunk_whole():
+    from transformers import AutoTokenizer
+
+    embedder = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    for spec in ("gpt-5", "claude-3", embedder):
+        pretrained(spec)
+    exec("".join(blocks("README.md", "python")), {})
+    names = {}
+    exec("".join(blocks("docs/requests.md", "python")), names)
+    chunks = names["chunks"]
+    config = json.loads(Path(hub_path(embedder, "sentence_bert_config.json")).read_text())
+    sizes = [len(ids) for ids in AutoTokenizer.from_pretrained(embedder)(chunks)["input_ids"]]
+    assert 0.8 * config["max_seq_length"] < max(sizes) <= config["max_seq_length"]
+    assert " ".join(chunks).split() == names["text"].split()
 
 
 @pytest.mark.slow

@@ -33,6 +33,9 @@ harness.bpb("val.txt", tok, losses=2.3)
 harness.diff(tok, "other/").shared + 1
 harness.testing.check_tokenizer(tok, kind="tiktoken")
 harness.explain("tea", [tok, "qwen3"], models="claude-opus-5")
+body: dict[str, object] = harness.fit_request({"model": "gpt-5", "input": "Hi"}, max_tokens=9)
+harness.truncate("tea", harness.count_request(body, allow_uncounted=True), tok).upper()
+harness.count_request("tea", "gpt-5")  # arg-type
 harness.compare(vocab_sise="big")  # call-arg
 harness.compare(vocab_size="big")  # arg-type
 harness.compare(on="train")  # arg-type

@@ -3,7 +3,7 @@
 import json
 import marshal
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
@@ -71,11 +71,16 @@ class Body:
 
     @classmethod
     def _read(cls, head: Head, key: str, items: list[Any]) -> "Body":
-        own = plain_chat(items) or _chat_of(_as_plain(items), {}, key)
-        chat = replace(
-            head.chat,
+        own = plain_chat(items)
+        if own:
+            # Encoding finds any lone surrogate.
+            "".join([message.text for message in own.messages]).encode()
+        else:
+            own = _chat_of(_as_plain(items), {}, key)
+        chat = Chat(
             messages=without_repeated_system(head.chat.messages, own.messages),
             tools=head.chat.tools + own.tools if own.tools else head.chat.tools,
+            settings=head.chat.settings,
             left_out=own.left_out + head.chat.left_out,
         )
         if not chat.messages:

@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from os.path import commonprefix
 
 from harness.base.text import counted
@@ -50,7 +50,8 @@ def is_equivalent(text: str, decoded: str) -> bool:
 class LossFinder:
     def __init__(self, tokenizer: BaseTokenizer) -> None:
         self._tokenizer = tokenizer
-        self._cause_alone = cache(self._try_alone)
+        # A cached method would make a cycle, and so keep the tokenizer from being freed.
+        self._cause_alone = cache(partial(_try_alone, tokenizer))
 
     def find(self, document: Document, decoded: str, has_unk: bool) -> Loss:
         text = document.text
@@ -88,15 +89,16 @@ class LossFinder:
             return "unk"
         return "normalised" if alone == "normalised" else "dropped"
 
-    def _try_alone(self, character: str) -> str | None:
-        ids = self._tokenizer.encode(character)
-        if self._tokenizer.unk_id in ids:
-            return "unk"
-        decoded = self._tokenizer.decode(ids)
-        if character in decoded:
-            return None
-        # A byte missing from the vocabulary leaves nothing, or a broken character.
-        return "normalised" if decoded.strip("\ufffd") else "dropped"
+
+def _try_alone(tokenizer: BaseTokenizer, character: str) -> str | None:
+    ids = tokenizer.encode(character)
+    if tokenizer.unk_id in ids:
+        return "unk"
+    decoded = tokenizer.decode(ids)
+    if character in decoded:
+        return None
+    # A byte missing from the vocabulary leaves nothing, or a broken character.
+    return "normalised" if decoded.strip("\ufffd") else "dropped"
 
 
 def _character_counts(text: str) -> Counter[str]:

@@ -87,9 +87,15 @@ def against(name: str, ours: float, peer: float, at_most: float | None = None) -
 
 def speed_rows(repeats: int) -> Iterator[Row]:
     same = new_body("gpt-5")
-    for text, make_body in {"new": partial(new_body, "gpt-5"), "the same": same.copy}.items():
+
+    def with_a_new_turn() -> dict:
+        turn = [new_message("assistant"), new_message("user")]
+        return same | {"messages": same["messages"][:-2] + turn}
+
+    bodies = {"ten new messages": partial(new_body, "gpt-5"), "two new of ten": with_a_new_turn}
+    for which, make_body in bodies.items():
         times = milliseconds(repeats, make_body, harness.count_request, litellm_tokens)
-        yield against(f"count_request for gpt-5 on {text} text: time / litellm", *times, at_most=1)
+        yield against(f"count_request for gpt-5, {which}: time / litellm", *times, at_most=1)
     for model in MODELS:
         times = milliseconds(repeats, partial(new_body, model), harness.count_request, count_texts)
         yield against(f"count_request for {model}: time / count_tokens", *times, at_most=3)
@@ -122,7 +128,7 @@ def memory_row() -> Row:
 
 
 def request_rows(folder: Path, repeats: int) -> Iterator[Row]:
-    # It goes first, before litellm's own memory could make any growth look smaller.
+    # It goes first, as litellm's own memory would make any growth look smaller.
     yield memory_row()
     yield from speed_rows(repeats)
     yield growing_row(repeats)
