@@ -251,6 +251,12 @@ def test_the_readme_has_the_published_errors_of_bills(family):
     assert f"| {family} | {' | '.join(map(str, cells))} |" in text_of("README.md")
 
 
+def test_the_readme_has_the_published_error_of_litellm():
+    total = json.loads(text_of("reports/accuracy/report.json"))["total"]
+    errors = re.findall(r"are within ([\d.]+%)", text_of("README.md"))
+    assert errors == [f"{one['p90_error']:.1%}" for one in (total, total["litellm"])]
+
+
 def test_the_example_of_a_command_runs():
     names = {}
     exec(blocks("docs/developing.md", "python")[0], names)

@@ -18,10 +18,9 @@ from harness.errors import InputError
 from harness.records.fields import Fields, peek
 from harness.records.roles import ROLES
 
-_MESSAGE_KEYS = ("messages", "input", "contents")
+_MESSAGE_KEYS = ("messages", "input", "contents", "prompt")
 _REPLY_LIMITS = ("max_completion_tokens", "max_output_tokens", "max_tokens", "num_predict")
 _SETTINGS_OBJECTS = ("generation_config", "config", "inference_config", "options")
-_ENCODER = json.JSONEncoder(ensure_ascii=False, default=as_json_value)
 _MARSHAL_WITHOUT_REFERENCES = 2
 
 
@@ -46,7 +45,7 @@ class Body:
     key: str
     """The key of its messages."""
     items: list[Any]
-    """Its messages, as they were given."""
+    """Its messages, as parsed JSON."""
     chat: Chat
     conversation: Conversation
 
@@ -58,7 +57,7 @@ class Body:
             key = next((key for key in _MESSAGE_KEYS if record.get(key)), None)
             if not key:
                 raise BadRecordError("it has no messages under messages, input or contents")
-            items = _as_messages(record.pop(key), key)
+            items = _as_messages(_as_plain(record.pop(key)), key)
             return cls._read(_head_of(record, key), key, items)
         except UnicodeEncodeError as error:
             found = error.object[error.start : error.end]
@@ -71,12 +70,7 @@ class Body:
 
     @classmethod
     def _read(cls, head: Head, key: str, items: list[Any]) -> "Body":
-        own = plain_chat(items)
-        if own:
-            # Encoding finds any lone surrogate.
-            "".join([message.text for message in own.messages]).encode()
-        else:
-            own = _chat_of(_as_plain(items), {}, key)
+        own = plain_chat(items) or _chat_of(items, {}, key)
         chat = Chat(
             messages=without_repeated_system(head.chat.messages, own.messages),
             tools=head.chat.tools + own.tools if own.tools else head.chat.tools,
@@ -142,8 +136,6 @@ def _as_messages(given: Any, key: str) -> list[Any]:
     """Write out the SDKs' short forms: a text, or the parts of one message as Gemini's contents."""
     if isinstance(given, str):
         return [{"role": "user", "content": given}]
-    if key == "contents" or type(given) is not list:
-        given = _as_plain(given)
     items = given if isinstance(given, list) else [given]
     if key == "contents" and not any(peek(item, "role") or peek(item, "parts") for item in items):
         return [{"role": "user", "parts": items}]
@@ -153,9 +145,9 @@ def _as_messages(given: Any, key: str) -> list[Any]:
 def _head_of(beside: Json, key: str) -> Head:
     try:
         # This is only a key. It keeps order and types, and takes a sixth of the time of JSON.
-        written: bytes | str = marshal.dumps(beside, _MARSHAL_WITHOUT_REFERENCES)
-    except ValueError:
-        written = _as_json(beside)
+        written = marshal.dumps(beside, _MARSHAL_WITHOUT_REFERENCES)
+    except ValueError:  # It holds an SDK's object.
+        return _head_of(_as_plain(beside), key)
     return _HEADS.get((written, key), lambda: _read_head(_as_plain(beside), key))
 
 
@@ -175,12 +167,19 @@ def _chat_of(items: list[Any], beside: Json, key: str) -> Chat:
 
 
 def _as_plain(value: Any) -> Any:
-    """Copy a value as parsed JSON. Encoding it finds any lone surrogate."""
-    return json.loads(_as_json(value).encode())
-
-
-def _as_json(value: Any) -> str:
+    """Copy a value as parsed JSON. Its strings are shared, as a picture's may be megabytes."""
+    kind = type(value)
+    if kind is str:
+        if not value.isascii():
+            value.encode()  # This finds any lone surrogate.
+        return value
+    if kind is dict:
+        return {str(key): _as_plain(member) for key, member in value.items()}
+    if kind is list:
+        return [_as_plain(item) for item in value]
+    if value is None or kind in (bool, int, float):
+        return value
     try:
-        return _ENCODER.encode(value)
+        return _as_plain(json.loads(json.dumps(value, default=as_json_value)))
     except (TypeError, ValueError) as error:
         raise BadRecordError(error) from None

@@ -21,7 +21,9 @@ _RENDERINGS: dict[str, type[Rendering]] = {
     "anthropic": ClaudeRendering,
     "mistral": MistralRendering,
 }
-_TEXTS_KEPT = 512
+_SHORT_TEXTS_KEPT = 512
+_LONG_TEXTS_KEPT = 32
+_LONGEST_SHORT_TEXT = 20_000
 _REASONING_DROPPED = "The provider does not bill earlier reasoning as input again"
 
 
@@ -33,10 +35,15 @@ class RuleCounter:
         self._encode_batch = encode_batch
         self._own_texts: dict[str, int] = {}
         # Tools and names come again in every conversation.
-        self._count_other = lru_cache(_TEXTS_KEPT)(partial(_count_one, encode_batch))
+        count = partial(_count_one, encode_batch)
+        self._count_short = lru_cache(_SHORT_TEXTS_KEPT)(count)
+        self._count_long = lru_cache(_LONG_TEXTS_KEPT)(count)
 
     def _count(self, text: str) -> int:
-        return self._own_texts[text] if text in self._own_texts else self._count_other(text)
+        if text in self._own_texts:
+            return self._own_texts[text]
+        is_long = len(text) > _LONGEST_SHORT_TEXT
+        return self._count_long(text) if is_long else self._count_short(text)
 
     def _rendering(self, chat: Conversation) -> Rendering:
         return _RENDERINGS[self._rules["maker"]](chat, self._rules, self._count)

@@ -1,7 +1,10 @@
 """`count_request`. Expected counts come from `bill`, real bills, or the libraries themselves."""
 
+import base64
 import copy
+import io
 import json
+import random
 import subprocess
 import sys
 import threading
@@ -10,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness.adapters.ctok import ClaudeCounter
+from PIL import Image
 
 import harness
 from harness.errors import InputError, UncountableError
@@ -41,6 +45,11 @@ def test_messages_take_their_text_and_the_makers_framing():
     assert counted([HELLO], "gpt-4o") == tokens("안녕하세요") + 4 + 3
     assert counted(deque([HELLO]), "gpt-4o") == tokens("안녕하세요") + 4 + 3
     assert counted({"model": "gpt-5", "messages": [HELLO]}, "gpt-4o") == tokens("안녕하세요") + 7
+
+
+def test_a_text_is_one_message_and_settings_are_free():
+    body = {"prompt": "안녕하세요", "logit_bias": {7: -1}, "stop": ["a b"], "user": "김 철수"}
+    assert counted(body, "gpt-4o") == tokens("안녕하세요") + 4 + 3
 
 
 def test_a_closing_assistant_message_is_input_too():
@@ -177,14 +186,24 @@ def test_what_cannot_be_counted_is_named_unless_it_is_allowed(body, model, part)
     with pytest.raises(UncountableError, match="allow_uncounted=True") as refusal:
         counted(body, model)
     assert part in str(refusal.value)
-    assert counted(body, model, allow_uncounted=True) == billed(
-        body | {"model": model, "instructions": ""}, models=model
-    )
+    logged = body | {"model": model}
+    assert counted(body, model, allow_uncounted=True) == billed(logged, models=model)
 
 
 def test_a_picture_with_its_data_is_counted():
     without = counted(with_part(image(bodies.ADDRESS)), "gpt-4o", allow_uncounted=True)
     assert counted(with_part(image(bodies.data_url(512, 512))), "gpt-4o") == without + 85 + 170
+
+
+@pytest.mark.parametrize("format", ["PNG", "JPEG", "GIF", "WEBP"])
+def test_a_large_picture_of_any_format_is_counted(format):
+    file = io.BytesIO()
+    noise = Image.frombytes("RGB", (512, 300), random.Random(0).randbytes(3 * 512 * 300))
+    noise.save(file, format, quality=95)
+    assert file.tell() > 100_000
+    url = f"data:image/{format.lower()};base64,{base64.b64encode(file.getvalue()).decode()}"
+    blank = bodies.data_url(512, 300)
+    assert counted(with_part(image(url)), "gpt-4o") == counted(with_part(image(blank)), "gpt-4o")
 
 
 @pytest.mark.parametrize(
@@ -194,6 +213,7 @@ def test_a_picture_with_its_data_is_counted():
         ([HELLO], "gpt-55x", "neither a kind of tokenizer nor a file or a model"),
         ([HELLO], "local", "has no source"),
         ("안녕하세요", "gpt-5", "harness.count_tokens"),
+        ({"input": "a"}, "text-embedding-3-small", "takes plain text"),
         ([], "gpt-5", "has no messages"),
         (None, "gpt-5", "has no messages"),
         ({"model": "gpt-5", "message": [HELLO]}, None, "has no messages"),

@@ -100,7 +100,7 @@ class Findings:
     @classmethod
     def around(cls, messages: list[Any], beside: Json, name: str = "messages") -> "Findings":
         """Search only the fields beside a list that is known to be the messages."""
-        findings = cls.of(beside)
+        findings = cls.of(beside) if beside else cls([Found(Fields({}), "")])
         request = findings.objects[0].member(name)
         request.holder[name] = messages
         findings.requests = [request]

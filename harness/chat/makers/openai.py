@@ -62,9 +62,9 @@ class OpenAiRendering(Rendering):
         own = self.own
         message = self.messages[at]
         tokens = self.text(message)
-        calls = calls_of(message)
         if message["role"] == "tool":
             return tokens
+        calls = calls_of(message)
         if tokens or not calls:
             tokens += own["message"] + own.get("role", {}).get(message["role"], 0)
         if message.get("name"):

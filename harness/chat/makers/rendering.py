@@ -52,9 +52,9 @@ class Rendering(ABC):
         Where it is hidden, its tokens are estimated from the length of its encrypted form.
         """
         rule = self.constants.get("hidden")
-        if not rule:
+        if not rule or rule["field"] not in self.messages[at]:
             return 0
-        length = self.messages[at].get(rule["field"], 0)
+        length = self.messages[at][rule["field"]]
         return int(max(round(length / rule["letters"]) - rule["less"], 0))
 
     def thoughts_after(self, at: int, before: int) -> int:
@@ -105,7 +105,7 @@ def parts_of(message: Json) -> list[str]:
 
 def calls_of(message: Json) -> list[Json]:
     """Return the name and the arguments of each call in a message."""
-    return [call["function"] for call in message.get("tool_calls", ())]
+    return [call["function"] for call in message["tool_calls"]] if "tool_calls" in message else []
 
 
 def texts_of_calls(message: Json) -> list[str]:

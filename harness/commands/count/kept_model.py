@@ -7,9 +7,10 @@ from functools import lru_cache
 
 from harness.catalog.prices import Pricing, today
 from harness.chat.body import Body
-from harness.chat.counted import RequestCounter
+from harness.chat.counted import RequestCounter, beyond_text
 from harness.chat.request_format import RequestFormat
 from harness.commands.count.strings import version_of_spec
+from harness.errors import InputError
 from harness.measure.counts import CountEncoder
 from harness.study.priced import priced_by_name
 from harness.study.tokenizers import require_loaded
@@ -41,6 +42,8 @@ class KeptModel:
     def uncounted(self, body: Body) -> list[str]:
         """Name each part of a request that `tokens` leaves out."""
         parts = [f"{place} ({kind})" for kind, place in body.chat.left_out]
+        if not beyond_text(body.conversation):
+            return parts
         for kind in self._counter(self.handle.loaded()).left_out(body.conversation):
             why = f"{kind}, for which no rule of {self.label} is known"
             parts += [f"{place} ({why})" for place in body.places_of(kind)]
@@ -63,6 +66,8 @@ def kept_model(name: str) -> KeptModel:
 def _looked_up(name: str, day: date, version: Hashable) -> KeptModel:
     priced = priced_by_name(name, day)
     require_loaded([priced.handle], "count")
+    if priced.model and "embedding" in priced.model.id:
+        raise InputError(f"{name} takes plain text, not a chat. Use harness.count_tokens.")
     handle = priced.handle.fetched()
     format = RequestFormat.of(priced.handle.spec, priced.model, day)
     key = (format.key(), day)

@@ -95,10 +95,10 @@ def _uncountable(body: Body, counter: KeptModel) -> UncountableError:
     named = "; ".join(parts[:_PARTS_NAMED])
     if len(parts) > _PARTS_NAMED:
         named += f"; and {len(parts) - _PARTS_NAMED:,} more"
-    return UncountableError(
-        f"Some of the request cannot be counted: {named}. A picture needs its data, not its "
-        "address. To count the rest, pass allow_uncounted=True."
-    )
+    advice = "To count the rest, pass allow_uncounted=True."
+    if "(image)" in named:
+        advice = f"A picture needs its data, as PNG, JPEG, GIF or WebP. {advice}"
+    return UncountableError(f"Some of the request cannot be counted: {named}. {advice}")
 
 
 def _earliest_start(body: Body, counter: KeptModel, max_tokens: int | None) -> int:
