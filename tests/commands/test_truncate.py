@@ -33,7 +33,8 @@ def test_it_is_the_longest_prefix_that_fits(language):
     assert texts
     for number, text in enumerate(texts):
         budget = 5 * number
-        assert harness.truncate(text, budget) == longest(prefixes_of(text[:300]), budget)
+        expected = longest(prefixes_of(text[:300]), budget)
+        assert harness.truncate(text, budget) == expected
 
 
 def test_no_grapheme_is_split():
