@@ -21,7 +21,7 @@ from harness.corpus.document import Shard
 from harness.errors import UnavailableError
 from harness.protocol import BaseTokenizer, Spec
 from harness.workers.cache import read_folder, write_folder
-from harness.workers.loaded import KEPT, Loaded, version_on_disk
+from harness.workers.loaded import KEPT, Loaded, version_beside, version_on_disk
 
 if TYPE_CHECKING:  # They would bring NumPy into `explain`.
     from harness.measure.meter import Meter
@@ -121,7 +121,8 @@ class Handle:
 
     @cached_property
     def _key(self) -> Hashable:
-        return self.spec, version_on_disk(str(self.spec.source))
+        source = str(self.spec.source)
+        return self.spec, version_on_disk(source), version_beside(source)
 
     def _load_own(self) -> BaseTokenizer:
         if self.tokenizer is not None:

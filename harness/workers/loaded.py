@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -50,14 +50,24 @@ KEPT: Recent[Loaded] = Recent(_MOST_TOKENIZERS)
 
 
 def version_on_disk(source: str) -> Hashable:
-    """Give a value that changes when a tokenizer's files do. A name that is no path has none."""
+    """Give a value that changes when a file or a folder's files do. Any other name has none."""
     if not os.path.exists(source):
         return None
     path = Path(source)
-    if path.is_dir():
-        files = list(path.iterdir())
-    else:
-        # Its pattern, its merges or its added tokens may stand beside it.
-        files = [path, *path.parent.glob("*.json"), *path.parent.glob("*.txt")]
+    return _version_of(path.iterdir() if path.is_dir() else [path])
+
+
+def version_beside(source: str) -> Hashable:
+    """Do the same for what may stand beside a file, such as its pattern or its added tokens.
+
+    It lists a folder that may be large, so it is for a look-up and not for every call.
+    """
+    if not os.path.isfile(source):
+        return None
+    folder = Path(source).parent
+    return _version_of([*folder.glob("*.json"), *folder.glob("*.txt")])
+
+
+def _version_of(files: Iterable[Path]) -> Hashable:
     stats = [file.stat() for file in files if file.is_file()]
     return frozenset((stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in stats)

@@ -70,6 +70,16 @@ def test_a_job_sees_a_file_that_was_written_again(tmp_path):
     assert counts == [4, 2]
 
 
+def test_a_file_beside_a_tokenizers_file_is_seen_by_jobs_and_not_by_each_call(tmp_path, loads):
+    spec = f"{save_words(tmp_path)}/tokenizer.json"
+    for text in ("a", "a a"):
+        (tmp_path / "log.txt").write_text(text)
+        assert harness.count_tokens(text, spec) == len(text.split())
+    assert len(loads) == 1
+    harness.count(tmp_path / "log.txt", spec)
+    assert len(loads) == 2
+
+
 def test_a_request_sees_a_chat_template_that_was_added(tmp_path):
     spec = save_words(tmp_path / "words")
     messages = [{"role": "user", "content": "a"}]
