@@ -18,7 +18,7 @@ from harness.catalog.models import HostedModel, model_as_named
 from harness.catalog.providers import provider_rules
 from harness.catalog.served import host_named
 from harness.catalog.specs import parse_spec
-from harness.chat.conversation import conversation_json
+from harness.chat.conversation import conversation_of
 from harness.chat.log.layout import LogLayout
 from harness.chat.log.log import Log
 from harness.chat.message import Chat
@@ -95,7 +95,7 @@ def measured(model: HostedModel, family: str, calls: Sequence[Call]) -> Iterator
     counter = format.counter(tokenizer, Meter(tokenizer).encoder.for_one_shard())
     for call in calls:
         (logged,) = chats_in(call)
-        chat = format.as_shown(json.loads(conversation_json(logged, str)))
+        chat = format.as_shown(conversation_of(logged))
         (request,) = Replayer(counter, Replay()).requests(chat)
         lacks = {"pictures": "image", "schema": "response schema"}
         left_out = counter.left_out(chat)
@@ -106,9 +106,8 @@ def measured(model: HostedModel, family: str, calls: Sequence[Call]) -> Iterator
         input_error = relative_error(request.input, billed["input"])
         output_error = relative_error(output, billed["output"])
         sent = call["request"] if call["api"] == "chat" else as_chat_request(chat, request.position)
-        peer_error = relative_error(
-            litellm_tokens(sent | {"model": call["model"]}), billed["input"]
-        )
+        peer_tokens = litellm_tokens(sent | {"model": call["model"]})
+        peer_error = relative_error(peer_tokens, billed["input"])
         yield Measured(family, kind_of(call), input_error, output_error, peer_error)
 
 

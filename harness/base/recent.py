@@ -34,13 +34,13 @@ class Recent(Generic[T]):
             return value
 
 
-def by_identity(function: Callable[[Given], T], most: int = 64) -> Callable[[Given], T]:
+def by_identity(function: Callable[[Given], T]) -> Callable[[Given], T]:
     """Remember a function's results for the last few objects, which must never change.
 
     It suits an argument that would take longer to hash or to compare than the function takes.
     """
     # Each entry holds its object, so that no other can be given the same id.
-    recent: Recent[tuple[Given, T]] = Recent(most)
+    recent: Recent[tuple[Given, T]] = Recent(most=64)
 
     @wraps(function)
     def remembering(given: Given) -> T:

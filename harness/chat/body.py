@@ -9,8 +9,9 @@ from typing import Any
 
 from harness.base.json_values import BadRecordError, as_json_value
 from harness.base.recent import Recent
+from harness.base.text import require_unicode
 from harness.chat.conversation import Conversation, conversation_of
-from harness.chat.log.call import plain_chat, read_call, without_repeated_system
+from harness.chat.log.call import BARE_REQUESTS, plain_chat, read_call, without_repeated_system
 from harness.chat.log.search import Findings
 from harness.chat.message import Chat, Json
 from harness.chat.turns import turn_starts
@@ -18,7 +19,7 @@ from harness.errors import InputError
 from harness.records.fields import Fields, peek
 from harness.records.roles import ROLES
 
-_MESSAGE_KEYS = ("messages", "input", "contents", "prompt")
+_MESSAGE_KEYS = ("messages", *BARE_REQUESTS)
 _REPLY_LIMITS = ("max_completion_tokens", "max_output_tokens", "max_tokens", "num_predict")
 _SETTINGS_OBJECTS = ("generation_config", "config", "inference_config", "options")
 _MARSHAL_WITHOUT_REFERENCES = 2
@@ -59,12 +60,6 @@ class Body:
                 raise BadRecordError("it has no messages under messages, input or contents")
             items = _as_messages(_as_plain(record.pop(key)), key)
             return cls._read(_head_of(record, key), key, items)
-        except UnicodeEncodeError as error:
-            found = error.object[error.start : error.end]
-            raise InputError(
-                f"The request has a lone surrogate, {found!a}, which is half of a character. "
-                "Remove it."
-            ) from None
         except (BadRecordError, RecursionError) as error:
             raise InputError(f"The request cannot be read: {error}.") from None
 
@@ -170,8 +165,7 @@ def _as_plain(value: Any) -> Any:
     """Copy a value as parsed JSON. Its strings are shared, as a picture's may be megabytes."""
     kind = type(value)
     if kind is str:
-        if not value.isascii():
-            value.encode()  # This finds any lone surrogate.
+        require_unicode(value)
         return value
     if kind is dict:
         return {str(key): _as_plain(member) for key, member in value.items()}
@@ -180,6 +174,7 @@ def _as_plain(value: Any) -> Any:
     if value is None or kind in (bool, int, float):
         return value
     try:
-        return _as_plain(json.loads(json.dumps(value, default=as_json_value)))
+        written = json.dumps(value, default=as_json_value)
     except (TypeError, ValueError) as error:
         raise BadRecordError(error) from None
+    return _as_plain(json.loads(written))

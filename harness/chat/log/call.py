@@ -17,7 +17,7 @@ from harness.records.fields import Fields, opened, peek
 from harness.records.roles import role_of, unwrapped
 from harness.usage.layout import is_callers
 
-_BARE_REQUESTS = ("input", "prompt", "contents")
+BARE_REQUESTS = ("input", "prompt", "contents")
 _BARE_REPLIES = ("response", "output", "completion")
 _HOLDS_A_BARE_REPLY = re.compile(r"(?i)|response|outputs?")
 _ITEM_TYPES = ("message", "function_call", "custom_tool_call", "reasoning")
@@ -56,7 +56,7 @@ def _request(findings: Findings, in_transcript: bool) -> Found | None:
         return None
     for found in findings.objects:
         if findings.replies or "model" in found.holder:
-            for name in _BARE_REQUESTS:
+            for name in BARE_REQUESTS:
                 text = _as_typed(found.holder, name)
                 if text:
                     found.holder[name] = [{"role": "user", "content": text}]

@@ -8,7 +8,7 @@ from numbers import Integral
 from typing import overload
 
 from harness.base.text import require_unicode
-from harness.catalog.prices import today
+from harness.catalog.models import find_model
 from harness.catalog.specs import split_options
 from harness.corpus.document import Document
 from harness.corpus.memory import checked_strings
@@ -17,7 +17,6 @@ from harness.errors import InputError
 from harness.measure.bulk import EngineDiffers
 from harness.measure.counts import count_each
 from harness.study.executor import BULK_BYTES
-from harness.study.priced import priced_by_name
 from harness.study.tokenizers import DEFAULT_COUNTER, GivenTokenizer, only_one, require_loaded
 from harness.workers.handle import Handle
 from harness.workers.loaded import Loaded, version_on_disk
@@ -95,9 +94,10 @@ def _looked_up(spec: str, version: Hashable) -> tuple[Handle, float]:
     handle = Handle.of(spec)
     require_loaded([handle], "count")
     factor = handle.spec.row.factor or 1
-    if handle.spec.model:
+    model = find_model(handle.spec.model) if handle.spec.model else None
+    if model and model.spec:
         # Models that have the same tokenizer share one copy of it.
-        handle = priced_by_name(handle.spec.model, today()).handle
+        handle = Handle.of(model.spec)
     return handle.fetched(), factor
 
 
