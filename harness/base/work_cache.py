@@ -19,6 +19,7 @@ DEFAULT_LIMIT = 1_000_000_000
 # HARNESS_CACHE may name a folder with other things in it, so our files are known by their names.
 WORK = "work/" + "[0-9a-f]" * 16 + ".zip"
 DOWNLOADS = "sources/" + "[0-9a-f]" * 64
+_CHECKSUM_BYTES = 32
 
 
 def size_limit() -> int:
@@ -48,6 +49,38 @@ def file_sizes(paths: Iterable[Path]) -> dict[Path, int]:
     return {path: size for _, path, size in sorted(found)}
 
 
+def read_entry(path: Path) -> Files | None:
+    """Return the files of an entry, or None if it is missing or damaged."""
+    try:
+        content = path.read_bytes()
+    except OSError:
+        return None
+    # The zip's own checksums cover neither its names nor its index.
+    if _checksum(path, memoryview(content)[:-_CHECKSUM_BYTES]) != content[-_CHECKSUM_BYTES:]:
+        progress.announce(f"The cache entry {path} is damaged, so its work is done again.")
+        return None
+    with suppress(OSError):
+        os.utime(path)
+    with zipfile.ZipFile(io.BytesIO(content[:-_CHECKSUM_BYTES])) as entry:
+        return {name: entry.read(name) for name in entry.namelist()}
+
+
+def write_entry(path: Path, files: Files) -> None:
+    """Write files as one entry. Raises StorageError if the folder cannot be written."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as entry:
+        for name, content in files.items():
+            entry.writestr(name, content)
+    buffer.write(_checksum(path, buffer.getvalue()))
+    write_atomically(path, buffer.getvalue())
+
+
+def _checksum(path: Path, archive: bytes | memoryview) -> bytes:
+    checksum = hashlib.sha256(path.stem.encode())
+    checksum.update(archive)
+    return checksum.digest()
+
+
 class Cache:
     """Stores sets of files by key. When it is not `enabled`, it stores and finds nothing."""
 
@@ -59,33 +92,14 @@ class Cache:
         """Return the files stored under `key`, or None if there are none or they are damaged."""
         if self._folder is None:
             return None
-        path = self._folder / f"{key}.zip"
-        try:
-            content = path.read_bytes()
-        except OSError:
-            return None
-        # The zip's own checksums cover neither its names nor its index.
-        archive, checksum = content[:-32], content[-32:]
-        if hashlib.sha256(key.encode() + archive).digest() != checksum:
-            progress.announce(f"The cache entry {path} is damaged, so its work is done again.")
-            return None
-        with suppress(OSError):
-            os.utime(path)
-        with zipfile.ZipFile(io.BytesIO(archive)) as entry:
-            return {name: entry.read(name) for name in entry.namelist()}
+        return read_entry(self._folder / f"{key}.zip")
 
     def put(self, key: str, files: Files) -> None:
         """Store `files` under `key`. A cache that cannot be written says so and turns off."""
         if self._folder is None:
             return
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w") as entry:
-            for name, content in files.items():
-                entry.writestr(name, content)
-        archive = buffer.getvalue()
         try:
-            checksum = hashlib.sha256(key.encode() + archive).digest()
-            write_atomically(self._folder / f"{key}.zip", archive + checksum)
+            write_entry(self._folder / f"{key}.zip", files)
         except StorageError as error:
             progress.announce(f"{error} Going on without the cache.")
             self._folder = None

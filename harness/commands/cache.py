@@ -7,7 +7,7 @@ from harness.base.files import cache_folder, writing
 from harness.base.job import Options, job
 from harness.base.option import option
 from harness.base.work_cache import DOWNLOADS, WORK, cached_files, file_sizes, size_limit
-from harness.bpe.fast.kernel_cache import kernel_files
+from harness.bpe.fast.jit import kernel_files
 from harness.output.blocks import Block, Page, Table, Text, scalars
 from harness.output.result import Result, page_of
 
@@ -70,7 +70,7 @@ def cache_page(result: CacheContents) -> Page:
         },
     )
     where = "Deleted from" if result.cleared else "In"
-    body: list[Block] = [Text(f"{where} {result.folder}, and in numba's cache:"), table]
+    body: list[Block] = [Text(f"{where} {result.folder}, and with the package's bytecode:"), table]
     if not result.cleared:
         body.append(
             Text(

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.bpe.fast.jit import eight_bytes, inlined
+from harness.bpe.fast.intrinsics import eight_bytes
+from harness.bpe.fast.jit import inlined
 
 Bytes = NDArray[np.uint8]
 Int8s = NDArray[np.int8]

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.bpe.fast.arrays import Int32s, columns
-from harness.bpe.fast.jit import inlined, least_of_32, prefetch
+from harness.bpe.fast.intrinsics import least_of_32, prefetch
+from harness.bpe.fast.jit import inlined
 from harness.bpe.fast.merge_table import NO_MERGE, MergeTable, merge_of
 from harness.bpe.model import Model
 

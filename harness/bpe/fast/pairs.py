@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from harness.bpe.fast.alphabet import Alphabet, spell
 from harness.bpe.fast.arrays import HASH_MULTIPLIER, Int32s, Int64s
-from harness.bpe.fast.jit import Kernel, inlined, prefetch
+from harness.bpe.fast.intrinsics import prefetch
+from harness.bpe.fast.jit import Kernel, inlined
 from harness.bpe.fast.word_counts import WordCounts
 
 END = -1

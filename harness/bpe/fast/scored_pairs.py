@@ -13,7 +13,8 @@ import numpy as np
 
 from harness.bpe.fast.alphabet import Alphabet
 from harness.bpe.fast.arrays import Int32s, Int64s
-from harness.bpe.fast.jit import Kernel, inlined, prefetch
+from harness.bpe.fast.intrinsics import prefetch
+from harness.bpe.fast.jit import Kernel, inlined
 from harness.bpe.fast.lattice import damped
 from harness.bpe.fast.pairs import END, PAIRS, PairIndex, merge
 from harness.bpe.fast.trainer import index_words, with_pair_capacity

@@ -7,7 +7,8 @@ import numpy as np
 
 from harness.bpe.fast.arrays import HASH_MULTIPLIER, Bytes, Int32s, Int64s, first_bytes, grown
 from harness.bpe.fast.chunks import MAX_BYTES, Chunk, as_utf8, capacity_for, map_chunks
-from harness.bpe.fast.jit import Kernel, eight_bytes, inlined, prefetch
+from harness.bpe.fast.intrinsics import eight_bytes, prefetch
+from harness.bpe.fast.jit import Kernel, inlined
 from harness.bpe.settings import Settings
 from harness.errors import InputError
 

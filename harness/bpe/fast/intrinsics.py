@@ -1,0 +1,20 @@
+"""Functions for which kernels get machine instructions, in the place of these bodies."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def prefetch(array: NDArray[Any], index: int) -> None:
+    """Start fetching `array[index]` from memory. Harmless when out of bounds."""
+
+
+def least_of_32(array: NDArray[np.int32], at: int) -> int:
+    """Find the least of the 32 items from `at` on."""
+    return int(array[at : at + 32].min())
+
+
+def eight_bytes(text: NDArray[np.uint8], at: int) -> int:
+    """Read the eight bytes from `at` on as one integer."""
+    return int.from_bytes(text[at : at + 8].tobytes(), "little", signed=True)
