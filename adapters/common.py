@@ -1,5 +1,6 @@
 """What the built-in adapters share: finding and reading files, and their common errors."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -112,6 +113,11 @@ def read_file(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def file_hash(path: Path) -> str:
+    """Hash a tokenizer's file."""
+    return hashlib.sha256(read_file(path)).hexdigest()
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -77,9 +77,11 @@ class CtokAdapter(Adapter):
         return spec
 
     def load(self, spec: Spec) -> ClaudeCounter:
-        source = str(self.fetch(spec).source)
-        generation = source if source in _CTOK_VERSIONS else _saved_in(source)
-        return ClaudeCounter(spec.text, generation)
+        return ClaudeCounter(spec.text, self.fingerprint(self.fetch(spec)))
+
+    def fingerprint(self, spec: Spec) -> str:
+        source = str(spec.source)
+        return source if source in _CTOK_VERSIONS else _saved_in(source)
 
 
 def _unescaped(escape: re.Match[bytes]) -> bytes:

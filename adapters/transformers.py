@@ -12,6 +12,7 @@ from harness.protocol import Adapter, Spec, SpecOptions
 
 from .chat_templates import HUB_TEMPLATE_FILES
 from .common import optional_json
+from .hf.adapter import HfAdapter
 from .hf.hub import hub_folder, is_repository
 from .hf.tokenizer import HfTokenizer
 from .model_config import config_in, needs_own_code
@@ -46,6 +47,7 @@ class TransformersAdapter(Adapter):
     libraries = ("transformers", "tokenizers")
     load_options: ClassVar[SpecOptions] = {"revision": None}
     precedence = 90
+    engine_gain = HfAdapter.engine_gain
 
     def recognises(self, path: Path) -> bool:
         return any((path / name).exists() for name in ("config.json", "tokenizer_config.json"))

@@ -292,8 +292,8 @@ class Adapter:
     """Slow trainers start first, so that the others run beside them."""
     slow_encoder: ClassVar[bool] = False
     """A slow encoder's text goes to the workers in small parts, even when there is little of it."""
-    slow_engine: ClassVar[bool] = False
-    """An engine that is slow to load is used only on more text, which repays the wait."""
+    engine_gain: ClassVar[float | None] = None
+    """The seconds that our own engine saves on a megabyte. They decide when it is compiled."""
     notice: ClassVar[str] = ""
     """A sentence that a result prints once, however many of its rows are of this kind."""
     precedence: ClassVar[int] = 100
@@ -311,6 +311,14 @@ class Adapter:
     def fetch(self, spec: Spec) -> Spec:
         """Download what `load` needs, before workers start. Return the spec for them to load."""
         return spec
+
+    def fingerprint(self, spec: Spec) -> object:
+        """Identify what `load` gives for a fetched spec, in plain data and without loading it.
+
+        Compiled vocabularies and a slow encoder's counts are cached under it, and `count` shares
+        the tokenizer between threads. None asks for neither.
+        """
+        return None
 
     def check(self, spec: Spec) -> None:
         """Raise InputError for options that make no sense, before any work is done."""

@@ -92,7 +92,7 @@ def measured(model: HostedModel, family: str, calls: Sequence[Call]) -> Iterator
     """Count each call from its text alone, which `bill` would correct by its usage."""
     tokenizer = harness.load(str(model.spec))
     format = RequestFormat.of(parse_spec(str(model.spec)), model, date.fromisoformat(DAY))
-    counter = format.counter(tokenizer, Meter(tokenizer).encoder.for_one_shard())
+    counter = format.counter(tokenizer, Meter(lambda: tokenizer).encoder.for_one_shard())
     for call in calls:
         (logged,) = chats_in(call)
         chat = format.as_shown(conversation_of(logged))

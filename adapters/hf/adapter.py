@@ -14,7 +14,7 @@ from harness.errors import InputError
 from harness.protocol import Adapter, Spec, SpecOptions, Tokenizer
 
 from ..added_tokens import added_tokens
-from ..common import head, looks_like, read_file, source_of, too_small, wrong_file
+from ..common import file_hash, head, looks_like, read_file, source_of, too_small, wrong_file
 from ..local import LocalAdapter, local_recipe, settings_of
 from ..model_config import hub_config, local_config
 from ..recipe import SHARED, own_options, own_settings, passed_through
@@ -39,6 +39,7 @@ class HfAdapter(Adapter):
     load_options: ClassVar[SpecOptions] = {"revision": None, "pattern": None}
     slow_trainer = True
     precedence = 20
+    engine_gain = 0.21
 
     def names(self) -> Sequence[str]:
         return WELL_KNOWN
@@ -82,6 +83,12 @@ class HfAdapter(Adapter):
         if path and path.is_dir():
             _add_missing_tokens(backend, path)
         return HfTokenizer(spec.text, backend)
+
+    def fingerprint(self, spec: Spec) -> object:
+        path = _path_of(spec)
+        if not path or has_only_vocab_and_merges(path) or wordpiece_file(path):
+            return None
+        return [file_hash(_locate(spec)), added_tokens(path) if path.is_dir() else None]
 
     def limits(self, spec: Spec, texts: Sequence[str], special: Sequence[str]) -> Limits:
         return Limits(

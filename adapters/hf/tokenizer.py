@@ -158,7 +158,7 @@ class HfTokenizer(BaseTokenizer):
         ]
 
     def engine(self) -> Engine | None:
-        from ..gigatoken import engine_for_tokenizers
+        from ..engines import engine_for_tokenizers
 
         return engine_for_tokenizers(self._backend)
 

@@ -13,7 +13,7 @@ from harness.errors import InputError, RunError, naming
 from harness.protocol import Adapter, Spec, SpecOptions, Tokenizer
 
 from ..added_tokens import added_tokens
-from ..common import files_like, one_file, read_file, source_of, too_small, wrong_file
+from ..common import file_hash, files_like, one_file, read_file, source_of, too_small, wrong_file
 from ..model_config import config_folder, local_config, names_tokenizer_class
 from ..recipe import own_options, own_settings, passed_through
 from .tokenizer import SentencePieceTokenizer
@@ -37,7 +37,7 @@ class SentencePieceAdapter(Adapter):
 
     summary = "SentencePiece BPE with lossless settings; loads a .model file"
     libraries = ("sentencepiece",)
-    slow_engine = True
+    engine_gain = 0.07
     train_options: ClassVar[SpecOptions] = {
         "preset": ("lossless", "library"),
         "model_type": ("bpe", "unigram"),
@@ -91,6 +91,11 @@ class SentencePieceAdapter(Adapter):
             return tokenizer
         with naming(path):
             return tokenizer.with_added(added)
+
+    def fingerprint(self, spec: Spec) -> object:
+        source = source_of(spec)
+        path = one_file(source, "sentencepiece", _EXPECTED)
+        return [file_hash(path), added_tokens(config_folder(Path(source)))]
 
     def limits(self, spec: Spec, texts: Sequence[str], special: Sequence[str]) -> Limits:
         # The library states its minimum only in the error for a size that is too small.

@@ -70,7 +70,7 @@ class SentencePieceTokenizer(BaseTokenizer):
         return list(self._processor.encode(texts, num_threads=thread_count())) if texts else []
 
     def engine(self) -> Engine | None:
-        from ..gigatoken import engine_for_pieces
+        from ..engines import engine_for_pieces
 
         return engine_for_pieces(self._model, self.definition)
 

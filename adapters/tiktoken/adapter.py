@@ -15,11 +15,19 @@ from harness.catalog.specs import FILE_ENDINGS
 from harness.errors import InputError, UnavailableError, did_you_mean
 from harness.protocol import Adapter, Spec, SpecOptions, Tokenizer
 
-from ..common import files_like, one_file, read_file, source_of
+from ..common import file_hash, files_like, one_file, read_file, source_of
 from ..local import LocalAdapter, limits_of, local_recipe, settings_of, train_model
 from ..model_config import local_config, with_facts_of
-from .openai_encodings import fetch_encoding, named_table
-from .rank_file import EXPECTED, RankTable, as_published, pattern_text, read_table, table_of
+from .openai_encodings import ONE_RANK_FILE, fetch_encoding, named_table
+from .rank_file import (
+    EXPECTED,
+    RankTable,
+    as_published,
+    companion_of,
+    pattern_text,
+    read_table,
+    table_of,
+)
 from .tekken import is_tekken, read_tekken
 from .tokenizer import TiktokenTokenizer
 
@@ -42,6 +50,7 @@ class TiktokenAdapter(Adapter):
         **dict.fromkeys(METHOD_OPTIONS, "Train this with -t local, and add --export tiktoken."),
     }
     precedence = 30
+    engine_gain = 0.028
 
     def names(self) -> Sequence[str]:
         return tiktoken.list_encoding_names()
@@ -98,6 +107,14 @@ class TiktokenAdapter(Adapter):
         except ValueError as error:
             raise InputError(f"{path}: tiktoken refuses the pattern ({error}). Fix it.") from error
         return TiktokenTokenizer(spec.text, table)
+
+    def fingerprint(self, spec: Spec) -> object:
+        if self._is_named(spec):
+            # A plugin of tiktoken's can change an encoding without any version that we know.
+            return spec.source if spec.source in ONE_RANK_FILE else None
+        path = one_file(source_of(spec), "tiktoken", EXPECTED)
+        files = [file for file in (path, companion_of(path)) if file.exists()]
+        return [*map(file_hash, files), spec.options.get("pattern")]
 
     def _is_named(self, spec: Spec) -> bool:
         source = str(spec.source)

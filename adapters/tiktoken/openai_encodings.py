@@ -15,7 +15,7 @@ from harness.errors import UnavailableError
 
 from .rank_file import RankTable, published_ranks
 
-_ONE_RANK_FILE = ("r50k_base", "cl100k_base", "o200k_base", "o200k_harmony")
+ONE_RANK_FILE = ("r50k_base", "cl100k_base", "o200k_base", "o200k_harmony")
 _reader_lock = threading.Lock()
 
 
@@ -72,7 +72,7 @@ def named_table(name: str) -> RankTable:
     rank_files = []
 
     def read(url: str, sha256: str) -> bytes:
-        if name not in _ONE_RANK_FILE:
+        if name not in ONE_RANK_FILE:
             return _read(name, url, sha256)
         # tiktoken's own parser is slow, so it is given an empty file.
         rank_files.append(_read(name, url, sha256))

@@ -121,7 +121,7 @@ def read_table(path: Path, pattern: str | None) -> RankTable:
     plain, digest = as_published(content)
     entry = entry_with_hash(digest)
     ranks = published_ranks(plain) if entry and entry.pattern else _parse(path, content)
-    companion = path.with_name(path.name + ".json")
+    companion = companion_of(path)
     if companion.exists():
         saved = _read_companion(companion)
         if saved.get("sha256") == digest:
@@ -142,6 +142,11 @@ def read_table(path: Path, pattern: str | None) -> RankTable:
             f"it. Add the pattern: tiktoken:{path},pattern=cl100k (or gpt2, o200k, none, a regex)."
         )
     return RankTable(ranks, pattern_text(pattern))
+
+
+def companion_of(path: Path) -> Path:
+    """Name the JSON file that may stand beside a rank file."""
+    return path.with_name(path.name + ".json")
 
 
 def as_published(content: bytes) -> tuple[bytes, str]:

@@ -69,7 +69,7 @@ class TiktokenTokenizer(BaseTokenizer):
         return [self._encode_valid(text) for text in checked_batch(texts)]
 
     def engine(self) -> Engine | None:
-        from ..gigatoken import engine_for_ranks
+        from ..engines import engine_for_ranks
 
         return engine_for_ranks(self.table)
 

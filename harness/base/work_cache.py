@@ -88,6 +88,10 @@ class Cache:
         self._folder = cache_folder() / "work" if enabled else None
         self._limit = size_limit()
 
+    def has(self, key: str) -> bool:
+        """Say whether there is an entry under `key`, without reading it."""
+        return self._folder is not None and os.path.exists(self._folder / f"{key}.zip")
+
     def get(self, key: str) -> Files | None:
         """Return the files stored under `key`, or None if there are none or they are damaged."""
         if self._folder is None:

@@ -10,6 +10,8 @@ CODE_POINTS = 0x110000
 # One bit each, so that a set of classes is a mask.
 UPPER, LOWER, CASELESS, MARK, NUMBER, SPACE, OTHER = (1 << bit for bit in range(7))
 LETTER = UPPER | LOWER | CASELESS
+HAN = 1 << 7
+"""Only the class tables of Kimi and DeepSeek have this, each for its own set of characters."""
 
 _BY_NAME = {
     "upper": UPPER,

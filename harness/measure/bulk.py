@@ -1,12 +1,12 @@
 """Encoding many texts into arrays, with the tokenizer's own library or with a faster engine.
 
 An engine is trusted with ordinary text only. The library takes every text that is unusual, or that
-the engine does not give back as the library normalises it, and it checks a sample of the rest.
+the engine does not give back, and it checks a sample of the rest.
 """
 
 import random
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
@@ -40,19 +40,26 @@ class Encoded(NamedTuple):
 
 
 class BulkEncoder:
-    """Encodes for one thread. With `bulk`, it uses the tokenizer's engine if there is one."""
+    """Encodes for one thread, with the engine if there is one.
 
-    def __init__(self, tokenizer: BaseTokenizer, allow_special: bool, bulk: bool) -> None:
-        self._tokenizer = tokenizer
-        self._bulk = bulk
-        self._allowed = list(tokenizer.special_tokens) if allow_special else []
+    Args:
+        load: Gives the tokenizer. With an engine, it is called only once the library is needed.
+        sampled: Whether the library checks a sample of what the engine encodes.
+    """
+
+    def __init__(
+        self,
+        load: Callable[[], BaseTokenizer],
+        engine: Engine | None = None,
+        allow_special: bool = False,
+        sampled: bool = True,
+    ) -> None:
+        self.engine = engine
+        self._load = load
+        self._allowed = list(load().special_tokens) if allow_special else []
+        self._sampled = sampled
         self._unchecked = 0.0
         """How many characters the library is still due to check."""
-
-    @cached_property
-    def engine(self) -> Engine | None:
-        """The engine in use, or None if the library does all the work."""
-        return self._tokenizer.engine() if self._bulk else None
 
     def encode(self, texts: Texts, decode: bool) -> Encoded:
         """Encode the texts. Without `decode`, the result does not say which of them changed."""
@@ -60,7 +67,7 @@ class BulkEncoder:
             self._unchecked = 0
             return self._with_engine(self.engine, texts, decode)
         if not (decode or self._allowed):
-            ids, lengths = self._tokenizer.encode_flat(texts.strings)
+            ids, lengths = self._load().encode_flat(texts.strings)
             return Encoded(np.asarray(ids, np.int64), np.asarray(lengths, np.int64), {})
         lists, changed = self._with_library(texts.strings, decode)
         return Encoded(*flattened(lists), changed)
@@ -69,7 +76,7 @@ class BulkEncoder:
         """Return an `encode_batch` for many small calls, which share one sample between them."""
         engine = self.engine
         if not engine:
-            return self._tokenizer.encode_batch
+            return self._load().encode_batch
         self._unchecked = 0
 
         def encode_batch(texts: Sequence[str]) -> list[list[int]]:
@@ -82,7 +89,7 @@ class BulkEncoder:
     def _with_library(
         self, texts: Sequence[str], decode: bool
     ) -> tuple[list[list[int]], dict[int, str]]:
-        tokenizer = self._tokenizer
+        tokenizer = self._load()
         if self._allowed:
             lists = [tokenizer.encode(text, allow_special=True) for text in texts]
         else:
@@ -93,23 +100,27 @@ class BulkEncoder:
         return lists, {at: back for at, back in enumerate(decoded) if back != texts[at]}
 
     def _with_engine(self, engine: Engine, texts: Texts, decode: bool) -> Encoded:
+        normalized = _normalized(engine, texts)
         unusual = set(self._unusual(engine, texts))
+        if normalized:
+            places = list(normalized)
+            unusual.update(
+                places[at] for at in self._unusual(engine, Texts([*normalized.values()]))
+            )
+        replaced = normalized | dict.fromkeys(unusual, "")
         plain = texts
-        if unusual:
-            plain = Texts(["" if at in unusual else text for at, text in enumerate(texts.strings)])
-        run = engine.roundtrip if decode else getattr(engine, "encode", engine.roundtrip)
-        ids, lengths, decoded = run(plain.joined)
+        if replaced:
+            plain = Texts([replaced.get(at, text) for at, text in enumerate(texts.strings)])
+        ids, lengths, decoded = engine.roundtrip(plain.joined)
         if len(lengths) != len(texts.chars):
             raise EngineDiffers(f"{engine.name} lost count of the texts.")
-        normalized = {}
         if decoded != plain.joined:
             pairs = zip_longest(plain.joined.split(b"\0"), decoded.split(b"\0")[: len(lengths)])
-            others = {at: back for at, (text, back) in enumerate(pairs) if text != back}
-            normalized = self._only_normalized(engine, plain, others)
-            unusual |= others.keys() - normalized.keys()
+            unusual.update(at for at, (text, back) in enumerate(pairs) if text != back)
         bounds = np.concatenate(([0], np.cumsum(lengths)))
-        self._unchecked += texts.chars.sum() / CHECKED_SHARE
-        self._check(engine, _sample(engine, texts, unusual, ids, bounds))
+        if self._sampled:
+            self._unchecked += texts.chars.sum() / CHECKED_SHARE
+            self._check(engine, _sample(engine, texts, unusual, ids, bounds))
         if not unusual:
             return Encoded(ids, lengths, normalized)
 
@@ -119,7 +130,8 @@ class BulkEncoder:
         parts = np.split(ids, bounds[np.add.outer(places, (0, 1))].ravel())
         parts[1::2] = [np.array(own, np.int64) for own in lists]
         lengths[places] = lengths_of(lists)
-        changed = normalized | {places[at]: back for at, back in changed.items()}
+        changed = {places[at]: back for at, back in changed.items()}
+        changed |= {at: text for at, text in normalized.items() if at not in unusual}
         return Encoded(np.concatenate(parts), lengths, dict(sorted(changed.items())))
 
     def _check(self, engine: Engine, sample: Iterator[tuple[str, Counts]]) -> None:
@@ -130,18 +142,6 @@ class BulkEncoder:
             library_ids, _ = self._with_library([text], decode=False)
             if library_ids != [engine_ids.tolist()]:
                 raise EngineDiffers(f"{engine.name} and the library gave different ids.")
-
-    def _only_normalized(
-        self, engine: Engine, texts: Texts, decoded: Mapping[int, bytes]
-    ) -> dict[int, str]:
-        """Keep those of the changed texts that came back as the library itself normalises them."""
-        normal = {at: self._tokenizer.normalize(texts.text(at)) for at in decoded}
-        unusual = set(self._unusual(engine, Texts(list(normal.values()))))
-        return {
-            at: text
-            for number, (at, text) in enumerate(normal.items())
-            if number not in unusual and text.encode() == decoded[at]
-        }
 
     @cached_property
     def _reserved(self) -> Spellings:
@@ -160,6 +160,22 @@ class BulkEncoder:
                 yield at
 
 
+def require_equal(engine: Engine, tokenizer: BaseTokenizer, texts: Sequence[str]) -> None:
+    """Raise `EngineDiffers` unless the engine leads to the library's ids for these texts."""
+    encoder = BulkEncoder(lambda: tokenizer, engine, sampled=False)
+    if encoder.for_one_shard()(texts) != tokenizer.encode_batch(texts):
+        raise EngineDiffers(f"{engine.name} and the library gave different ids.")
+
+
+def _normalized(engine: Engine, texts: Texts) -> dict[int, str]:
+    """Give the texts that the engine's `normalize` changes, by place."""
+    normalize = getattr(engine, "normalize", None)
+    if not normalize:
+        return {}
+    pairs = enumerate(zip(texts.strings, map(normalize, texts.strings), strict=True))
+    return {at: normal for at, (text, normal) in pairs if normal != text}
+
+
 def _sample(
     engine: Engine, texts: Texts, unusual: set[int], ids: Counts, bounds: Counts
 ) -> Iterator[tuple[str, Counts]]:
@@ -173,7 +189,8 @@ def _sample(
         if len(text) > _LONGEST_CHECKED:
             start = seeded.randrange(len(text) - _LONGEST_CHECKED)
             text = text[start : start + _LONGEST_CHECKED]
-            found = engine.roundtrip(text.encode())[0]
+            normal = _normalized(engine, Texts([text])).get(0, text)
+            found, _, _ = engine.roundtrip(normal.encode())
         yield text, found
 
 

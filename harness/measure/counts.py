@@ -18,6 +18,11 @@ def count_each(tokenizer: BaseTokenizer, texts: Sequence[str]) -> list[int]:
     return [len(ids) for ids in tokenizer.encode_batch(texts)]
 
 
+def text_hash(text: str) -> bytes:
+    """Hash a text to the sixteen bytes under which its count is remembered."""
+    return hashlib.blake2b(text.encode(), digest_size=16).digest()
+
+
 class CountEncoder:
     """Takes the place of `BulkEncoder`, with ids that are placeholders and only tell texts apart.
 
@@ -47,7 +52,7 @@ class CountEncoder:
 
     def _lengths(self, texts: Sequence[str]) -> list[int]:
         counts = self._counts
-        keys = [hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts]
+        keys = list(map(text_hash, texts))
         new = {key: text for key, text in zip(keys, texts, strict=True) if key not in counts}
         if new:
             counts.update(zip(new, count_each(self._tokenizer, list(new.values())), strict=True))

@@ -2,11 +2,12 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
+from harness.abilities import Engine
 from harness.base.arrays import Counts
 from harness.corpus.document import Document, ReadLog, Shard
 from harness.corpus.survey import batches
@@ -24,23 +25,38 @@ from harness.protocol import BaseTokenizer, TokenCounter
 
 
 class Meter(threading.local):
-    """Measures shards with one tokenizer. With `bulk`, a faster engine may do the encoding.
+    """Measures shards with one tokenizer, which `load` gives when it is first needed.
 
-    Each thread has look-up tables of its own, as a cluster's worker may run several.
+    Each thread has look-up tables of its own, and calls `engine` for a faster engine.
     """
 
     def __init__(
-        self, tokenizer: BaseTokenizer, allow_special: bool = False, bulk: bool = False
+        self,
+        load: Callable[[], BaseTokenizer],
+        engine: Callable[[], Engine | None] = lambda: None,
+        allow_special: bool = False,
+        sampled: bool = True,
     ) -> None:
-        self.tokenizer = tokenizer
-        self.encoder: CountEncoder | BulkEncoder
-        if isinstance(tokenizer, TokenCounter):
-            self.encoder = CountEncoder(tokenizer)
-        else:
-            self.encoder = BulkEncoder(tokenizer, allow_special, bulk)
+        self._load = load
         self._allow_special = allow_special
-        self._facts = TokenFacts(tokenizer)
-        self._losses = LossFinder(tokenizer)
+        self.encoder: CountEncoder | BulkEncoder
+        faster = engine()
+        if faster is None and isinstance(self.tokenizer, TokenCounter):
+            self.encoder = CountEncoder(self.tokenizer)
+        else:
+            self.encoder = BulkEncoder(load, faster, allow_special, sampled)
+
+    @property
+    def tokenizer(self) -> BaseTokenizer:
+        return self._load()
+
+    @cached_property
+    def _facts(self) -> TokenFacts:
+        return TokenFacts(self.tokenizer)
+
+    @cached_property
+    def _losses(self) -> LossFinder:
+        return LossFinder(self.tokenizer)
 
     @cached_property
     def _special(self) -> Spellings:

@@ -4,19 +4,19 @@ from collections import Counter
 from collections.abc import Sequence
 
 from harness.corpus.document import Document
-from harness.protocol import BaseTokenizer
+from harness.measure.batch import Texts
+from harness.measure.bulk import BulkEncoder
 
 _CHECKED_A_BATCH = 8
 _LONGEST_CHECKED = 500
 
 
-def spot_check(tokenizer: BaseTokenizer, batch: Sequence[Document]) -> Counter[str]:
+def spot_check(encoder: BulkEncoder, batch: Sequence[Document]) -> Counter[str]:
     """Roundtrip the start of a few documents. Count those `checked`, and those `changed`."""
     step = len(batch) // _CHECKED_A_BATCH + 1
     texts = [document.text[:_LONGEST_CHECKED] for document in batch[::step]]
-    decoded = map(tokenizer.decode, tokenizer.encode_batch(texts))
-    changed = sum(text != back for text, back in zip(texts, decoded, strict=True))
-    return Counter(checked=len(texts), changed=changed)
+    changed = encoder.encode(Texts(texts), decode=True).changed
+    return Counter(checked=len(texts), changed=len(changed))
 
 
 def spot_check_notes(name: str, counts: Counter[str]) -> list[str]:

@@ -197,7 +197,8 @@ def _survey(
     plan = sources.plan(replace(options.read_options(), unit=unit))
     size = sum(shard.size for shard in plan.shards)
     executor.start_workers(size, rows)
-    here = size < _SURVEY_HERE_BYTES and not executor.cluster
+    is_small = size < _SURVEY_HERE_BYTES and not executor.cluster
+    pool = executor.in_process if is_small else None
     # A cluster's workers cannot see this machine's scratch folder.
     folder = None if executor.cluster or size > STORED_BYTES else executor.scratch
     task = partial(survey_and_store, keep_keys, folder)
@@ -207,7 +208,7 @@ def _survey(
         shards: list[Shard] = []
         survey.log.add(plan.log)
         with executor.progress("Reading", size):
-            for part, stored in executor.map(task, plan.shards, here=here):
+            for part, stored in executor.map(task, plan.shards, on=pool):
                 survey.add(part)
                 shards.append(stored or plan.shards[len(shards)])
         return survey, shards

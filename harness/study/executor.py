@@ -1,11 +1,11 @@
 """Where a run's work is done: in this process, in worker processes or on a cluster."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from harness.base import progress
@@ -15,26 +15,22 @@ from harness.base.progress import Advance
 from harness.base.text import Aside
 from harness.base.threads import core_count, in_background
 from harness.base.work_cache import Cache, Files
-from harness.catalog.kinds import adapter
 from harness.corpus.document import Shard
 from harness.corpus.slices import slices
 from harness.measure.bulk import EngineDiffers
 from harness.study.tokenizers import versions
-from harness.workers import tasks
+from harness.workers import engine_choice
 from harness.workers.handle import Handle, forget_opened
 from harness.workers.pool import Pool, TaskRunner
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-BULK_BYTES = 2_000_000
-"""Below this much text, loading a faster engine takes longer than it saves."""
 _MOST_DEFAULT_JOBS = 8
 # Less text than this is done before a worker could start, and too soon to need Ctrl-C.
 _SHORT_JOB_BYTES = 500_000
 _BYTES_A_WORKER = 2_000_000
 _SLOW_ENCODER_WEIGHT = 20
-_SLOW_ENGINE_WEIGHT = 5
 
 
 class Executor:
@@ -51,10 +47,10 @@ class Executor:
         self.scratch = closing.enter_context(scratch_folder())
         self.cache = Cache(cache)
         self.fast_engine = fast_engine
-        self.engines_used: dict[str, tuple[str, bool]] = {}
-        """By row: the faster engine's name, and whether it agreed with the library."""
+        self.engine_agreed: dict[str, bool] = {}
+        """For each row with enough text for an engine: False if one differed from the library."""
         self._closing = closing
-        self._jobs = jobs
+        self._jobs = jobs or min(core_count(), _MOST_DEFAULT_JOBS)
         self._weight = _SLOW_ENCODER_WEIGHT if any(handle.is_slow for handle in handles) else 1
         self._advance: Advance = lambda amount: None
         self._threads: list[Future[Any]] = []
@@ -91,11 +87,15 @@ class Executor:
         return pool.submit(partial(task, self._for_here(handle), *arguments), handle.name).result()
 
     def map(
-        self, task: Callable[..., T], shards: Sequence[Shard], *handles: Handle, here: bool = False
+        self,
+        task: Callable[..., T],
+        shards: Sequence[Shard],
+        *handles: Handle,
+        on: Pool | None = None,
     ) -> "ShardResults[T]":
-        """Start `task(*handles, shard)` for each shard. With `here`, it runs in this process."""
-        runner: TaskRunner = self.cluster or self.local
-        if here or any(handle.is_object for handle in handles):
+        """Start `task(*handles, shard)` for each shard, in the pool `on` if one is given."""
+        runner: TaskRunner = on or self.cluster or self.local
+        if any(handle.is_object for handle in handles):
             runner = self.in_process
         prepare = self._for_cluster if runner is self.cluster else self._for_here
         if any(handle.is_slow for handle in handles):
@@ -117,24 +117,22 @@ class Executor:
         return [future.result() for future in futures]
 
     def with_engine(self, work: Callable[[Handle], T], handle: Handle, size: int) -> T:
-        """Run `work`, which counts `size` bytes of text, with a faster engine if one would pay.
-
-        If the engine differs from the library, `work` runs again from the start, with the library.
-        """
-        if not self.fast_engine or handle.is_object or size < _least_for_engine(handle):
+        """Run `work`, which counts `size` bytes of text, with a faster engine if one would pay."""
+        is_large = size >= engine_choice.BULK_BYTES
+        if not (self.fast_engine and is_large) or handle.is_object or handle.is_slow:
             return work(handle)
-        bulk = replace(handle, bulk=True)
-        naming = self.local.submit(partial(tasks.engine_name, self._for_here(bulk)), handle.name)
-        agreed = True
+        self.engine_agreed[handle.name] = True
+        return self.or_with_library(
+            work, replace(handle, engine=engine_choice.engine_use(handle, size))
+        )
+
+    def or_with_library(self, work: Callable[[Handle], T], handle: Handle) -> T:
+        """Run `work`. If the handle's engine differs from the library, run it again without."""
         try:
-            result = work(bulk)
+            return work(handle)
         except EngineDiffers:
-            agreed = False
-            result = work(handle)
-        name = naming.result()
-        if name:
-            self.engines_used[handle.name] = name, agreed
-        return result
+            self.engine_agreed[handle.name] = False
+            return work(replace(handle, engine=None))
 
     @contextmanager
     def progress(self, title: str, total: float) -> Iterator[None]:
@@ -148,14 +146,21 @@ class Executor:
         text_bytes *= self._weight
         if text_bytes > _SHORT_JOB_BYTES and self.local is self.in_process:
             wanted = max(rows, text_bytes // _BYTES_A_WORKER, 1)
-            allowed = self._jobs or min(core_count(), _MOST_DEFAULT_JOBS)
-            self.local = self.new_pool(min(allowed, wanted))
+            self.local = self.new_pool(min(self._jobs, wanted))
             if not self.cluster:
                 self.local.start_workers()
 
     def new_pool(self, size: int) -> Pool:
         """Make a pool whose workers share all the cores. It closes with the executor."""
-        pool = Pool(size, threads=max(core_count() // max(size, 1), 1))
+        threads = max(core_count() // size, 1) if size else 1
+        return self._closed_later(Pool(size, threads))
+
+    @cached_property
+    def threads(self) -> Pool:
+        """A pool of threads in this process, for one tokenizer at a time that holds no GIL."""
+        return self._closed_later(Pool(0, self._jobs))
+
+    def _closed_later(self, pool: Pool) -> Pool:
         self._closing.callback(pool.close)
         return pool
 
@@ -193,28 +198,17 @@ class ShardResults(Iterable[T]):
             self._advance(size)
 
 
-def _least_for_engine(handle: Handle) -> int:
-    if adapter(handle.spec.kind).slow_engine:
-        return BULK_BYTES * _SLOW_ENGINE_WEIGHT
-    return BULK_BYTES
-
-
-def engine_notes(used: Mapping[str, tuple[str, bool]], what: str = "the text") -> list[str]:
-    """Say which faster engine counted `what`, and for which rows, from `engines_used`."""
-    rows = defaultdict(list)
-    for row, (name, agreed) in sorted(used.items()):
-        rows[name, agreed].append(row)
-    notes: list[str] = []
-    for (name, agreed), specs in rows.items():
-        if agreed:
-            note = (
-                f"{name} counted {what} for {listed(specs)}. Their own library checked a "
-                "sample. With --engine library, it counts everything."
-            )
-        else:
-            note = (
-                f"{name} differed from the library of {listed(specs)} on a sample, so the "
-                f"library counted all of {what}."
-            )
-        notes.append(Aside(note))
-    return notes
+def engine_notes(agreed: Mapping[str, bool], what: str = "the text") -> list[str]:
+    """Say how `what` was counted, from `engine_agreed`, in words that no cache can change."""
+    differed = sorted(row for row in agreed if not agreed[row])
+    if differed:
+        note = (
+            f"The faster engine differed from the library of {listed(differed)} on a sample, so "
+            f"the library counted all of {what}."
+        )
+    else:
+        note = (
+            f"A faster engine may count {what}, with the same ids. Each tokenizer's own library "
+            "checks a sample. With --engine library, it counts everything."
+        )
+    return [Aside(note)] if agreed else []

@@ -30,9 +30,17 @@ from harness.errors import InputError
 jobs_option = partial(
     option,
     None,
-    "The most worker processes. Default: one a core, up to 8.",
+    "The most worker processes or threads. Default: one a core, up to 8.",
     "N",
     bounds=Bounds(least=1),
+    recorded=False,
+    group=RUNNING,
+)
+cache_option = partial(
+    option,
+    True,
+    "Use the cache of finished work.",
+    flags=("--no-cache",),
     recorded=False,
     group=RUNNING,
 )
@@ -128,13 +136,7 @@ class CorpusOptions(FileOptions):
         convert=_languages,
         group=READING,
     )
-    cache: bool = option(
-        True,
-        "Use the cache of finished work.",
-        flags=("--no-cache",),
-        recorded=False,
-        group=RUNNING,
-    )
+    cache: bool = cache_option()
     scheduler: str | None = option(
         None,
         "Read and measure on this Dask cluster.",

@@ -121,9 +121,9 @@ class Runner:
         total = total_of(languages.values())
         if not total.sums["chars"]:
             raise InputError("The corpus changed while it was being read. Run again.")
-        engine = train.result().pop("engine") if train else None
-        if engine:
-            executor.engines_used[handle.name] = tuple(engine)
+        agreed = train.result().pop("engine_agreed") if train else None
+        if agreed is not None:
+            executor.engine_agreed[handle.name] = agreed
         if premiums:
             premium = {tag: Premium(**fields) for tag, fields in premiums.result().items()}
         else:
@@ -171,7 +171,7 @@ class Runner:
         chars = sum(sums[tag, "chars"] for tag in tags)
         by_tag = {tag: sums[tag, "tokens"] / sums[tag, "chars"] for tag in tags}
         figures = TrainFigures(tokens, chars, tokens / chars, by_tag)
-        return asdict(figures) | {"engine": self.executor.engines_used.get(handle.name)}
+        return asdict(figures) | {"engine_agreed": self.executor.engine_agreed.get(handle.name)}
 
     def _separate_aligned(self) -> Sequence[Shard]:
         """The aligned shards, unless they are the very text that is measured anyway."""

@@ -129,7 +129,7 @@ class Study:
             *remarks(self.handles),
         ]
         what = "the train part" if self.trainer else "the text"
-        notes += engine_notes(self.executor.engines_used, what)
+        notes += engine_notes(self.executor.engine_agreed, what)
         return record_of(self.options, self.dataset.summary, self.handles, inputs, notes, resolved)
 
 

@@ -18,10 +18,10 @@ from harness.catalog.foreign import unwrapped, wrapped
 from harness.catalog.kinds import adapter, load_spec
 from harness.catalog.specs import model_behind, parse_spec
 from harness.corpus.document import Shard
-from harness.errors import UnavailableError
+from harness.errors import HarnessError, UnavailableError
 from harness.protocol import BaseTokenizer, Spec
-from harness.workers.cache import read_folder, write_folder
-from harness.workers.loaded import KEPT, Loaded, version_beside, version_on_disk
+from harness.workers.cache import entry_key, read_folder, write_folder
+from harness.workers.loaded import KEPT, EngineUse, Loaded, version_beside, version_on_disk
 
 if TYPE_CHECKING:  # They would bring NumPy into `explain`.
     from harness.measure.meter import Meter
@@ -46,8 +46,8 @@ class Handle:
     shrink_to: int | None = None
     """A smaller vocabulary size to shrink the tokenizer to."""
     allow_special: bool = False
-    bulk: bool = False
-    """Whether its meter may use a faster engine."""
+    engine: EngineUse | None = None
+    """How its meter uses a faster engine, if it may."""
     identity: str = field(default_factory=lambda: os.urandom(8).hex())
 
     @classmethod
@@ -108,6 +108,17 @@ class Handle:
             return self
         return replace(self, spec=self.download.result(), download=None)
 
+    def cache_key(self, work: str) -> str | None:
+        """Make the key for `work` that depends on the tokenizer alone, without loading it."""
+        if self.is_object or self.files is not None or self.shrink_to:
+            return None
+        try:
+            spec = self.fetched().spec
+            fingerprint = adapter(spec.kind).fingerprint(spec)
+        except HarnessError:  # Loading reports it.
+            return None
+        return None if fingerprint is None else entry_key(spec.kind, work, fingerprint)
+
     def load(self) -> BaseTokenizer:
         """Return the tokenizer. Other jobs may share it, so it must not be changed."""
         return self.loaded().tokenizer
@@ -155,7 +166,7 @@ class Handle:
 
     def meter(self) -> "Meter":
         """Return what measures text with the tokenizer."""
-        return self._opened().meter(self.allow_special, self.bulk)
+        return self._opened().meter(self.allow_special, self.engine)
 
     def _opened(self, beside: "Handle | None" = None) -> Loaded:
         """To bound memory, a job holds only its last tokenizer, and that one's last shrunk copy."""

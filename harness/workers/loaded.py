@@ -3,18 +3,29 @@
 import os
 import threading
 from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from harness.base.recent import Recent
 
 if TYPE_CHECKING:  # They would bring NumPy into `--help`.
+    from harness.abilities import Engine
     from harness.chat.counted import RequestCounter
     from harness.measure.meter import Meter
     from harness.protocol import BaseTokenizer
 
 _MOST_TOKENIZERS = 8
 _MOST_FORMATS = 16
+
+
+class EngineUse(NamedTuple):
+    """How a meter is to use the tokenizer's faster engine."""
+
+    key: str | None = None
+    """Where the cache keeps it once it is compiled."""
+    sampled: bool = True
+    """Whether the library checks a sample of all the text, and not only a new engine."""
 
 
 class Loaded:
@@ -24,6 +35,8 @@ class Loaded:
         self._load = load
         self._tokenizer: BaseTokenizer | None = None
         self._loading = threading.Lock()
+        self._engine: Engine | None = None
+        self._compiling = threading.Lock()
         self._meters: Recent[Meter] = Recent(most=4)
         self.counters: Recent[RequestCounter] = Recent(_MOST_FORMATS)
         """What counts requests, by chat format."""
@@ -37,12 +50,27 @@ class Loaded:
                 self._tokenizer = self._load()
             return self._tokenizer
 
-    def meter(self, allow_special: bool = False, bulk: bool = False) -> "Meter":
-        """Return what measures text with the tokenizer."""
+    def meter(self, allow_special: bool = False, engine: EngineUse | None = None) -> "Meter":
+        """Return what measures text with the tokenizer, or with its engine if it has one."""
         from harness.measure.meter import Meter
 
-        settings = (allow_special, bulk)
-        return self._meters.get(settings, lambda: Meter(self.tokenizer, *settings))
+        def new_meter() -> Meter:
+            load = partial(getattr, self, "tokenizer")
+            if engine is None:
+                return Meter(load, allow_special=allow_special)
+            return Meter(load, partial(self._engine_of, engine.key), allow_special, engine.sampled)
+
+        return self._meters.get((allow_special, engine), new_meter)
+
+    def _engine_of(self, key: str | None) -> "Engine | None":
+        from harness.workers.stored_engines import engine_of
+
+        with self._compiling:
+            engine = self._engine or engine_of(key, lambda: self.tokenizer)
+            # A plugin's engine serves one thread.
+            if getattr(engine, "is_shared", False):
+                self._engine = engine
+            return engine
 
 
 KEPT: Recent[Loaded] = Recent(_MOST_TOKENIZERS)

@@ -38,7 +38,10 @@ class _Call:
 
 
 class Pool:
-    """Starts up to `size` workers as calls need them. With size 0, calls run in this process."""
+    """Starts up to `size` workers as calls need them. With size 0, calls run in this process.
+
+    Each worker may use `threads` threads. With no workers, that many calls run at once.
+    """
 
     def __init__(self, size: int, threads: int = 1) -> None:
         self._size = size
@@ -51,7 +54,7 @@ class Pool:
         self._workers: dict[int, Worker] = {}
         self._idle: set[int] = set()
         self._closed = False
-        for slot in range(max(size, 1)):
+        for slot in range(size or threads):
             threading.Thread(target=self._feed, args=(slot,), daemon=True).start()
 
     def submit(self, call: Callable[[], T], row: str, urgency: int = 0) -> Future[T]:
@@ -106,7 +109,7 @@ class Pool:
                     continue
                 chosen = min(self._waiting, key=preference)
                 _, is_new_here, has_worker, _ = preference(chosen)
-                if is_new_here and has_worker and not waited:
+                if self._size and is_new_here and has_worker and not waited:
                     # Joining another worker's row means loading its tokenizer a second time,
                     # and other rows may be just about to ask.
                     waited = True

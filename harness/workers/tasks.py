@@ -94,12 +94,6 @@ def _behaviour(tokenizer: BaseTokenizer) -> bytes:
     return repr((tokenizer.vocab_size, tokenizer.encode_batch(texts))).encode()
 
 
-def engine_name(handle: Handle) -> str | None:
-    """Name the faster engine that counts for this handle, if there is one."""
-    engine = handle.meter().encoder.engine
-    return engine.name if engine else None
-
-
 def size_of(handle: Handle) -> int:
     """Return the tokenizer's vocabulary size. One that only counts raises InputError."""
     return with_ids(handle.open()).vocab_size

@@ -11,6 +11,7 @@ from tiktoken_ext import openai_public
 from harness.bpe import classes
 from harness.bpe import pretokens as words
 from harness.bpe.fast.chunks import Chunk, as_utf8, capacity_for
+from harness.bpe.fast.splitter import splitting_of
 from harness.bpe.patterns import PATTERNS
 from harness.bpe.settings import Settings
 from tools.unicode_classes import every_character, matched, table_text
@@ -25,8 +26,8 @@ AWKWARD = ONE_OF_EACH + "SdDmMtTlLvVeErRǅʰ²Ⅷ😀\x00\x1c\x85\xa0\u200b\u202
 def engine_split(texts, pattern):
     settings = Settings(pattern)
     documents = as_utf8(texts, settings)
-    chunk = Chunk(settings, capacity_for(documents))
-    bounds = chunk.bounds[: chunk.split(documents) + 1].tolist()
+    chunk = Chunk(splitting_of(settings), capacity_for(documents))
+    bounds = chunk.bounds[: chunk.split_documents(documents, settings) + 1].tolist()
     joined = b"".join(documents)
     return [joined[start:end] for start, end in pairwise(bounds)]
 

@@ -22,7 +22,7 @@ from tests.outside import encoding, pretrained
 
 def tally(tok, texts, first_line=1):
     documents = (Document(text, "xx", "file", line) for line, text in enumerate(texts, first_line))
-    return Meter(tok).measure(MemoryShard.of(tuple(documents)))["xx"]
+    return Meter(lambda: tok).measure(MemoryShard.of(tuple(documents)))["xx"]
 
 
 def measure(tok, *texts):

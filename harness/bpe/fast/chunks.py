@@ -9,8 +9,18 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from harness.base.threads import thread_count
-from harness.bpe.fast import splitter
-from harness.bpe.fast.arrays import Bytes, Int32s
+from harness.bpe.fast.arrays import PADDING, Bytes, Int32s, Int64s
+from harness.bpe.fast.splitter import (
+    AS_DEEPSEEK,
+    AT_PIECES,
+    ClassifiedText,
+    SplitState,
+    Splitting,
+    split,
+    splitting_of,
+)
+from harness.bpe.fast.splitter_of_deepseek import split_as_deepseek
+from harness.bpe.fast.splitter_of_pieces import split_at_pieces
 from harness.bpe.patterns import PATTERNS, split_by
 from harness.bpe.pretokens import normalized
 from harness.bpe.settings import Settings, utf8
@@ -20,41 +30,44 @@ Output = TypeVar("Output")
 
 # Kernels keep offsets in 32 bits, and need a little over three for each byte.
 MAX_BYTES = 600_000_000
-# Kernels read eight bytes at a time, and so a little past the end.
-_PADDING = 24
 _FEWEST_CHARACTERS = 1 << 14
 _MOST_CHARACTERS = 1 << 18
 # Python does a share of each chunk's work, under the GIL, so more threads only wait.
 _MOST_THREADS = 8
+_OWN_KERNELS = {AS_DEEPSEEK: split_as_deepseek, AT_PIECES: split_at_pieces}
 
 
 class Chunk:
     """Reusable buffers for some documents as UTF-8, and for the bounds of their pre-tokens."""
 
-    def __init__(self, settings: Settings, capacity: int) -> None:
+    def __init__(self, splitting: Splitting, capacity: int) -> None:
         self.capacity = capacity
-        self.utf8: Bytes = np.empty(capacity + _PADDING, np.uint8)
+        self.utf8: Bytes = np.empty(capacity + PADDING, np.uint8)
         self.document_ends: Int32s = np.empty(capacity, np.int32)
         self.bounds: Int32s = np.empty(capacity + 1, np.int32)
-        text = splitter.ClassifiedText(self.utf8, splitter.class_table())
-        rule = splitter.rule_of(settings)
-        digits = settings.digits or 0
-        self._own_pattern = None if settings.pattern in PATTERNS else settings.pattern
-        self._split = splitter.split.bind(
-            splitter.SplitState(text, rule, digits, self.document_ends, self.bounds)
-        )
+        text = ClassifiedText(self.utf8, splitting.classes)
+        kernel = _OWN_KERNELS.get(splitting.rule, split)
+        self._split = kernel.bind(SplitState(text, splitting, self.document_ends, self.bounds))
 
-    def split(self, documents: Sequence[bytes]) -> int:
-        """Split documents that fit the capacity, and return the number of pre-tokens."""
-        joined = b"".join(documents)
+    def split(self, joined: bytes, document_ends: Sequence[int] | Int64s) -> int:
+        """Split text that fits the capacity, and return the number of pre-tokens."""
         self.utf8.data[: len(joined)] = joined
-        self.document_ends[: len(documents)] = list(accumulate(map(len, documents)))
-        if self._own_pattern is None:
-            return self._split(len(documents), 0)
+        self.document_ends[: len(document_ends)] = document_ends
+        return self._split(len(document_ends), 0)
+
+    def take_unsplit(self, joined: bytes, document_ends: Int64s) -> None:
+        """Make each document one pre-token. These need not be valid UTF-8."""
+        self.utf8.data[: len(joined)] = joined
+        self.document_ends[: len(document_ends)] = document_ends
+        self.bounds[: len(document_ends) + 1] = np.append(0, document_ends)
+
+    def split_documents(self, documents: Sequence[bytes], settings: Settings) -> int:
+        """Do the same for a local BPE, whose pattern may be one that no kernel knows."""
+        pretokens = self.split(b"".join(documents), list(accumulate(map(len, documents))))
+        if settings.pattern in PATTERNS:
+            return pretokens
         parts = (
-            part
-            for document in documents
-            for part in split_by(self._own_pattern, document.decode())
+            part for document in documents for part in split_by(settings.pattern, document.decode())
         )
         bounds = [0, *accumulate(len(part.encode()) for part in parts)]
         self.bounds[: len(bounds)] = bounds
@@ -72,8 +85,8 @@ class SplitText(NamedTuple):
 def split_texts(texts: Sequence[str], settings: Settings) -> SplitText:
     """Split texts all at once, for work that needs every pre-token in its place."""
     documents = as_utf8(texts, settings)
-    chunk = Chunk(settings, capacity_for(documents))
-    pretokens = chunk.split(documents)
+    chunk = Chunk(splitting_of(settings), capacity_for(documents))
+    pretokens = chunk.split_documents(documents, settings)
     bounds = chunk.bounds[: pretokens + 1]
     return SplitText(chunk.utf8[: bounds[-1]], bounds, chunk.document_ends[: len(documents)])
 

@@ -14,7 +14,7 @@ from numba.core import cgutils, entrypoints, types
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_jitable, register_model
 
-from harness.bpe.fast.intrinsics import eight_bytes, least_of_32, prefetch
+from harness.bpe.fast.intrinsics import copy_16_bytes, eight_bytes, least_of_32, prefetch
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "boundscheck": False, "forceinline": True}
 
@@ -114,25 +114,34 @@ def _emit_least_of_32(context: Any, builder: Any, signature: Any, arguments: Any
     return builder.sext(builder.call(least, [items]), ir.IntType(64))
 
 
+def _emit_copy_16_bytes(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    to, at, source, start = arguments
+    vector = ir.VectorType(ir.IntType(8), 16).as_pointer()
+    items = builder.load(builder.bitcast(builder.gep(source, [start]), vector), align=1)
+    builder.store(items, builder.bitcast(builder.gep(to, [at]), vector), align=1)
+    return context.get_dummy_value()
+
+
 def _define(
-    function: Callable[..., Any], integers: int, result: Any, emit: Callable[..., Any]
+    function: Callable[..., Any], kinds: str, result: Any, emit: Callable[..., Any]
 ) -> None:
-    """Teach numba a function of a pointer and some integers."""
-    integer_types = [types.int64] * integers
+    """Teach numba a function. `kinds` has `p` for each pointer, and `i` for each integer."""
 
     class Typing(AbstractTemplate):
         def generic(self, arguments: Any, keywords: Any) -> Any:
-            if isinstance(arguments[0], _Pointer):
-                return result(arguments[0], *integer_types)
-            return None
+            if not isinstance(arguments[0], _Pointer):
+                return None
+            pairs = zip(kinds, arguments, strict=True)
+            return result(*(given if kind == "p" else types.int64 for kind, given in pairs))
 
     infer_global(function)(Typing)
-    lower_builtin(function, _Pointer, *integer_types)(emit)
+    lower_builtin(function, *(_Pointer if kind == "p" else types.int64 for kind in kinds))(emit)
 
 
 register_model(_Pointer)(models.PointerModel)
-_define(operator.getitem, 1, types.int64, _emit_load)
-_define(operator.setitem, 2, types.none, _emit_store)
-_define(prefetch, 1, types.none, _emit_prefetch)
-_define(least_of_32, 1, types.int64, _emit_least_of_32)
-_define(eight_bytes, 1, types.int64, _emit_eight_bytes)
+_define(operator.getitem, "pi", types.int64, _emit_load)
+_define(operator.setitem, "pii", types.none, _emit_store)
+_define(prefetch, "pi", types.none, _emit_prefetch)
+_define(least_of_32, "pi", types.int64, _emit_least_of_32)
+_define(eight_bytes, "pi", types.int64, _emit_eight_bytes)
+_define(copy_16_bytes, "pipi", types.none, _emit_copy_16_bytes)

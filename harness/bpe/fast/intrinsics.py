@@ -18,3 +18,8 @@ def least_of_32(array: NDArray[np.int32], at: int) -> int:
 def eight_bytes(text: NDArray[np.uint8], at: int) -> int:
     """Read the eight bytes from `at` on as one integer."""
     return int.from_bytes(text[at : at + 8].tobytes(), "little", signed=True)
+
+
+def copy_16_bytes(to: NDArray[np.uint8], at: int, source: NDArray[np.uint8], start: int) -> None:
+    """Copy the 16 bytes from `source[start]` on."""
+    to[at : at + 16] = source[start : start + 16]

@@ -10,15 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harness.bpe.fast.arrays import Int32s, Int64s, columns
+from harness.bpe.fast.arrays import NONE, Int32s, Int64s, columns
 from harness.bpe.fast.chunks import SplitText
 from harness.bpe.fast.jit import Kernel, inlined
-from harness.bpe.fast.merge_table import NO_MERGE, MergeTable, merge_of, merge_table
+from harness.bpe.fast.trie import Trie, longest_token, trie_of
 from harness.bpe.methods import damping as readable
 from harness.bpe.model import Model
-from harness.bpe.settings import Settings
 
-_NONE = -1
 _FAR = 1 << 30
 _BYTES_PER_CALL = 1 << 21
 
@@ -27,14 +25,12 @@ damped = inlined(readable.damped)
 
 class _Lattice(NamedTuple):
     text: SplitText
-    trie: MergeTable
-    """A node and a byte lead to the next node. The first 256 nodes are the bytes."""
-    node_tokens: Int32s
+    trie: Trie
     longest: Int32s
     """By byte of the text: the longest token that starts there."""
     lengths: Int32s
     shorter: Int32s
-    """By token: its longest prefix that is a kept token, or _NONE."""
+    """By token: its longest prefix that is a kept token, or NONE."""
     nearest_kept: Int32s
     """By token: itself if it is kept, or else `shorter`."""
     before: Int32s
@@ -64,20 +60,14 @@ class _Paths(NamedTuple):
     id_bounds: Int32s
 
 
-class Trie:
+class Prefixes:
     """A model's tokens, arranged to find those that start at a place."""
 
     def __init__(self, model: Model) -> None:
         first = model.first_symbol
         tokens = model.tokens
         ids = {token: id for id, token in enumerate(tokens) if id >= first}
-        nodes = {bytes([byte]): byte for byte in range(256)}
-        for token in ids:
-            for end in range(2, len(token) + 1):
-                nodes.setdefault(token[:end], len(nodes))
-        edges = tuple((nodes[prefix[:-1]], prefix[-1]) for prefix in list(nodes)[256:])
-        self._table = merge_table(Model(Settings(), edges))
-        self._node_tokens = np.array([ids.get(prefix, _NONE) for prefix in nodes], np.int32)
+        self._trie = trie_of(ids)
         self._lengths = np.array(list(map(len, tokens)), np.int32)
         self._shorter = np.array([_longest_prefix(token, ids) for token in tokens], np.int32)
         self._all = np.arange(len(tokens), dtype=np.int32)
@@ -87,8 +77,7 @@ class Trie:
         size = int(np.diff(text.bounds).max(initial=0)) + 1
         lattice = _Lattice(
             text=text,
-            trie=self._table,
-            node_tokens=self._node_tokens,
+            trie=self._trie,
             longest=np.empty(text.bounds[-1], np.int32),
             lengths=self._lengths,
             shorter=self._shorter,
@@ -115,11 +104,11 @@ class Trie:
 
 
 def _longest_prefix(token: bytes, ids: Mapping[bytes, int]) -> int:
-    """Find the id of the longest shorter token that `token` starts with, or _NONE."""
+    """Find the id of the longest shorter token that `token` starts with, or NONE."""
     for end in range(len(token) - 1, 0, -1):
         if token[:end] in ids:
             return ids[token[:end]]
-    return _NONE
+    return NONE
 
 
 def savings(
@@ -129,9 +118,9 @@ def savings(
     is_kept = lattice.lengths == 1
     is_kept[list(kept)] = True
     nearest_kept = np.arange(len(is_kept), dtype=np.int32)
-    while (dropped := ~is_kept[nearest_kept] & (nearest_kept != _NONE)).any():
+    while (dropped := ~is_kept[nearest_kept] & (nearest_kept != NONE)).any():
         nearest_kept[dropped] = lattice.shorter[nearest_kept[dropped]]
-    shorter = np.where(lattice.shorter == _NONE, lattice.shorter, nearest_kept[lattice.shorter])
+    shorter = np.where(lattice.shorter == NONE, lattice.shorter, nearest_kept[lattice.shorter])
     totals = _Totals(
         lattice._replace(shorter=shorter, nearest_kept=nearest_kept),
         word_groups,
@@ -158,15 +147,7 @@ def find_longest(lattice: _Lattice, first: int, stop: int) -> int:
     for word in range(first, stop):
         end = bounds[word + 1]
         for start in range(bounds[word], end):
-            node = utf8[start]
-            at = start + 1
-            found = _NONE
-            while node != NO_MERGE:
-                if lattice.node_tokens[node] != _NONE:
-                    found = lattice.node_tokens[node]
-                node = merge_of(lattice.trie, node, utf8[at]) if at < end else NO_MERGE
-                at += 1
-            lattice.longest[start] = found
+            lattice.longest[start], _ = longest_token(lattice.trie, utf8, start, end)
     return 0
 
 
@@ -178,7 +159,7 @@ def _forward(lattice: _Lattice, start: int, length: int) -> None:
     for at in range(length):
         token = lattice.nearest_kept[lattice.longest[start + at]]
         count = lattice.before[at] + 1
-        while token != _NONE:
+        while token != NONE:
             end = at + lattice.lengths[token]
             lattice.last[end] = token if count < lattice.before[end] else lattice.last[end]
             lattice.before[end] = min(count, lattice.before[end])
@@ -221,7 +202,7 @@ def add_savings(totals: _Totals, first: int, stop: int) -> int:
             is_start = at == chosen_end - lattice.lengths[chosen]
             token = lattice.nearest_kept[lattice.longest[start + at]]
             after = _FAR
-            while token != _NONE:
+            while token != NONE:
                 end = at + lattice.lengths[token]
                 after = min(after, lattice.after[end] + 1)
                 total = lattice.before[at] + 1 + lattice.after[end]

@@ -5,51 +5,58 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from harness.bpe.fast.arrays import HASH_MULTIPLIER, Int8s, Int64s, columns
+from harness.bpe.fast.arrays import HASH_MULTIPLIER, NONE, Bytes, Int64s, insert, mask_for
 from harness.bpe.fast.jit import inlined
 from harness.bpe.model import Model
 
 NO_MERGE = 2**31 - 1
-_EMPTY = -1
 
 
 class MergeTable(NamedTuple):
-    """The merges of a model, by the hash of their pair."""
+    """Merges by the hash of their pair."""
 
-    keys: Int64s
-    ids: Int64s
-    """By slot. One more slot than the mask reaches stays empty."""
+    slots: Int64s
+    """Each slot's pair, and then its id. One more slot than the mask reaches stays empty."""
     slot_mask: int
-    bloom: Int8s
+    bloom: Bytes
     """A Bloom filter of eight bits a slot. It is small, and rules out most other pairs."""
 
+    def add(self, lefts: Int64s, rights: Int64s, ids: Int64s) -> None:
+        """Add merges of new pairs, for which the table has room."""
+        keys = lefts << 32 | rights
+        hashes = _hash(keys, self.slot_mask)
+        np.bitwise_or.at(self.bloom, hashes >> 3, (1 << (hashes & 7)).astype(np.uint8))
+        slots = insert(self.slots[0::2], keys, hashes >> 3, self.slot_mask)
+        self.slots[2 * slots + 1] = ids
 
-def merge_table(model: Model) -> MergeTable:
+    def is_in_order(self) -> bool:
+        """Say whether every merge has a higher id than both of its parts."""
+        rights, lefts, ids, _ = self.slots.view(np.int32).reshape(-1, 4).T
+        return bool((ids > lefts).all() and (ids > rights).all())
+
+    def is_valid(self, id_limit: int) -> bool:
+        """Say whether every search ends inside the arrays, at NO_MERGE or an id below the limit."""
+        size = self.slot_mask + 1
+        if size.bit_count() != 1 or (len(self.slots), len(self.bloom)) != (2 * size + 2, size):
+            return False
+        keys, ids = self.slots[0::2], self.slots[1::2]
+        is_empty = (keys == NONE) & (ids == NO_MERGE)
+        is_merge = (keys >= 0) & (ids >= 0) & (ids < id_limit)
+        return bool(is_empty[-1] and is_empty[:-1].any() and (is_empty | is_merge).all())
+
+
+def empty_table(merges: int) -> MergeTable:
+    """Make a table with room for this many merges."""
+    mask = mask_for(merges)
+    slots = np.tile(np.array([NONE, NO_MERGE], np.int64), mask + 2)
+    return MergeTable(slots, mask, np.zeros(mask + 1, np.uint8))
+
+
+def merge_table_of(model: Model) -> MergeTable:
     """Build the table of a model's merges."""
-    merges = np.fromiter(chain.from_iterable(model.merges), np.int64, 2 * len(model.merges))
-    keys = merges[0::2] << 32 | merges[1::2]
-    ids = np.arange(model.base_size, model.vocab_size)
-    mask = (2 << len(keys).bit_length()) - 1
-    hashes = _hash(keys, mask)
-    bits = np.zeros(8 * (mask + 1), np.bool_)
-    bits[hashes] = True
-    table = MergeTable(
-        **columns(mask + 2, keys=np.int64, ids=np.int64),
-        slot_mask=mask,
-        bloom=np.packbits(bits, bitorder="little").view(np.int8),
-    )
-    table.keys[:] = _EMPTY
-    table.ids[:] = NO_MERGE
-    slots = hashes >> 3
-    while len(keys):
-        # Of several that want a slot the last write wins: the earliest, most used merge.
-        free = np.flatnonzero(table.keys[slots] == _EMPTY)[::-1]
-        table.keys[slots[free]] = keys[free]
-        placed = table.keys[slots] == keys
-        table.ids[slots[placed]] = ids[placed]
-        keys = keys[~placed]
-        ids = ids[~placed]
-        slots = (slots[~placed] + 1) & mask
+    pairs = np.fromiter(chain.from_iterable(model.merges), np.int64, 2 * len(model.merges))
+    table = empty_table(len(model.merges))
+    table.add(pairs[0::2], pairs[1::2], np.arange(model.base_size, model.vocab_size))
     return table
 
 
@@ -61,9 +68,9 @@ def merge_of(table: MergeTable, left: int, right: int) -> int:
     # Arithmetic sends the others to the spare slot: a branch here could not be predicted.
     passed = (table.bloom[hash >> 3] >> (hash & 7)) & 1
     slot = (hash >> 3) * passed + (table.slot_mask + 1) * (1 - passed)
-    while (table.keys[slot] != key) & (table.keys[slot] != _EMPTY):
+    while (table.slots[2 * slot] != key) & (table.slots[2 * slot] != NONE):
         slot = (slot + 1) & table.slot_mask
-    id: int = table.ids[slot]
+    id: int = table.slots[2 * slot + 1]
     return id
 
 

@@ -8,13 +8,13 @@ from harness.bpe.fast.arrays import Int32s, columns
 from harness.bpe.fast.intrinsics import least_of_32, prefetch
 from harness.bpe.fast.jit import inlined
 from harness.bpe.fast.merge_table import NO_MERGE, MergeTable, merge_of
-from harness.bpe.model import Model
 
 # `_merge_short` packs a merge's id and its position into 31 bits.
-_POSITION_BITS = 7
-_SHORT = 1 << _POSITION_BITS
-_POSITION_MASK = _SHORT - 1
-_NOWHERE = 2 * _SHORT
+_POSITION_BITS = 12
+_MOST_POSITIONS = 1 << _POSITION_BITS
+_POSITION_MASK = _MOST_POSITIONS - 1
+_NOWHERE = 2 * _MOST_POSITIONS
+_LONGEST_WORTH_SCANNING = 128
 # `_merge_long` keeps its lists in blocks of one cache line.
 _BLOCK = 16
 
@@ -23,6 +23,7 @@ class MergeBuffers(NamedTuple):
     """Working memory for one pre-token, whose tokens form a doubly linked list."""
 
     longest_short: int
+    is_in_order: int
     following: Int32s
     preceding: Int32s
     candidates: Int32s
@@ -35,16 +36,18 @@ class MergeBuffers(NamedTuple):
     """A heap of the merge ids that have a list."""
 
 
-def merge_buffers(model: Model, symbols: int) -> MergeBuffers:
+def merge_buffers(vocab_size: int, is_in_order: int, symbols: int) -> MergeBuffers:
     """Allocate the buffers for pre-tokens of up to `symbols` base symbols."""
+    longest_short = _LONGEST_WORTH_SCANNING if is_in_order else _MOST_POSITIONS
     return MergeBuffers(
-        longest_short=_SHORT if model.vocab_size < NO_MERGE >> _POSITION_BITS else 0,
+        longest_short=longest_short if vocab_size < NO_MERGE >> _POSITION_BITS else 0,
+        is_in_order=is_in_order,
         **columns(symbols + 1, following=np.int32, preceding=np.int32),
         candidates=np.empty(symbols + _NOWHERE + 1, np.int32),
         # Each symbol is listed once, and each join lists two more.
-        lists=np.empty(_BLOCK * (3 * symbols // (_BLOCK - 1) + 2 + model.vocab_size), np.int32),
-        newest=np.zeros(model.vocab_size, np.int32),
-        waiting=np.empty(model.vocab_size, np.int32),
+        lists=np.empty(_BLOCK * (3 * symbols // (_BLOCK - 1) + 2 + vocab_size), np.int32),
+        newest=np.zeros(vocab_size, np.int32),
+        waiting=np.empty(vocab_size, np.int32),
     )
 
 
@@ -52,8 +55,14 @@ def merge_buffers(model: Model, symbols: int) -> MergeBuffers:
 def apply_merges(
     table: MergeTable, buffers: MergeBuffers, ids: Int32s, start: int, stop: int
 ) -> int:
-    """Merge ids[start:stop] in place, and return where they end afterwards."""
+    """Merge ids[start:stop] in place, and return where they end afterwards.
+
+    A long pre-token needs merges that are in order. Without them it is dropped, and the caller
+    sees that its text does not come back.
+    """
     length = stop - start
+    if length > buffers.longest_short and not buffers.is_in_order:
+        return start
     for at in range(length):
         buffers.following[at] = at + 1
         buffers.preceding[at] = at - 1

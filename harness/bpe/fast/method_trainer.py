@@ -91,7 +91,7 @@ def _savings(candidates: Model, groups: Groups, rule: MergeRule) -> fewest.Savin
     split = split_texts(texts, candidates.settings)
     ends = np.append(0, split.text_ends)[group_ends]
     word_groups = np.searchsorted(ends, split.bounds, "right").astype(np.int32)
-    found = lattice.Trie(candidates).lattice(split)
+    found = lattice.Prefixes(candidates).lattice(split)
     return partial(lattice.savings, found, word_groups, rule.damping)
 
 

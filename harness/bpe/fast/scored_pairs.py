@@ -84,7 +84,7 @@ def learn(words: GroupedIds, known: Sequence[bytes], rule: MergeRule, wanted: in
 class _Heaps:
     def __init__(self, words: GroupedIds, base_size: int, rule: MergeRule, wanted: int) -> None:
         # To the kernel that fills the cells, ids are bytes that need no translation.
-        as_given = Alphabet(True, 0, np.empty(0, np.int32))
+        as_given = Alphabet(np.arange(base_size, dtype=np.int32))
         weights = np.ones(len(words.bounds) - 1, np.int64)
         counts = WordCounts(words.ids, words.bounds, weights)  # type: ignore[arg-type]
         index, _ = index_words(counts, as_given, base_size, len(words.ids), wanted)

@@ -1,6 +1,6 @@
 """The split patterns, written out as kernel code over UTF-8.
 
-Each `_end_of_...` function takes the text, where a pre-token starts and where the document ends,
+Each `end_of_...` function takes the text, where a pre-token starts and where the document ends,
 and gives where the pre-token ends. Comments quote the part of the pattern that a step stands for.
 """
 
@@ -10,17 +10,31 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.bpe import classes
-from harness.bpe.classes import CASELESS, LETTER, LOWER, MARK, NUMBER, OTHER, SPACE, UPPER
-from harness.bpe.fast.arrays import Bytes, Int8s, Int32s
+from harness.bpe.classes import CASELESS, HAN, LETTER, LOWER, MARK, NUMBER, OTHER, SPACE, UPPER
+from harness.bpe.fast.arrays import Bytes, Int32s
 from harness.bpe.fast.jit import Kernel, inlined
+from harness.bpe.fast.trie import Trie, trie_of
 from harness.bpe.settings import Settings
 
-GPT2, CL100K, O200K, NO_SPLIT, AT_WHITESPACE = range(5)
-_RULES = {"gpt2": GPT2, "cl100k": CL100K, "o200k": O200K, "none": NO_SPLIT}
+# A rule is one of these,
+GPT2, NO_SPLIT, AT_WHITESPACE, AS_DEEPSEEK, AT_PIECES = range(5)
+# or the sum of the ways in which its pattern differs from others of cl100k's family.
+CONTRACTION_FIRST = 1 << 3
+CONTRACTION_LAST = 1 << 4
+CASE_SPLITS_WORDS = 1 << 5
+SLASH_AFTER_SYMBOLS = 1 << 6
+NEWLINE_ENDS_SPACE = 1 << 7
+"""Whitespace is split after its last newline even at the end of the text."""
+
+CL100K = CONTRACTION_FIRST
+O200K = CONTRACTION_LAST | CASE_SPLITS_WORDS | SLASH_AFTER_SYMBOLS | NEWLINE_ENDS_SPACE
+_RULES = {"gpt2": GPT2, "cl100k": CL100K, "o200k": O200K}
+
+NEIGHBOUR_BITS = 1 << 21
 
 _SYMBOL = MARK | OTHER  # [^\s\p{L}\p{N}]
 _EITHER_CASE = CASELESS | MARK
-_BLANK, _APOSTROPHE, _SLASH, _CR, _LF = b" '/\r\n"
+BLANK, _APOSTROPHE, _SLASH, _CR, _LF = b" '/\r\n"
 _D, _E, _L, _M, _R, _S, _T, _V = b"delmrstv"
 _LOWER_CASE_BIT = 0x20
 _LONG_S_LEAD, _LONG_S_TAIL = "\u017f".encode()
@@ -30,55 +44,78 @@ class ClassifiedText(NamedTuple):
     """Text, with the table that gives each code point's character class."""
 
     utf8: Bytes
-    classes: Int8s
+    classes: Bytes
+
+
+class Splitting(NamedTuple):
+    """How text is split."""
+
+    rule: int
+    digits: int
+    """The most digits in a pre-token, or 0 to leave numbers to the rule."""
+    classes: Bytes
+    user_defined: Trie = trie_of({})
+    neighbours: Bytes = np.empty(0, np.uint8)
+    """A Bloom filter of the characters that stand side by side in some piece."""
+
+    def is_valid(self) -> bool:
+        """Say whether splitting stays inside the arrays."""
+        neighbour_bits = NEIGHBOUR_BITS if self.rule == AT_PIECES else 0
+        return (
+            len(self.classes) == classes.CODE_POINTS
+            and 8 * len(self.neighbours) == neighbour_bits
+            and self.user_defined.is_valid()
+        )
 
 
 class SplitState(NamedTuple):
     """What `split` reads and writes."""
 
     text: ClassifiedText
-    rule: int
-    digits: int
-    """The most digits in a pre-token, or 0 to leave numbers to the rule."""
+    splitting: Splitting
     document_ends: Int32s
     bounds: Int32s
     """Filled in: pre-token i is utf8[bounds[i]:bounds[i + 1]]."""
 
 
-def rule_of(settings: Settings) -> int:
-    """Give the number by which the kernel knows the settings' way of splitting."""
-    if settings.alphabet == "chars":
-        return AT_WHITESPACE
-    return _RULES.get(settings.pattern, NO_SPLIT)
+def splitting_of(settings: Settings) -> Splitting:
+    """Give a local BPE's way of splitting."""
+    rule = AT_WHITESPACE if settings.alphabet == "chars" else _RULES.get(settings.pattern, NO_SPLIT)
+    return Splitting(rule, settings.digits or 0, class_table())
 
 
 @cache
-def class_table() -> Int8s:
+def class_table() -> Bytes:
     """Make the array of every code point's character class."""
     starts, kinds = classes.class_ranges()
-    return np.repeat(np.array(kinds, np.int8), np.diff([*starts, classes.CODE_POINTS]))
+    return np.repeat(np.array(kinds, np.uint8), np.diff([*starts, classes.CODE_POINTS]))
 
 
 @Kernel
 def split(state: SplitState, documents: int, _: int) -> int:
     """Find the bounds of the pre-tokens in the first `documents`, and return their number."""
     text = state.text
+    rule, digits = state.splitting.rule, state.splitting.digits
     at = count = 0
     state.bounds[0] = 0
     for document in range(documents):
         end = state.document_ends[document]
         while at < end:
-            if state.digits and _class_at(text, at) == NUMBER:
-                at = _end_of_digits(text, at, end, state.digits)
-            elif state.rule == GPT2:
-                at = _end_of_gpt2(text, at, end, state.digits)
-            elif state.rule == NO_SPLIT:
-                at = _end_of_run(text, at, end, ~NUMBER) if state.digits else end
-            elif state.rule == AT_WHITESPACE:
-                wanted = SPACE if _class_at(text, at) == SPACE else ~SPACE
-                at = _end_of_run(text, at, end, wanted)
+            kind, second = peek(text, at)
+            if digits and kind == NUMBER:
+                at = end_of_digits(text, second, end, digits - 1)
+            elif rule == GPT2:
+                at = _end_of_gpt2(text, at, end, digits)
+            elif rule == NO_SPLIT:
+                at = end_of_run(text, at, end, ~NUMBER) if digits else end
+            elif rule == AT_WHITESPACE:
+                at = end_of_run(text, at, end, SPACE if kind == SPACE else ~SPACE)
+            elif kind & HAN:  # Kimi's [\p{Han}]+
+                at = end_of_run(text, at, end, HAN)
             else:
-                at = _end_of_cl100k_or_o200k(text, at, end, state.rule)
+                at = _end_of_cl100k_family(text, at, end, rule)
+            # No table may keep it in one place, where it would write past the end of `bounds`.
+            at = max(at, second)
             count += 1
             state.bounds[count] = at
     return count
@@ -101,22 +138,17 @@ def code_point(utf8: Bytes, at: int) -> tuple[int, int]:
 
 
 @inlined
-def _peek(text: ClassifiedText, at: int) -> tuple[int, int]:
-    """The class of the character at `at`, and where the next one starts."""
+def peek(text: ClassifiedText, at: int) -> tuple[int, int]:
+    """Give the class of the character at `at`, and where the next one starts."""
     point, after = code_point(text.utf8, at)
     return text.classes[point], after
 
 
 @inlined
-def _class_at(text: ClassifiedText, at: int) -> int:
-    kind, _ = _peek(text, at)
-    return kind
-
-
-@inlined
-def _end_of_run(text: ClassifiedText, at: int, end: int, wanted: int) -> int:
+def end_of_run(text: ClassifiedText, at: int, end: int, wanted: int) -> int:
+    """Pass over the characters of the `wanted` classes."""
     while at < end:
-        kind, after = _peek(text, at)
+        kind, after = peek(text, at)
         if not kind & wanted:
             break
         at = after
@@ -124,11 +156,12 @@ def _end_of_run(text: ClassifiedText, at: int, end: int, wanted: int) -> int:
 
 
 @inlined
-def _end_of_digits(text: ClassifiedText, at: int, end: int, most: int) -> int:
+def end_of_digits(text: ClassifiedText, at: int, end: int, most: int) -> int:
+    """Pass over up to `most` digits."""
     for _ in range(most):
         if at < end:
-            kind, after = _peek(text, at)
-            at = after if kind == NUMBER else at
+            kind, after = peek(text, at)
+            at = after if kind & NUMBER else at
     return at
 
 
@@ -150,22 +183,24 @@ def _end_of_contraction(utf8: Bytes, at: int, end: int, fold: int) -> int:
 
 
 @inlined
-def _is_newline(byte: int) -> bool:
+def is_newline(byte: int) -> bool:
+    """Say whether a byte is CR or LF."""
     return (byte == _LF) | (byte == _CR)
 
 
 @inlined
-def _end_of_whitespace(text: ClassifiedText, start: int, end: int, rule: int) -> int:
+def end_of_whitespace(text: ClassifiedText, start: int, end: int, rule: int) -> int:
+    """Match the alternatives for whitespace, with which every pattern ends."""
     at = last = after_newline = start
     while at < end:
-        kind, after = _peek(text, at)
+        kind, after = peek(text, at)
         if kind != SPACE:
             break
-        if _is_newline(text.utf8[at]):
+        if is_newline(text.utf8[at]):
             after_newline = after
         last = at
         at = after
-    if at == end and rule != O200K:  # \s++$
+    if at == end and not rule & NEWLINE_ENDS_SPACE:  # \s++$
         return at
     if after_newline > start and rule != GPT2:  # \s*[\r\n]
         return after_newline
@@ -177,10 +212,10 @@ def _end_of_gpt2(text: ClassifiedText, start: int, end: int, digits: int) -> int
     at = _end_of_contraction(text.utf8, start, end, 0)
     if at > start:
         return at
-    leading_blanks = (text.utf8[start] == _BLANK) & (start + 1 < end)  # " ?"
-    kind, at = _peek(text, start + leading_blanks)
+    leading_blanks = (text.utf8[start] == BLANK) & (start + 1 < end)  # " ?"
+    kind, at = peek(text, start + leading_blanks)
     if kind == SPACE:
-        return _end_of_whitespace(text, start, end, GPT2)
+        return end_of_whitespace(text, start, end, GPT2)
     if digits and kind == NUMBER:  # A group of digits takes no space before it.
         return start + 1
     if kind & LETTER:
@@ -189,33 +224,36 @@ def _end_of_gpt2(text: ClassifiedText, start: int, end: int, digits: int) -> int
         wanted = NUMBER
     else:
         wanted = _SYMBOL
-    return _end_of_run(text, at, end, wanted)
+    return end_of_run(text, at, end, wanted)
 
 
 @inlined
-def _end_of_cl100k_or_o200k(text: ClassifiedText, start: int, end: int, rule: int) -> int:
+def _end_of_cl100k_family(text: ClassifiedText, start: int, end: int, rule: int) -> int:
     utf8 = text.utf8
-    if rule == CL100K:
+    if rule & CONTRACTION_FIRST:
         at = _end_of_contraction(utf8, start, end, _LOWER_CASE_BIT)
         if at > start:
             return at
-    kind, second = _peek(text, start)
+    kind, second = peek(text, start)
     if kind == NUMBER:  # \p{N}{1,3}
-        return _end_of_digits(text, second, end, 2)
-    in_word = LETTER if rule == CL100K else LETTER | MARK
-    has_prefix = not kind & in_word and not _is_newline(utf8[start])  # [^\r\n\p{L}\p{N}]?
+        return end_of_digits(text, second, end, 2)
+    in_word = LETTER | MARK if rule & CASE_SPLITS_WORDS else LETTER
+    has_prefix = not kind & in_word and not is_newline(utf8[start])  # [^\r\n\p{L}\p{N}]?
     word = second if has_prefix else start
-    if rule == CL100K:
-        at = _end_of_run(text, word, end, LETTER)
-    else:
+    if rule & CASE_SPLITS_WORDS:
         at = _end_of_cased_word(text, word, end)
+    else:
+        at = end_of_run(text, word, end, LETTER)
     if at > word:
+        if rule & CONTRACTION_LAST:
+            return _end_of_contraction(utf8, at, end, _LOWER_CASE_BIT)
         return at
-    symbols = second if utf8[start] == _BLANK else start
-    at = _end_of_run(text, symbols, end, _SYMBOL)  # " ?[^\s\p{L}\p{N}]+"
+    symbols = second if utf8[start] == BLANK else start
+    at = end_of_run(text, symbols, end, _SYMBOL)  # " ?[^\s\p{L}\p{N}]+"
     if at == symbols:
-        return _end_of_whitespace(text, start, end, rule)
-    while at < end and (_is_newline(utf8[at]) | ((rule == O200K) & (utf8[at] == _SLASH))):
+        return end_of_whitespace(text, start, end, rule)
+    takes_slash = (rule & SLASH_AFTER_SYMBOLS) != 0
+    while at < end and (is_newline(utf8[at]) | (takes_slash & (utf8[at] == _SLASH))):
         at += 1
     return at
 
@@ -226,14 +264,14 @@ def _end_of_cased_word(text: ClassifiedText, start: int, end: int) -> int:
     at = after_either_case = start
     kind = OTHER
     while at < end:
-        kind, after = _peek(text, at)
+        kind, after = peek(text, at)
         if not kind & (UPPER | _EITHER_CASE):
             break
         at = after
         if kind != UPPER:
             after_either_case = at
     if kind == LOWER:
-        at = _end_of_run(text, at, end, LOWER | _EITHER_CASE)
+        at = end_of_run(text, at, end, LOWER | _EITHER_CASE)
     elif after_either_case > start:
         at = after_either_case
-    return _end_of_contraction(text.utf8, at, end, _LOWER_CASE_BIT) if at > start else at
+    return at

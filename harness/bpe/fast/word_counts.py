@@ -5,10 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harness.bpe.fast.arrays import HASH_MULTIPLIER, Bytes, Int32s, Int64s, first_bytes, grown
+from harness.bpe.fast.arrays import (
+    HASH_MULTIPLIER,
+    Bytes,
+    Int32s,
+    Int64s,
+    first_bytes,
+    grown,
+    same_bytes,
+)
 from harness.bpe.fast.chunks import MAX_BYTES, Chunk, as_utf8, capacity_for, map_chunks
 from harness.bpe.fast.intrinsics import eight_bytes, prefetch
 from harness.bpe.fast.jit import Kernel, inlined
+from harness.bpe.fast.splitter import splitting_of
 from harness.bpe.settings import Settings
 from harness.errors import InputError
 
@@ -42,8 +51,8 @@ def count_words(texts: Sequence[str], settings: Settings) -> WordCounts:
 
     def split(part: Sequence[str]) -> tuple[Chunk, int]:
         documents = as_utf8(part, settings)
-        chunk = Chunk(settings, capacity_for(documents))
-        return chunk, chunk.split(documents)
+        chunk = Chunk(splitting_of(settings), capacity_for(documents))
+        return chunk, chunk.split_documents(documents, settings)
 
     split([])  # Any compiling is done on this thread, where Ctrl-C stops it.
     counter = _Counter()
@@ -159,12 +168,5 @@ def _hash(utf8: Bytes, at: int, end: int) -> int:
 @inlined
 def _is_word(words: WordCounts, word: int, utf8: Bytes, at: int, length: int) -> bool:
     kept_at = words.bounds[word]
-    if words.bounds[word + 1] - kept_at != length:
-        return False
-    while length > 8:
-        if eight_bytes(utf8, at) != eight_bytes(words.utf8, kept_at):
-            return False
-        at += 8
-        kept_at += 8
-        length -= 8
-    return first_bytes(utf8, at, length) == first_bytes(words.utf8, kept_at, length)
+    is_as_long = words.bounds[word + 1] - kept_at == length
+    return is_as_long and same_bytes(words.utf8, kept_at, utf8, at, length)

@@ -1,11 +1,12 @@
 """Counting each file, with no split, hash, language guess or roundtrip."""
 
 import os
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
+from harness.commands.count.file_tokens import FileTokens, count_shards
+from harness.commands.count.remembered import count_remembering
 from harness.corpus.containers import open_containers
 from harness.corpus.document import ReadLog, Shard, Skipped, normalizing
 from harness.corpus.entries import catalog
@@ -15,23 +16,11 @@ from harness.corpus.io.read_options import CorpusPath, ReadOptions
 from harness.corpus.parallel import parse_source
 from harness.corpus.plan import no_text
 from harness.corpus.sources import fetch_named
-from harness.corpus.survey import batches
 from harness.corpus.whole_files import whole_file_shards
 from harness.errors import HarnessError
-from harness.measure.spot_check import spot_check
-from harness.protocol import TokenCounter
 from harness.study.executor import Executor
+from harness.workers.engine_choice import engine_use
 from harness.workers.handle import Handle
-
-
-@dataclass
-class FileTokens:
-    """What one tokenizer made of some files."""
-
-    by_path: Counter[str] = field(default_factory=Counter)
-    checks: Counter[str] = field(default_factory=Counter)
-    """What `spot_check` counts."""
-    log: ReadLog = field(default_factory=ReadLog)
 
 
 @dataclass(frozen=True)
@@ -56,15 +45,14 @@ def count_files(
     # Giving the files a language skips the work of guessing it.
     sources = [CorpusPath(parse_source(path).path, "und") for path in paths if path not in names]
     found = find_files(sources, executor.scratch, options, gitignore)
-    executor.start_workers(sum(file.size for file in found.files), len(handles))
     opened = open_containers(found, options, executor.scratch)
     log = opened.log
     shards = list(whole_file_shards(opened.files, options, log))
     shards += [normalizing(shard, options.normalize) for shard in fetch_named(names, None)]
     size = sum(shard.size for shard in shards)
-    executor.start_workers(size, len(handles))  # A compressed file may have made it worth while.
     with executor.progress("Counting", size * len(handles)):
-        results = executor.for_each(partial(_count_all, executor, shards, size), handles)
+        by_handle = _count_rows(executor, shards, size, handles)
+    results = [by_handle[handle.name] for handle in handles]
     errors = [result for result in results if isinstance(result, HarnessError)]
     if len(errors) == len(results):
         raise errors[0]
@@ -78,34 +66,38 @@ def count_files(
     counted += [path for path in first.by_path if path.partition("/")[0] in names]
     if not counted:
         raise no_text(paths, skipped, log)
-    by_handle = {handle.name: result for handle, result in zip(handles, results, strict=True)}
     return CountedFiles(counted, skipped, log, by_handle)
 
 
-def _count_all(
-    executor: Executor, shards: Sequence[Shard], size: int, handle: Handle
-) -> FileTokens | HarnessError:
-    def add_up(counting: Handle) -> FileTokens:
-        total = FileTokens()
-        for part in executor.map(_count_shard, shards, counting):
-            total.by_path.update(part.by_path)
-            total.checks.update(part.checks)
-            total.log.add(part.log)
-        return total
+def _count_rows(
+    executor: Executor, shards: Sequence[Shard], size: int, handles: Sequence[Handle]
+) -> dict[str, FileTokens | HarnessError]:
+    """Count with each tokenizer: first on this process's threads, and then in workers."""
+    in_workers = []
+    results = {}
+    for handle in handles:
+        key = handle.cache_key("counts")
+        engine = engine_use(handle, size) if executor.fast_engine else None
+        if key and handle.is_slow:
+            count = partial(count_remembering, executor, shards, handle, key)
+        elif key and (engine or len(handles) == 1):
+            # Loading a library holds the GIL, so several of them load sooner in workers.
+            unsampled = engine and engine._replace(sampled=False)
+            handle = replace(handle, engine=unsampled)
+            count = partial(count_shards, executor, shards, handle, executor.threads)
+        else:
+            in_workers.append(replace(handle, engine=engine))
+            continue
+        results[handle.name] = _or_error(count)
+    if in_workers:
+        executor.start_workers(size, len(in_workers))
+    counts = [partial(count_shards, executor, shards, handle) for handle in in_workers]
+    names = [handle.name for handle in in_workers]
+    return results | dict(zip(names, executor.for_each(_or_error, counts), strict=True))
 
+
+def _or_error(count: Callable[[], FileTokens]) -> FileTokens | HarnessError:
     try:
-        return executor.with_engine(add_up, handle.fetched(), size)
+        return count()
     except HarnessError as error:
         return error
-
-
-def _count_shard(handle: Handle, shard: Shard) -> FileTokens:
-    found = FileTokens()
-    meter = handle.meter()
-    for documents in batches(shard.documents(found.log)):
-        for document, tokens in zip(documents, meter.count_each(documents), strict=True):
-            found.by_path[document.path] += tokens
-        # A tokenizer that an engine runs changes text only by NFC, or at Gemma's U+2581.
-        if not (meter.encoder.engine or isinstance(meter.tokenizer, TokenCounter)):
-            found.checks += spot_check(meter.tokenizer, documents)
-    return found

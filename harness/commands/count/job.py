@@ -9,7 +9,8 @@ from harness.base.figures import listed
 from harness.base.job import job
 from harness.base.option import Bounds, Names, amount, as_list, option
 from harness.catalog.rates import input_dollars
-from harness.commands.count.files import CountedFiles, FileTokens, count_files
+from harness.commands.count.file_tokens import FileTokens
+from harness.commands.count.files import CountedFiles, count_files
 from harness.commands.count.result import Count, Excess, FileCount, Total
 from harness.corpus.io.read_options import ReadOptions, WholeFileOptions
 from harness.errors import HarnessError, InputError
@@ -20,7 +21,7 @@ from harness.study.option_groups import (
     allow_special_option,
     engine_option,
 )
-from harness.study.options import FileOptions
+from harness.study.options import FileOptions, cache_option
 from harness.study.priced import PricedTokenizer, distinct_handles, priced_tokenizers
 from harness.study.shortlist import Quote, shortlist, shown
 from harness.study.tokenizers import DEFAULT_COUNTER, remarks, require_loaded
@@ -71,6 +72,7 @@ class CountOptions(WindowOptions, FileOptions):
     ignore: bool = option(True, "Follow .gitignore files.", flags=("--no-ignore",))
     allow_special: bool = allow_special_option()
     engine: str = engine_option()
+    cache: bool = cache_option()
 
     def read_options(self) -> ReadOptions:
         """Every file is read as the text that it is."""
@@ -97,14 +99,14 @@ def count(options: CountOptions) -> Count:
     require_loaded(handles, "count")
     if options.max == WINDOW:
         _require_windows([priced for priced in wanted if not priced.matched_as])
-    with Executor.open(handles, options.jobs, fast_engine=options.engine == "auto") as executor:
+    with Executor.open(handles, options.jobs, options.engine == "auto", options.cache) as executor:
         found = count_files(
             executor, handles, options.paths, options.read_options(), options.ignore
         )
     tokens_of = cache(partial(_tokens_of_each, found))
 
     def total_of(priced: PricedTokenizer) -> Total:
-        return _total(priced, found, executor, tokens_of(priced.handle.name, priced.factor))
+        return _total(priced, found, tokens_of(priced.handle.name, priced.factor))
 
     wanted, ranking_notes = shortlist(wanted, lambda priced: _quote(total_of(priced)))
     totals = tuple(map(total_of, wanted))
@@ -119,12 +121,7 @@ def count(options: CountOptions) -> Count:
         if isinstance(own, FileTokens):
             notes += spot_check_notes(name, own.checks)
     notes += remarks(handles)
-    differed = {
-        name: (engine, agreed)
-        for name, (engine, agreed) in executor.engines_used.items()
-        if not agreed
-    }
-    notes += engine_notes(differed)
+    notes += engine_notes(executor.engine_agreed)
     has_budget = options.max is not None or options.max_each is not None
     return Count(
         paths=tuple(options.paths),
@@ -163,16 +160,13 @@ def _quote(total: Total) -> Quote | None:
     return Quote(total.dollars, total.tokens, fits=total.fits is not False)
 
 
-def _total(
-    priced: PricedTokenizer, found: CountedFiles, executor: Executor, each: Sequence[int | None]
-) -> Total:
+def _total(priced: PricedTokenizer, found: CountedFiles, each: Sequence[int | None]) -> Total:
     spec = priced.handle.name
     pricing = priced.pricing
     outcome = found.by_handle[spec]
     if isinstance(outcome, HarnessError):
         return Total(spec=spec, label=priced.label).with_error(outcome)
     tokens = sum(filter(None, each))
-    engine, agreed = executor.engines_used.get(spec, (None, False))
     return Total(
         spec=spec,
         label=priced.label,
@@ -181,7 +175,7 @@ def _total(
         limit=pricing.limit,
         fits=tokens <= pricing.limit if pricing.limit else None,
         estimate=priced.estimate,
-        engine=engine if agreed else None,
+        engine=outcome.engine,
         rank=priced.rank,
     )
 

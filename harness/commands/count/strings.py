@@ -16,10 +16,10 @@ from harness.corpus.survey import batches
 from harness.errors import InputError
 from harness.measure.bulk import EngineDiffers
 from harness.measure.counts import count_each
-from harness.study.executor import BULK_BYTES
 from harness.study.tokenizers import DEFAULT_COUNTER, GivenTokenizer, only_one, require_loaded
+from harness.workers.engine_choice import BULK_BYTES, engine_use
 from harness.workers.handle import Handle
-from harness.workers.loaded import Loaded, version_on_disk
+from harness.workers.loaded import EngineUse, Loaded, version_on_disk
 
 
 @overload
@@ -55,9 +55,9 @@ def count_tokens(
 class StringCounter:
     """Counts with one tokenizer, times any factor that its spec has."""
 
+    handle: Handle
     loaded: Loaded
     factor: float
-    may_use_engine: bool
 
     def count(self, text: str) -> int:
         """Count one text. A short one is spared the set-up of a batch."""
@@ -68,14 +68,15 @@ class StringCounter:
 
     def count_all(self, texts: list[str]) -> list[int]:
         documents = [Document(text, "und", "texts", at) for at, text in enumerate(texts)]
-        is_large = sum(map(len, texts)) >= BULK_BYTES
+        size = sum(map(len, texts))
+        engine = engine_use(self.handle, size) if size >= BULK_BYTES else None
         try:
-            return self._measured(documents, bulk=is_large and self.may_use_engine)
+            return self._measured(documents, engine)
         except EngineDiffers:
-            return self._measured(documents, bulk=False)
+            return self._measured(documents, None)
 
-    def _measured(self, documents: list[Document], bulk: bool) -> list[int]:
-        meter = self.loaded.meter(bulk=bulk)
+    def _measured(self, documents: list[Document], engine: EngineUse | None) -> list[int]:
+        meter = self.loaded.meter(engine=engine)
         counts = (tokens for batch in batches(documents) for tokens in meter.count_each(batch))
         return [round(tokens * self.factor) for tokens in counts]
 
@@ -84,9 +85,9 @@ def counter_for(tokenizer: GivenTokenizer) -> StringCounter:
     """Take a tokenizer as a caller gives it. One that a spec names stays loaded."""
     given = only_one(tokenizer)
     if not isinstance(given, str):
-        return StringCounter(given.loaded(), 1, may_use_engine=False)
+        return StringCounter(given, given.loaded(), 1)
     handle, factor = _looked_up(given, version_of_spec(given))
-    return StringCounter(handle.loaded(), factor, may_use_engine=True)
+    return StringCounter(handle, handle.loaded(), factor)
 
 
 @lru_cache(maxsize=256)

@@ -11,6 +11,7 @@ from harness.base.arrays import Counts
 from harness.commands.diff.result import Change
 from harness.corpus.document import Document, ReadLog, Shard
 from harness.corpus.survey import batches
+from harness.measure.bulk import BulkEncoder
 from harness.measure.pieces import pieces_of
 from harness.measure.spot_check import spot_check
 from harness.protocol import BaseTokenizer
@@ -81,7 +82,9 @@ def find_changes(first: Handle, second: Handle, shard: Shard) -> Findings:
             for at in _most_changed(in_b - in_a, LISTED)
         ]
         words = _proposed_words(a, b, texts)
-        found.add(Findings(sums, documents, words, spot_check(a, batch), spot_check(b, batch)))
+        checks_of_a = spot_check(BulkEncoder(lambda: a), batch)
+        checks_of_b = spot_check(BulkEncoder(lambda: b), batch)
+        found.add(Findings(sums, documents, words, checks_of_a, checks_of_b))
     return found
 
 

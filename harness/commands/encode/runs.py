@@ -17,6 +17,7 @@ from harness.corpus.split import LEFT_OUT, PARTS, Mask, Parts
 from harness.corpus.survey import batches
 from harness.errors import InputError
 from harness.measure.batch import Spellings, Texts
+from harness.measure.bulk import BulkEncoder
 from harness.measure.spot_check import spot_check
 from harness.workers.handle import Handle
 
@@ -106,7 +107,7 @@ def write_runs(layout: Layout, handle: Handle, shard: SplitShard) -> ShardOutput
             if tokenizer.unk_id is not None:
                 written.counts["unk"] += int(np.count_nonzero(ids == tokenizer.unk_id))
             written.spelled += special.counted_in(texts)
-        written.counts += spot_check(tokenizer, batch)
+        written.counts += spot_check(BulkEncoder(lambda: tokenizer), batch)
         written.counts["messages"] += sum(document.role is not None for document in batch)
     if done != len(shard.parts):
         raise InputError("A file of the corpus changed while it was being read. Run again.")
