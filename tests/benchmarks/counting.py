@@ -1,7 +1,7 @@
 """Counting text that does not repeat, all of NTREX, against each library on its own.
 
-Times are of whole processes. Each command first runs once on the sample, which caches the audit of
-its vocabularies, as any earlier run would have.
+Times are of whole processes. Each command runs twice first, which compiles its engine and caches
+the audit of its vocabularies, as earlier runs would have.
 """
 
 import sys
@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-import harness
 from harness.catalog.production import production_tokenizers
 from harness.corpus.named import named_documents
+from tests.benchmarks import rivals
 from tests.benchmarks.commands import HARNESS, against, described
 from tests.benchmarks.timing import Row, Timing, in_turns, time_command
 
@@ -43,13 +43,11 @@ def _python(code: str, *arguments: object) -> Callable[[], Timing]:
     return partial(time_command, [sys.executable, "-c", code, *map(str, arguments)])
 
 
-def _cost(spec: str, *corpus: object) -> Callable[[], Timing]:
-    command = [HARNESS, "cost", "-t", spec, "--parallel", "none"]
-    time_command(command)
-    if spec in ("llama-3", "production"):
-        for name in ("llama-3", "gemma-3", "gemma-4"):
-            harness.load(name).engine()  # Its vocabulary is converted once, and cached.
-    return partial(time_command, [*command, *map(str, corpus)])
+def _cost(spec: str, *corpus: object, start=(HARNESS,), env=None) -> Callable[[], Timing]:
+    command = [*start, "cost", "-t", spec, "--parallel", "none", *map(str, corpus)]
+    for _ in range(2):
+        time_command(command, env)
+    return partial(time_command, command, env)
 
 
 def ntrex() -> list[str]:
@@ -75,7 +73,10 @@ def speed_rows(specs: list[str], work: str, folder: Path, repeats: int) -> Itera
 
 
 def production_rows(folder: Path, repeats: int) -> Iterator[Row]:
-    (ours,) = in_turns(repeats, _cost("production", *NTREX))
+    release, env = rivals.released(folder)
+    before = _cost("production", *NTREX, start=release, env=env)
+    ours, old = in_turns(repeats, _cost("production", *NTREX), before)
+    yield faster("cost -t production on all of ntrex: speed / 0.1.0's", ours, old, 1.5)
     name = "cost -t production on all of ntrex: GB in all processes"
     yield Row(name, ours.peak_bytes / 1e9, described(ours), at_most=2)
 

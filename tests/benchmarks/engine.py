@@ -1,7 +1,7 @@
 """The local BPE against its peers.
 
 Each measurement is a fresh process. Reading the text and importing a library are not timed.
-The engine's start-up, which imports numba and loads the kernels, is timed apart from its training.
+The engine's start-up, which loads the kernels, is timed apart from its training.
 Encoders first run once on a little training text, since some set themselves up on first use.
 """
 
