@@ -1,4 +1,4 @@
-"""The cache of finished work. An entry is one zip file with a checksum at its end."""
+"""The cache of finished work. An entry is one zip file whose comment is its checksum."""
 
 import hashlib
 import io
@@ -19,7 +19,7 @@ DEFAULT_LIMIT = 1_000_000_000
 # HARNESS_CACHE may name a folder with other things in it, so our files are known by their names.
 WORK = "work/" + "[0-9a-f]" * 16 + ".zip"
 DOWNLOADS = "sources/" + "[0-9a-f]" * 64
-_CHECKSUM_BYTES = 32
+_CHECKSUM_BYTES = 64
 
 
 def size_limit() -> int:
@@ -56,12 +56,12 @@ def read_entry(path: Path) -> Files | None:
     except OSError:
         return None
     # The zip's own checksums cover neither its names nor its index.
-    if _checksum(path, memoryview(content)[:-_CHECKSUM_BYTES]) != content[-_CHECKSUM_BYTES:]:
+    if _checksum(path, content) != content[-_CHECKSUM_BYTES:]:
         progress.announce(f"The cache entry {path} is damaged, so its work is done again.")
         return None
     with suppress(OSError):
         os.utime(path)
-    with zipfile.ZipFile(io.BytesIO(content[:-_CHECKSUM_BYTES])) as entry:
+    with zipfile.ZipFile(io.BytesIO(content)) as entry:
         return {name: entry.read(name) for name in entry.namelist()}
 
 
@@ -71,14 +71,16 @@ def write_entry(path: Path, files: Files) -> None:
     with zipfile.ZipFile(buffer, "w") as entry:
         for name, content in files.items():
             entry.writestr(name, content)
+        entry.comment = bytes(_CHECKSUM_BYTES)
+    buffer.seek(-_CHECKSUM_BYTES, os.SEEK_END)
     buffer.write(_checksum(path, buffer.getvalue()))
     write_atomically(path, buffer.getvalue())
 
 
-def _checksum(path: Path, archive: bytes | memoryview) -> bytes:
+def _checksum(path: Path, content: bytes) -> bytes:
     checksum = hashlib.sha256(path.stem.encode())
-    checksum.update(archive)
-    return checksum.digest()
+    checksum.update(memoryview(content)[:-_CHECKSUM_BYTES])
+    return checksum.hexdigest().encode()
 
 
 class Cache:

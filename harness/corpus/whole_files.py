@@ -69,7 +69,7 @@ def _plain_utf8(reading: Reading) -> str | None:
     """Read the usual file in one go. Any other, and any fault, is for the general reader."""
     file = reading.file
     with suppress(OSError, UnicodeDecodeError), file.open() as stream:
-        data = stream.read(limits.CHUNK_BYTES)
+        data = stream.read(file.size + 1)
         # Other encodings and line ends, and nearly all that is no text, have one of these bytes.
         is_plain = len(data) == file.size and not any(byte in data for byte in b"\0\x1b\r")
         if is_plain and not (reading.options.encoding or why_not_text(data, file.name)):

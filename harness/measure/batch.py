@@ -64,7 +64,7 @@ class Texts:
     def with_odd_characters(self) -> Counts:
         """The places of the texts that hold a NUL, or a code point that is not yet assigned."""
         found = np.flatnonzero(self._traits >= ODD)
-        return np.unique(np.searchsorted(np.cumsum(self.chars + 1), found, "right"))
+        return np.flatnonzero(np.bincount(np.cumsum(self.chars + 1).searchsorted(found, "right")))
 
     def text(self, at: int) -> str:
         """Return one text, without the cost of decoding them all."""
@@ -136,11 +136,18 @@ class Spellings:
         self._by_start = defaultdict(list)
         for token in tokens:
             self._by_start[token.encode()[:3]].append(token)
+        self._first_bytes = {first for start in self._by_start for first in start[:1]}
 
     def possibly_in(self, texts: Texts) -> list[str]:
-        """Return the tokens whose first bytes stand somewhere in the texts."""
-        joined = texts.joined
-        starts = (start for start in self._by_start if start[:1] in joined and start in joined)
+        """Return the tokens whose first bytes may stand somewhere in the texts."""
+        utf8 = np.frombuffer(texts.joined, np.uint8)
+        # Searching only where a first byte stands is far quicker than searching all of the text.
+        near = b"".join(
+            utf8.take(np.add.outer(np.flatnonzero(utf8 == first), range(3)), mode="clip").tobytes()
+            for first in self._first_bytes
+            if first in texts.joined
+        )
+        starts = (start for start in self._by_start if start in near)
         return [token for start in starts for token in self._by_start[start]]
 
     def counted_in(self, texts: Texts) -> Counter[str]:

@@ -17,7 +17,7 @@ def engine_use(handle: Handle, size: int) -> EngineUse | None:
     """Decide whether a faster engine counts `size` bytes of text. None leaves it to the library."""
     if handle.is_object or handle.is_slow or handle.download_error():
         return None
-    key = handle.cache_key("engine")
+    key = handle.cache_key
     if key and Cache(enabled=True).has(key) and _has_kernels():
         return EngineUse(key)
     if size < BULK_BYTES:

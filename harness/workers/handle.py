@@ -108,8 +108,9 @@ class Handle:
             return self
         return replace(self, spec=self.download.result(), download=None)
 
-    def cache_key(self, work: str) -> str | None:
-        """Make the key for `work` that depends on the tokenizer alone, without loading it."""
+    @cached_property
+    def cache_key(self) -> str | None:
+        """The key of its compiled engine or its counts, if it is known without loading it."""
         if self.is_object or self.files is not None or self.shrink_to:
             return None
         try:
@@ -117,7 +118,7 @@ class Handle:
             fingerprint = adapter(spec.kind).fingerprint(spec)
         except HarnessError:  # Loading reports it.
             return None
-        return None if fingerprint is None else entry_key(spec.kind, work, fingerprint)
+        return None if fingerprint is None else entry_key(spec.kind, "loaded", fingerprint)
 
     def load(self) -> BaseTokenizer:
         """Return the tokenizer. Other jobs may share it, so it must not be changed."""

@@ -76,7 +76,7 @@ def _count_rows(
     in_workers = []
     results = {}
     for handle in handles:
-        key = handle.cache_key("counts")
+        key = handle.cache_key
         engine = engine_use(handle, size) if executor.fast_engine else None
         if key and handle.is_slow:
             count = partial(count_remembering, executor, shards, handle, key)

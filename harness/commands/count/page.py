@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from itertools import groupby
 
 from harness.base.figures import BLANK, dollars, format_count, percent
 from harness.base.text import counted
@@ -103,11 +104,13 @@ def _folders(files: Mapping[str, int]) -> Counter[str]:
     """
     tokens: Counter[str] = Counter()
     files_below: Counter[str] = Counter()
-    for path, own in files.items():
-        while (folder := os.path.dirname(path)) not in (path, ""):
-            tokens[folder] += own
-            files_below[folder] += 1
-            path = folder
+    for folder, paths in groupby(files, os.path.dirname):
+        own = [files[path] for path in paths]
+        below = None
+        while folder not in (below, ""):
+            tokens[folder] += sum(own)
+            files_below[folder] += len(own)
+            below, folder = folder, os.path.dirname(folder)
     left_out = set()
     for folder, size in files_below.items():
         parent = os.path.dirname(folder)
