@@ -58,7 +58,8 @@ class ModelConfig:
 class Engine(Protocol):
     """A faster encoder that gives a tokenizer's ids for ordinary text. It serves one thread.
 
-    If the tokenizer normalises text, it may also have `normalize(text)`, which is applied first.
+    It may also have `encode`, a quicker `roundtrip` that is used where only the ids are wanted,
+    and `normalize(text)`, which is applied first.
     """
 
     name: str

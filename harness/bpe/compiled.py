@@ -49,17 +49,25 @@ class CompiledEngine:
         vocabulary = from_files(files)
         return cls(vocabulary, *json.loads(files["traits.json"])) if vocabulary else None
 
-    def roundtrip(self, joined: bytes) -> tuple[Any, Any, bytes]:
+    def roundtrip(self, joined: bytes, decode: bool = True) -> tuple[Any, Any, bytes]:
         """Encode and decode texts that are joined by NUL, as `Engine` describes."""
-        # Each NUL is a document of its own, and so takes one id.
+        text = joined.replace(b"\0", b"")
         nuls = np.flatnonzero(np.frombuffer(joined, np.uint8) == 0)
-        document_ends = np.append(np.add.outer(nuls, (0, 1)), len(joined))
-        with self._workspaces.one_for(capacity_for([joined]) + len(document_ends)) as workspace:
-            workspace.chunk.split(joined, document_ends)
-            ids, id_ends = workspace.encode(len(document_ends))
-        decoded = self.vocabulary.tokens.decode(ids, len(joined))
-        lengths = np.diff(id_ends, prepend=0)[0::2]
-        return np.delete(ids, id_ends[0:-1:2]).astype(np.int64), lengths.astype(np.int64), decoded
+        text_ends = np.append(nuls - np.arange(len(nuls)), len(text))
+        with self._workspaces.one_for(capacity_for([joined]) + 1) as workspace:
+            workspace.chunk.split(text, text_ends)
+            ids, id_ends = workspace.encode(len(text_ends))
+            decode = decode or workspace.has_dropped
+        tokens = self.vocabulary.tokens
+        decoded = joined
+        if decode and tokens.decode(ids, len(text)) != text:
+            each = np.split(ids, id_ends[:-1])
+            decoded = b"\0".join(tokens.decode(own, len(text)) for own in each)
+        return ids.astype(np.int64), np.diff(id_ends.astype(np.int64), prepend=0), decoded
+
+    def encode(self, joined: bytes) -> tuple[Any, Any, bytes]:
+        """Do as `roundtrip` does, but decode only if the kernels dropped some of the text."""
+        return self.roundtrip(joined, decode=False)
 
 
 def _in_nfc(text: str) -> str:

@@ -68,7 +68,7 @@ def _planned(files: Sequence[InputFile], options: ReadOptions, log: ReadLog) -> 
 def _plain_utf8(reading: Reading) -> str | None:
     """Read the usual file in one go. Any other, and any fault, is for the general reader."""
     file = reading.file
-    with suppress(OSError, UnicodeDecodeError), file.open() as stream:
+    with suppress(OSError, UnicodeDecodeError), file.open(buffering=0) as stream:
         data = stream.read(file.size + 1)
         # Other encodings and line ends, and nearly all that is no text, have one of these bytes.
         is_plain = len(data) == file.size and not any(byte in data for byte in b"\0\x1b\r")

@@ -111,7 +111,8 @@ class BulkEncoder:
         plain = texts
         if replaced:
             plain = Texts([replaced.get(at, text) for at, text in enumerate(texts.strings)])
-        ids, lengths, decoded = engine.roundtrip(plain.joined)
+        run = engine.roundtrip if decode else getattr(engine, "encode", engine.roundtrip)
+        ids, lengths, decoded = run(plain.joined)
         if len(lengths) != len(texts.chars):
             raise EngineDiffers(f"{engine.name} lost count of the texts.")
         if decoded != plain.joined:

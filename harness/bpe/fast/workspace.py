@@ -35,6 +35,7 @@ class _EncodeState(NamedTuple):
     """The same memory as `memo_keys`."""
     ids: Int32s
     id_ends: Int32s
+    dropped: Int64s
 
 
 class Workspace:
@@ -45,6 +46,7 @@ class Workspace:
         # With </w>, a one-letter document has two ids.
         self._ids = np.empty(2 * capacity + _MOST_IDS, np.int32)
         self._id_ends = np.empty(capacity, np.int32)
+        self._dropped = np.zeros(1, np.int64)
         memo = np.zeros(8 * (_MEMO_LINES + 1), np.int64)
         bytes_to_cache_line = -memo.ctypes.data % 64
         memo = memo[bytes_to_cache_line // 8 :]
@@ -58,13 +60,20 @@ class Workspace:
             memo_ids=memo.view(np.int32),
             ids=self._ids,
             id_ends=self._id_ends,
+            dropped=self._dropped,
         )
         self._encode_pretokens = encode_pretokens.bind(state)
 
     def encode(self, documents: int) -> tuple[Int32s, Int32s]:
         """Encode what `chunk` has split. Give all the ids, and where each document's end."""
+        self._dropped[0] = False
         count = self._encode_pretokens(documents, 0)
         return self._ids[:count].copy(), self._id_ends[:documents].copy()
+
+    @property
+    def has_dropped(self) -> bool:
+        """Whether the last call gave no ids for some pre-token."""
+        return bool(self._dropped[0])
 
 
 class Workspaces:
@@ -118,6 +127,7 @@ def encode_pretokens(state: _EncodeState, documents: int, _: int) -> int:
             if ids[count] == NONE:
                 stop = spell(vocabulary.alphabet, state.utf8, start, end, ids, count)
                 stop = apply_merges(vocabulary.table, state.buffers, ids, count, stop)
+                state.dropped[0] |= stop == count
             if length <= KEY_BYTES and stop - count <= _MOST_IDS:
                 keys[key], keys[key + 1], keys[key + 2] = low, middle, high
                 memo[value] = stop - count

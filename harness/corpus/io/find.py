@@ -51,10 +51,10 @@ class InputFile:
     """For the text of a document, or a sheet of one: the format in which it was written out."""
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def open(self, buffering: int = -1) -> Iterator[IO[bytes]]:
         """Open the file's bytes. Any fault, a damaged zip's too, is an OSError."""
         if self.member is None:
-            with open(self.path, "rb") as stream:
+            with open(self.path, "rb", buffering) as stream:
                 yield stream
             return
         try:
