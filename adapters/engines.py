@@ -6,67 +6,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
-import regex
-
-from harness.base.characters import code_points
 from harness.base.digest import digest_of
-from harness.bpe.classes import CODE_POINTS, HAN, LETTER, MARK, OTHER
 from harness.bpe.compiled import LONGEST_RUN, CompiledEngine
 from harness.bpe.fast import conversion
-from harness.bpe.fast.splitter import (
-    AS_DEEPSEEK,
-    CL100K,
-    CONTRACTION_LAST,
-    GPT2,
-    NEWLINE_ENDS_SPACE,
-    O200K,
-    SLASH_AFTER_SYMBOLS,
-    Splitting,
-    class_table,
-)
 
+from . import splittings
 from .byte_alphabet import bytes_to_unicode, unicode_to_bytes
 from .tiktoken.rank_file import RankTable
 
-_LLAMA_3 = CL100K | NEWLINE_ENDS_SPACE
-
-
-def _usual(rule: int, digits: int = 0) -> Callable[[], Splitting]:
-    return lambda: Splitting(rule, digits, class_table())
-
-
-def _kimi() -> Splitting:
-    """Han characters are no letters here, but those that are numbers or symbols stay so."""
-    classes = class_table().copy()
-    han = _matching(r"\p{Han}")
-    classes[han[classes[han] == MARK]] = OTHER
-    classes[han] = classes[han] & ~np.uint8(LETTER) | HAN
-    return Splitting(O200K & ~SLASH_AFTER_SYMBOLS, 0, classes)
-
-
-def _deepseek() -> Splitting:
-    classes = class_table() & ~np.uint8(OTHER)
-    classes[_matching(r"[\p{P}\p{S}]")] = OTHER
-    classes[_matching("[\u4e00-\u9fa5\u3040-\u30ff]")] |= HAN
-    return Splitting(AS_DEEPSEEK, 0, classes)
-
-
-# By the digest of a rank table's pattern.
-_PATTERNS = {
-    "0448ae0cb985ec42": _usual(GPT2),
-    "5057cad97c5f3171": _usual(CL100K),
-    "0d1134dc2ca9c9dc": _usual(O200K),
-    "acbe78e81cbb98a0": _usual(_LLAMA_3),
-    "82259c5741b1dc91": _usual(O200K & ~CONTRACTION_LAST, digits=1),  # Tekken
-    "53b8a239a0b13071": _kimi,
-}
-# By the digest of a tokenizer.json's pre-tokenizer.
-_PRE_TOKENIZERS = {
-    "d2413f27facd0746": _usual(GPT2),
-    "51e120dac4d70f39": _usual(_LLAMA_3, digits=1),  # Qwen
-    "26992898c4c0615f": _deepseek,
-}
 # The SentencePiece models, by their hashes: Gemma 3's and Gemma 4's.
 _PIECE_MODELS = ("1299c11d7cf632ef", "9f318ac4dc02f858")
 _NORMALIZERS = (None, {"type": "NFC"}, {"type": "Sequence", "normalizers": []})
@@ -74,12 +21,12 @@ _NORMALIZERS = (None, {"type": "NFC"}, {"type": "Sequence", "normalizers": []})
 
 def engine_for_ranks(table: RankTable) -> CompiledEngine | None:
     """Compile a rank table, if its pattern is a proved one."""
-    splitting = _PATTERNS.get(digest_of(table.pattern))
+    splitting = splittings.BY_PATTERN.get(digest_of(table.pattern))
     if not splitting:
         return None
     longest_run = min(table.longest_run or LONGEST_RUN, LONGEST_RUN)
     with suppress(conversion.Unsupported):
-        vocabulary = conversion.of_ranks(table.ranks, splitting())
+        vocabulary = conversion.of_ranks(table.ranks, splitting(splittings.matched_by_tiktoken))
         return CompiledEngine(vocabulary, longest_run=longest_run)
     return None
 
@@ -87,7 +34,7 @@ def engine_for_ranks(table: RankTable) -> CompiledEngine | None:
 def engine_for_tokenizers(backend: Any) -> CompiledEngine | None:
     """Compile a `tokenizers.Tokenizer`, if it is a byte-level BPE of a proved kind."""
     normalizer = _definition_of(backend.normalizer)
-    splitting = _PRE_TOKENIZERS.get(digest_of(_definition_of(backend.pre_tokenizer)))
+    splitting = splittings.BY_PRE_TOKENIZER.get(digest_of(_definition_of(backend.pre_tokenizer)))
     decoder = _definition_of(backend.decoder) or {}
     is_proved = normalizer in _NORMALIZERS and decoder.get("type") == "ByteLevel"
     if not (splitting and is_proved and _is_plain_byte_bpe(backend.model)):
@@ -100,7 +47,9 @@ def engine_for_tokenizers(backend: Any) -> CompiledEngine | None:
         return None
     added = [token.content for token in backend.get_added_tokens_decoder().values()]
     with suppress(conversion.Unsupported):
-        vocabulary = conversion.of_merges(tokens, merges, splitting())
+        vocabulary = conversion.of_merges(
+            tokens, merges, splitting(splittings.matched_by_tokenizers)
+        )
         return CompiledEngine(vocabulary, added, composes=normalizer == {"type": "NFC"})
     return None
 
@@ -137,9 +86,3 @@ def _definition_of(component: Any) -> Any:
 
 def _without_offsets(step: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in step.items() if name != "trim_offsets"}
-
-
-def _matching(character_class: str) -> Any:
-    """List the code points that a class matches."""
-    every = np.arange(CODE_POINTS, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
-    return code_points("".join(regex.findall(f"{character_class}+", every)))

@@ -10,8 +10,6 @@ SPACE, LETTER, DIGIT, MARK, OTHER = range(1, 6)
 CLASS_BITS = 7
 UNSPACED = 8
 """The trait of scripts that are written without spaces."""
-ODD = 16
-"""The trait of NUL, and of code points that this Python's version of Unicode has not assigned."""
 
 _BY_CATEGORY = {"L": LETTER, "N": DIGIT, "M": MARK}
 # Thai, Lao, Tibetan, Myanmar; Khmer; kana; Han.
@@ -36,7 +34,7 @@ def classes_of(points: NDArray[np.uint32]) -> NDArray[np.uint8]:
 
 
 def traits_of(points: NDArray[np.uint32]) -> NDArray[np.uint8]:
-    """Return each code point's class, with the bits UNSPACED and ODD set where they apply."""
+    """Return each code point's class, with the bit UNSPACED set where it applies."""
     if len(points) > _SLICE:
         starts = range(0, len(points), _SLICE)
         return np.concatenate([traits_of(points[at : at + _SLICE]) for at in starts])
@@ -55,8 +53,6 @@ def _look_up(character: str) -> int:
     traits = SPACE if character.isspace() else _BY_CATEGORY.get(category[0], OTHER)
     if _UNSPACED_SCRIPT.match(character):
         traits |= UNSPACED
-    if category == "Cn" or character == "\0":
-        traits |= ODD
     return traits
 
 

@@ -13,15 +13,15 @@ LETTER = UPPER | LOWER | CASELESS
 HAN = 1 << 7
 """Only the class tables of Kimi and DeepSeek have this, each for its own set of characters."""
 
-_BY_NAME = {
-    "upper": UPPER,
-    "lower": LOWER,
-    "caseless": CASELESS,
-    "mark": MARK,
-    "number": NUMBER,
-    "space": SPACE,
-    "other": OTHER,
+CLASSES = {
+    "upper": (UPPER, r"\p{Lu}\p{Lt}"),
+    "lower": (LOWER, r"\p{Ll}"),
+    "caseless": (CASELESS, r"\p{Lm}\p{Lo}"),
+    "mark": (MARK, r"\p{M}"),
+    "number": (NUMBER, r"\p{N}"),
+    "space": (SPACE, r"\s"),
 }
+"""By name: the bit, and what a regular expression has between its brackets. The rest is OTHER."""
 
 
 @cache
@@ -30,7 +30,7 @@ def class_ranges() -> tuple[list[int], list[int]]:
     _comment, rows = TABLE.read_text("ascii").split("\n", 1)
     fields = rows.split()
     starts = [int(start, 16) for start in fields[0::2]]
-    classes = [_BY_NAME[name] for name in fields[1::2]]
+    classes = [OTHER if name == "other" else CLASSES[name][0] for name in fields[1::2]]
     return starts, classes
 
 

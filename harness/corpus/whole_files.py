@@ -73,5 +73,5 @@ def _plain_utf8(reading: Reading) -> str | None:
         # Other encodings and line ends, and nearly all that is no text, have one of these bytes.
         is_plain = len(data) == file.size and not any(byte in data for byte in b"\0\x1b\r")
         if is_plain and not (reading.options.encoding or why_not_text(data, file.name)):
-            return reading.check_and_normalize(data.decode().removeprefix(BOM))
+            return reading.check_and_normalize(data.decode().removeprefix(BOM), data)
     return None

@@ -7,10 +7,9 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.base.arrays import Counts, lengths_of
-from harness.base.characters import ODD, code_points, traits_of
+from harness.base.characters import code_points, traits_of
 from harness.base.hashing import Keys
 from harness.base.text import split_at_special
 from harness.corpus.document import Document
@@ -53,18 +52,8 @@ class Texts:
         return count_word_ends(self.joined)
 
     @cached_property
-    def _traits(self) -> NDArray[np.uint8]:
-        return traits_of(code_points("\n".join(self.strings)))
-
-    @cached_property
     def words(self) -> WordSpans:
-        return WordSpans.of(self._traits)
-
-    @cached_property
-    def with_odd_characters(self) -> Counts:
-        """The places of the texts that hold a NUL, or a code point that is not yet assigned."""
-        found = np.flatnonzero(self._traits >= ODD)
-        return np.flatnonzero(np.bincount(np.cumsum(self.chars + 1).searchsorted(found, "right")))
+        return WordSpans.of(traits_of(code_points("\n".join(self.strings))))
 
     def text(self, at: int) -> str:
         """Return one text, without the cost of decoding them all."""

@@ -150,8 +150,8 @@ class BulkEncoder:
         return Spellings([*self._allowed, *reserved])
 
     def _unusual(self, engine: Engine, texts: Texts) -> Iterator[int]:
-        # The two may follow different versions of Unicode, and so disagree on what a letter is.
-        yield from texts.with_odd_characters.tolist()
+        if np.count_nonzero(np.frombuffer(texts.joined, np.uint8) == 0) >= len(texts.chars):
+            yield from (at for at, text in enumerate(texts.strings) if "\0" in text)
         tokens = self._reserved.possibly_in(texts)
         if tokens:
             search = re.compile("|".join(map(re.escape, tokens))).search

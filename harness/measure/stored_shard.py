@@ -16,8 +16,7 @@ from harness.corpus.survey import Survey, batches, survey_shard
 from harness.measure.batch import Batch, batches_by_language, buckets_of
 from harness.measure.word_spans import WordSpans
 
-_SPLIT_ARRAYS = ("chars", "buckets", "places")
-_ARRAYS = (*_SPLIT_ARRAYS, "with_odd_characters")
+_ARRAYS = ("chars", "buckets", "places")
 
 
 @dataclass(frozen=True)
@@ -73,13 +72,11 @@ def _write(
         batch.buckets = buckets_of(group_hashes[batch.places])
         word_counts: list[int] = []
         inside = 0
-        arrays: Sequence[str] = _SPLIT_ARRAYS
         # A split makes new batches of each part, so it has no use for facts about characters.
         if not for_split:
             *word_counts, inside = batch.words
-            arrays = _ARRAYS
         own = [batch.joined, inside.to_bytes(inside.bit_length() // 8 + 1, "little")]
-        own += [getattr(batch, name).astype(np.int64).tobytes() for name in arrays]
+        own += [getattr(batch, name).astype(np.int64).tobytes() for name in _ARRAYS]
         columns = {name: _shortened(column) for name, column in batch.columns.items()}
         headers.append({"columns": columns, "words": word_counts, "sizes": list(map(len, own))})
         parts += own
@@ -95,7 +92,7 @@ def _read(stream: BinaryIO, columns: dict[str, Any], words: list[int], sizes: li
     joined, inside, *stored = map(stream.read, sizes)
     arrays = {
         name: np.frombuffer(content, np.int64)
-        for name, content in zip(_ARRAYS, stored, strict=False)
+        for name, content in zip(_ARRAYS, stored, strict=True)
     }
     count = len(arrays["chars"])
     columns["conversation"] = [tuple(key) if key else key for key in columns["conversation"]]

@@ -9,6 +9,7 @@ from itertools import repeat
 
 # Accents, Arabic hamza, Hangul vowels and finals, and the voicing marks of kana.
 _COMBINING = re.compile("[\u0300-\u036f\u0653-\u0655\u1161-\u1175\u11a8-\u11c2\u3099\u309a]")
+_COMBINING_STARTS = (b"\xcc", b"\xcd", b"\xd9", b"\xe1", b"\xe3")
 _SLICE = 2048
 _BEFORE_A_MARK = 2
 
@@ -19,6 +20,11 @@ _PROBE = re.compile(r"[A-Za-z0-9+/=\n]{24}").match
 # Mail breaks base64 into lines of 76. Unlike a hash or a long name, it has both cases and digits.
 _BASE64 = r"(?<![A-Za-z0-9+/])(?=[A-Z0-9+/]*+[a-z])(?=[a-z0-9+/]*+[A-Z])(?=[A-Za-z+/]*+[0-9])"
 _ENCODED = re.compile(rf"{_BASE64}[A-Za-z0-9+/]{{60,}}|(?:=[0-9A-F]{{2}}){{3,}}")
+
+
+def is_surely_composed(utf8: bytes) -> bool:
+    """Rule out a text that has none of the bytes with which a combining character starts."""
+    return not any(start in utf8 for start in _COMBINING_STARTS)
 
 
 def high_bytes(text: str) -> bytes:

@@ -11,6 +11,7 @@ from harness.corpus.io.costly_text import (
     high_bytes,
     is_decomposed,
     is_much_encoded,
+    is_surely_composed,
     may_be_decomposed,
 )
 from harness.corpus.io.encoding import FileEncoding
@@ -91,15 +92,18 @@ class Reading:
             advice=SKIP_BAD_HINT if of_records and not self.options.skip_bad else "",
         )
 
-    def check_and_normalize(self, text: str) -> str:
-        """Check `text`, and return it as it is measured: normalised, if the user asked for that."""
-        if "\0" in text:
+    def check_and_normalize(self, text: str, utf8: bytes | None = None) -> str:
+        """Check `text`, and return it as it is measured: normalised, if the user asked for that.
+
+        If it was decoded from `utf8`, those bytes are quicker to search.
+        """
+        if ("\0" in text) if utf8 is None else (0 in utf8):
             self.note(NUL_NOTE)
         if len(text) > limits.WORD_BYTES // 4:
             _check_words(text)
         if len(text) > SHORTEST_TEXT and ENCODED_NOTE not in self._noted and is_much_encoded(text):
             self.note(ENCODED_NOTE)
-        if text.isascii():
+        if text.isascii() or (utf8 and not self._form and is_surely_composed(utf8)):
             return text
         try:
             blocks = high_bytes(text)
