@@ -9,6 +9,7 @@ from typing import Any
 from harness.base.digest import digest_of
 from harness.bpe.compiled import LONGEST_RUN, CompiledEngine
 from harness.bpe.fast import conversion
+from harness.bpe.fast.composing import nfc_table
 
 from . import splittings
 from .byte_alphabet import bytes_to_unicode, unicode_to_bytes
@@ -50,7 +51,9 @@ def engine_for_tokenizers(backend: Any) -> CompiledEngine | None:
         vocabulary = conversion.of_merges(
             tokens, merges, splitting(splittings.matched_by_tokenizers)
         )
-        return CompiledEngine(vocabulary, added, composes=normalizer == {"type": "NFC"})
+        if normalizer == {"type": "NFC"}:
+            vocabulary = vocabulary._replace(nfc=nfc_table())
+        return CompiledEngine(vocabulary, added)
     return None
 
 

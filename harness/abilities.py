@@ -59,7 +59,7 @@ class Engine(Protocol):
     """A faster encoder that gives a tokenizer's ids for ordinary text. It serves one thread.
 
     It may also have `encode`, a quicker `roundtrip` that is used where only the ids are wanted,
-    and `normalize(text)`, which is applied first.
+    and `normalize(joined)`, which is applied first.
     """
 
     name: str

@@ -1,7 +1,6 @@
 """A production tokenizer on the local BPE's kernels: the `Engine` of the built-in adapters."""
 
 import json
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from harness.base.work_cache import Files
 from harness.bpe.fast.chunks import capacity_for
+from harness.bpe.fast.composing import composed
 from harness.bpe.fast.vocabulary import Vocabulary, as_files, from_files
 from harness.bpe.fast.workspace import Workspaces
 
@@ -17,30 +17,22 @@ LONGEST_RUN = 100_000
 
 
 class CompiledEngine:
-    """Encodes with a compiled vocabulary. Threads can share it.
-
-    With `composes`, text is brought to NFC first.
-    """
+    """Encodes with a compiled vocabulary. Threads can share it."""
 
     name = "harness"
     is_shared = True
 
     def __init__(
-        self,
-        vocabulary: Vocabulary,
-        reserved: Sequence[str] = (),
-        longest_run: int = LONGEST_RUN,
-        composes: bool = False,
+        self, vocabulary: Vocabulary, reserved: Sequence[str] = (), longest_run: int = LONGEST_RUN
     ) -> None:
         self.vocabulary = vocabulary
         self.reserved = reserved
         self.longest_run = longest_run
-        self.normalize = _in_nfc if composes else None
         self._workspaces = Workspaces(vocabulary)
 
     def files(self) -> Files:
         """Give the files that `from_files` reads."""
-        traits = json.dumps([self.reserved, self.longest_run, bool(self.normalize)])
+        traits = json.dumps([self.reserved, self.longest_run])
         return {"traits.json": traits.encode(), **as_files(self.vocabulary)}
 
     @classmethod
@@ -48,6 +40,11 @@ class CompiledEngine:
         """Load an engine, or return None if its tables are not valid."""
         vocabulary = from_files(files)
         return cls(vocabulary, *json.loads(files["traits.json"])) if vocabulary else None
+
+    def normalize(self, joined: bytes) -> bytes:
+        """Rewrite texts as the tokenizer's library does before it splits them."""
+        nfc = self.vocabulary.nfc
+        return composed(joined, nfc) if len(nfc) else joined
 
     def roundtrip(self, joined: bytes, decode: bool = True) -> tuple[Any, Any, bytes]:
         """Encode and decode texts that are joined by NUL, as `Engine` describes."""
@@ -68,14 +65,3 @@ class CompiledEngine:
     def encode(self, joined: bytes) -> tuple[Any, Any, bytes]:
         """Do as `roundtrip` does, but decode only if the kernels dropped some of the text."""
         return self.roundtrip(joined, decode=False)
-
-
-def _in_nfc(text: str) -> str:
-    """Normalise as `tokenizers` does. It knows fewer marks than Python, and is far slower."""
-    if unicodedata.is_normalized("NFC", text):
-        return text
-    if "\n" in text:
-        return "\n".join(map(_in_nfc, text.split("\n")))
-    from tokenizers import normalizers
-
-    return str(normalizers.NFC().normalize_str(text))

@@ -8,7 +8,7 @@ import random
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise, zip_longest
+from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -100,24 +100,24 @@ class BulkEncoder:
         return lists, {at: back for at, back in enumerate(decoded) if back != texts[at]}
 
     def _with_engine(self, engine: Engine, texts: Texts, decode: bool) -> Encoded:
-        normalized = _normalized(engine, texts)
         unusual = set(self._unusual(engine, texts))
+        given = texts.joined
+        if unusual:
+            given = Texts(
+                ["" if at in unusual else text for at, text in enumerate(texts.strings)]
+            ).joined
+        normal = _normalized(engine, given)
+        normalized = {at: text.decode() for at, text in _changes(given, normal).items()}
         if normalized:
             places = list(normalized)
             unusual.update(
                 places[at] for at in self._unusual(engine, Texts([*normalized.values()]))
             )
-        replaced = normalized | dict.fromkeys(unusual, "")
-        plain = texts
-        if replaced:
-            plain = Texts([replaced.get(at, text) for at, text in enumerate(texts.strings)])
         run = engine.roundtrip if decode else getattr(engine, "encode", engine.roundtrip)
-        ids, lengths, decoded = run(plain.joined)
+        ids, lengths, decoded = run(normal)
         if len(lengths) != len(texts.chars):
             raise EngineDiffers(f"{engine.name} lost count of the texts.")
-        if decoded != plain.joined:
-            pairs = zip_longest(plain.joined.split(b"\0"), decoded.split(b"\0")[: len(lengths)])
-            unusual.update(at for at, (text, back) in enumerate(pairs) if text != back)
+        unusual.update(_changes(normal, decoded))
         bounds = np.concatenate(([0], np.cumsum(lengths)))
         if self._sampled:
             self._unchecked += texts.chars.sum() / CHECKED_SHARE
@@ -168,13 +168,17 @@ def require_equal(engine: Engine, tokenizer: BaseTokenizer, texts: Sequence[str]
         raise EngineDiffers(f"{engine.name} and the library gave different ids.")
 
 
-def _normalized(engine: Engine, texts: Texts) -> dict[int, str]:
-    """Give the texts that the engine's `normalize` changes, by place."""
+def _normalized(engine: Engine, joined: bytes) -> bytes:
     normalize = getattr(engine, "normalize", None)
-    if not normalize:
+    return normalize(joined) if normalize else joined
+
+
+def _changes(before: bytes, after: bytes) -> dict[int, bytes]:
+    """Compare texts that NULs join, and give the new form of those that differ, by place."""
+    if before == after:
         return {}
-    pairs = enumerate(zip(texts.strings, map(normalize, texts.strings), strict=True))
-    return {at: normal for at, (text, normal) in pairs if normal != text}
+    pairs = zip(before.split(b"\0"), chain(after.split(b"\0"), repeat(b"\0")), strict=False)
+    return {at: new for at, (old, new) in enumerate(pairs) if old != new}
 
 
 def _sample(
@@ -190,8 +194,7 @@ def _sample(
         if len(text) > _LONGEST_CHECKED:
             start = seeded.randrange(len(text) - _LONGEST_CHECKED)
             text = text[start : start + _LONGEST_CHECKED]
-            normal = _normalized(engine, Texts([text])).get(0, text)
-            found, _, _ = engine.roundtrip(normal.encode())
+            found, _, _ = engine.roundtrip(_normalized(engine, text.encode()))
         yield text, found
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from harness.base.work_cache import Files
+from harness.bpe.classes import CODE_POINTS
 from harness.bpe.fast.alphabet import Alphabet, alphabet_of
 from harness.bpe.fast.arrays import Bytes, Int32s, Int64s
 from harness.bpe.fast.merge_table import MergeTable, merge_table_of
@@ -26,11 +27,14 @@ class Vocabulary(NamedTuple):
     """Every id is below this."""
     is_in_order: int
     """Whether each merge has a higher id than its parts. Only then may a pre-token be long."""
+    nfc: Bytes = np.empty(0, np.uint8)
+    """The `nfc_table`, if text is brought to NFC first."""
 
     def is_valid(self) -> bool:
         """Say whether no text can lead the kernels, which check no bounds, outside an array."""
         return (
             self.size == self.tokens.size <= MOST_TOKENS
+            and len(self.nfc) in (0, CODE_POINTS)
             and self.splitting.is_valid()
             and self.tokens.is_valid()
             and self.alphabet.is_valid(self.size)
