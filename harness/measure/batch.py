@@ -57,13 +57,20 @@ class Texts:
 
     def text(self, at: int) -> str:
         """Return one text, without the cost of decoding them all."""
-        if self._is_decoded or len(self._parts) != len(self.chars):
+        if self._is_decoded or self.has_nul:
             return self.strings[at]
-        return self._parts[at].decode()
+        start = self._ends[at - 1] + 1 if at else 0
+        return self.joined[start : self._ends[at]].decode()
+
+    @property
+    def has_nul(self) -> bool:
+        """Whether some text holds a NUL, so that `joined` cannot be split again."""
+        return len(self._ends) > len(self.chars)
 
     @cached_property
-    def _parts(self) -> list[bytes]:
-        return self.joined.split(b"\0")
+    def _ends(self) -> Counts:
+        nuls = np.flatnonzero(np.frombuffer(self.joined, np.uint8) == 0)
+        return np.append(nuls, len(self.joined))
 
 
 class Batch(Texts):

@@ -150,7 +150,7 @@ class BulkEncoder:
         return Spellings([*self._allowed, *reserved])
 
     def _unusual(self, engine: Engine, texts: Texts) -> Iterator[int]:
-        if np.count_nonzero(np.frombuffer(texts.joined, np.uint8) == 0) >= len(texts.chars):
+        if texts.has_nul:
             yield from (at for at, text in enumerate(texts.strings) if "\0" in text)
         tokens = self._reserved.possibly_in(texts)
         if tokens:

@@ -136,9 +136,9 @@ class Meter(threading.local):
 
     def _measure_ids(self, batch: Batch, encoded: Encoded, tally: Tally, words: bool) -> None:
         ids, lengths, changed = encoded
-        # Narrow integers sort twice as fast.
-        narrow, counts = np.unique(ids.astype(np.uint32), return_counts=True)
-        seen = narrow.astype(np.int64)
+        by_id = np.bincount(ids)
+        seen = np.flatnonzero(by_id > 0)
+        counts = by_id[seen]
         self._facts.learn(seen)
         tally.count_ids(seen, counts)
         unk_id = self.tokenizer.unk_id

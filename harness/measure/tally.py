@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -32,7 +32,8 @@ class Tally:
     """The tokens of the documents that have a time of day, by the half hour."""
     special_texts: Counter[str] = field(default_factory=Counter)
     """How often the text of each special token stands in the documents."""
-    longest: list[DocumentLength] = field(default_factory=list)
+    ranked: list[tuple[int, str, int]] = field(default_factory=list)
+    """The longest requests in order, each as minus its tokens, its path and its line."""
     ids: Counts = field(default_factory=lambda: np.zeros(0, np.int64))
     id_counts: Counts = field(default_factory=lambda: np.zeros(0, np.int64))
     bucket_tokens: Counts = field(default_factory=lambda: np.zeros(BUCKETS, np.int64))
@@ -50,6 +51,11 @@ class Tally:
         """Whether every document came back as it was. Without ids, that is not known."""
         return self.sums["intact"] == self.sums["documents"] if self.has_ids else None
 
+    @property
+    def longest(self) -> list[DocumentLength]:
+        """The longest requests, in order."""
+        return [DocumentLength(-minus, path, line) for minus, path, line in self.ranked]
+
     def add(self, other: "Tally") -> None:
         self.has_ids &= other.has_ids
         self.sums.update(other.sums)
@@ -57,7 +63,7 @@ class Tally:
         self.tokens_by_length.update(other.tokens_by_length)
         self.tokens_by_time.update(other.tokens_by_time)
         self.special_texts.update(other.special_texts)
-        self.keep_longest(other.longest)
+        self._keep_longest(other.ranked)
         self.count_ids(other.ids, other.id_counts)
         self.bucket_tokens += other.bucket_tokens
         self.bucket_chars += other.bucket_chars
@@ -74,10 +80,10 @@ class Tally:
         )
         if not len(tokens):
             return
-        known = np.sort(np.append(tokens, [request.tokens for request in self.longest]))
+        known = np.sort(np.append(tokens, [-minus for minus, _, _ in self.ranked]))
         shortest_kept = known[-LONGEST_KEPT:][0]
         long = np.flatnonzero(tokens >= shortest_kept).tolist()
-        self.keep_longest(DocumentLength(int(tokens[at]), paths[at], lines[at]) for at in long)
+        self._keep_longest((-int(tokens[at]), paths[at], lines[at]) for at in long)
 
     def count_listed(self, requests: Sequence[tuple[int, str, int]]) -> None:
         """Count requests that are listed one by one, each as (tokens, path, line)."""
@@ -85,9 +91,8 @@ class Tally:
             tokens, paths, lines = zip(*requests, strict=True)
             self.count_requests(np.array(tokens, np.int64), paths, lines)
 
-    def keep_longest(self, candidates: Iterable[DocumentLength]) -> None:
-        ranked = sorted([*self.longest, *candidates], key=lambda d: (-d.tokens, d.path, d.line))
-        self.longest = ranked[:LONGEST_KEPT]
+    def _keep_longest(self, candidates: Iterable[tuple[int, str, int]]) -> None:
+        self.ranked = sorted([*self.ranked, *candidates])[:LONGEST_KEPT]
 
     def count_ids(self, ids: Counts, counts: Counts) -> None:
         if len(self.ids):
@@ -123,14 +128,15 @@ def by_language(results: Iterable[Mapping[str, Tally]]) -> dict[str, Tally]:
 
 
 def total_of(tallies: Iterable[Tally]) -> Tally:
-    """Add tallies up. Each half is added first, as ids are slow to merge one tally at a time."""
-    parts = list(tallies)
-    middle = len(parts) // 2
-    if middle > 1:
-        parts = [total_of(parts[:middle]), total_of(parts[middle:])]
+    """Add tallies up. Their ids are added all at once, as merging one at a time is slow."""
+    parts = [Tally(), *tallies]
     total = Tally()
     for tally in parts:
-        total.add(tally)
+        total.add(replace(tally, ids=total.ids, id_counts=total.id_counts))
+    ids = np.concatenate([tally.ids for tally in parts])
+    counts = np.bincount(ids, np.concatenate([tally.id_counts for tally in parts]))
+    total.ids = np.flatnonzero(counts)
+    total.id_counts = counts[total.ids].astype(np.int64)
     return total
 
 

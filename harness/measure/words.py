@@ -73,7 +73,8 @@ def _running_total(amounts: NDArray[Any]) -> Counts:
 def _whole_by_spelling(
     facts: TokenFacts, words: WordSpans, ids: Counts, lengths: Counts, begun: Counts
 ) -> int:
-    starts = begun[:-1] + np.repeat(np.arange(len(lengths)), lengths)
+    starts = np.repeat(np.arange(len(lengths)), lengths)
+    starts += begun[:-1]
     # A token that continues a character is marked in the second row, at that character.
     starts += facts.continues.take(ids) * np.int64(words.size)
     boundaries = np.zeros((2, words.size + 1), np.bool_)

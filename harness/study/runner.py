@@ -96,8 +96,9 @@ class Runner:
         executor = self.executor
         aligned = self.study.aligned.summary
         trainer = self.study.trainer
-        describe = partial(executor.call, tasks.describe, handle, self._example, self._excerpt)
-        describing = executor.submit(describe)
+        describe = partial(tasks.describe, cached=self.study.options.cache)
+        call = partial(executor.call, describe, handle, self._example, self._excerpt)
+        describing = executor.submit(call)
 
         # What does not depend on the measured text runs beside it, and is cached.
         cached = partial(self._cached, handle, describing)

@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,7 @@ import numpy as np
 from harness.abilities import CountsMerges, Limits
 from harness.base.arrays import Counts
 from harness.base.digest import digest_of
-from harness.base.work_cache import Files
+from harness.base.work_cache import Cache, Files
 from harness.catalog.foreign import with_ids, wrapped
 from harness.catalog.kinds import adapter, trainer_of
 from harness.corpus.document import ReadLog, Shard
@@ -63,22 +63,41 @@ def describe(
     handle: Handle,
     example: Mapping[str, str] | None = None,
     excerpt: Mapping[str, str] | None = None,
+    cached: bool = False,
 ) -> Description:
     """Describe the tokenizer. `example` and `excerpt` each hold one short text a language."""
     tokenizer = handle.open()
+    files_hash = _cached_files_hash(handle) if cached and handle.cache_key else _files_hash(handle)
+    return Description(
+        vocab_size=tokenizer.vocab_size,
+        fingerprint=files_hash or _hash_of([_behaviour(tokenizer)]),
+        has_files=bool(files_hash),
+        example=_pieces_by_language(tokenizer, example or {}),
+        excerpt=_pieces_by_language(tokenizer, excerpt or {}),
+    )
+
+
+def _files_hash(handle: Handle) -> str:
+    """Hash the files that the tokenizer saves, or give "" if there are none."""
     files = None
     if not handle.is_object:
         with suppress(NotImplementedError):  # A plugin that only loads needs no `save`.
             files = handle.saved_files()
-    contents = files.values() if files else [_behaviour(tokenizer)]
-    hashes = [hashlib.sha256(content).hexdigest() for content in contents]
-    return Description(
-        vocab_size=tokenizer.vocab_size,
-        fingerprint=digest_of(hashes),
-        has_files=bool(files),
-        example=_pieces_by_language(tokenizer, example or {}),
-        excerpt=_pieces_by_language(tokenizer, excerpt or {}),
-    )
+    return _hash_of(files.values()) if files else ""
+
+
+def _cached_files_hash(handle: Handle) -> str:
+    cache = Cache(enabled=True)
+    key = digest_of("files", handle.cache_key)
+    entry = cache.get(key)
+    if entry is None:
+        entry = {"hash": _files_hash(handle).encode()}
+        cache.put(key, entry)
+    return entry["hash"].decode()
+
+
+def _hash_of(contents: Iterable[bytes]) -> str:
+    return digest_of([hashlib.sha256(content).hexdigest() for content in contents])
 
 
 def _pieces_by_language(
