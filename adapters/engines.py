@@ -7,11 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 from harness.base.digest import digest_of
+from harness.bpe import production_patterns
 from harness.bpe.compiled import LONGEST_RUN, CompiledEngine
 from harness.bpe.fast import conversion
 from harness.bpe.fast.composing import nfc_table
 
-from . import splittings
 from .byte_alphabet import bytes_to_unicode, unicode_to_bytes
 from .tiktoken.rank_file import RankTable
 
@@ -22,12 +22,14 @@ _NORMALIZERS = (None, {"type": "NFC"}, {"type": "Sequence", "normalizers": []})
 
 def engine_for_ranks(table: RankTable) -> CompiledEngine | None:
     """Compile a rank table, if its pattern is a proved one."""
-    splitting = splittings.BY_PATTERN.get(digest_of(table.pattern))
+    splitting = production_patterns.BY_PATTERN.get(digest_of(table.pattern))
     if not splitting:
         return None
     longest_run = min(table.longest_run or LONGEST_RUN, LONGEST_RUN)
     with suppress(conversion.Unsupported):
-        vocabulary = conversion.of_ranks(table.ranks, splitting(splittings.matched_by_tiktoken))
+        vocabulary = conversion.of_ranks(
+            table.ranks, splitting(production_patterns.matched_by_tiktoken)
+        )
         return CompiledEngine(vocabulary, longest_run=longest_run)
     return None
 
@@ -35,7 +37,9 @@ def engine_for_ranks(table: RankTable) -> CompiledEngine | None:
 def engine_for_tokenizers(backend: Any) -> CompiledEngine | None:
     """Compile a `tokenizers.Tokenizer`, if it is a byte-level BPE of a proved kind."""
     normalizer = _definition_of(backend.normalizer)
-    splitting = splittings.BY_PRE_TOKENIZER.get(digest_of(_definition_of(backend.pre_tokenizer)))
+    splitting = production_patterns.BY_PRE_TOKENIZER.get(
+        digest_of(_definition_of(backend.pre_tokenizer))
+    )
     decoder = _definition_of(backend.decoder) or {}
     is_proved = normalizer in _NORMALIZERS and decoder.get("type") == "ByteLevel"
     if not (splitting and is_proved and _is_plain_byte_bpe(backend.model)):
@@ -49,7 +53,7 @@ def engine_for_tokenizers(backend: Any) -> CompiledEngine | None:
     added = [token.content for token in backend.get_added_tokens_decoder().values()]
     with suppress(conversion.Unsupported):
         vocabulary = conversion.of_merges(
-            tokens, merges, splitting(splittings.matched_by_tokenizers)
+            tokens, merges, splitting(production_patterns.matched_by_tokenizers)
         )
         if normalizer == {"type": "NFC"}:
             vocabulary = vocabulary._replace(nfc=nfc_table())

@@ -109,7 +109,7 @@ def bill(
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
         tokenizers: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
-        jobs: The most worker processes. Default: one a core, up to 8.
+        jobs: The most worker processes or threads. Default: one a core, up to 8.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -203,7 +203,7 @@ def bpb(
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
         tokenizers: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
-        jobs: The most worker processes. Default: one a core, up to 8.
+        jobs: The most worker processes or threads. Default: one a core, up to 8.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -275,7 +275,7 @@ def check_baseline(
     Args:
         path: The JSON of a compare, cost or bill to repeat.
         tolerance: How far tokens may rise: 0.01 allows 1%. Default: 0.
-        jobs: The most worker processes. Default: one a core, up to 8.
+        jobs: The most worker processes or threads. Default: one a core, up to 8.
     """
 
 def compare(
@@ -339,7 +339,7 @@ def compare(
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
         tokenizers: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
-        jobs: The most worker processes. Default: one a core, up to 8.
+        jobs: The most worker processes or threads. Default: one a core, up to 8.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -439,7 +439,7 @@ def cost(
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
         tokenizers: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
-        jobs: The most worker processes. Default: one a core, up to 8.
+        jobs: The most worker processes or threads. Default: one a core, up to 8.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -498,6 +498,7 @@ def count(
     ignore: bool | None = True,
     allow_special: bool | None = False,
     engine: Literal["auto", "library"] | None = "auto",
+    cache: bool | None = True,
     encoding: str | None = None,
     normalize: Literal["nfc", "nfd", "nfkc", "nfkd"] | None = None,
     keep_newlines: bool | None = False,
@@ -520,7 +521,7 @@ def count(
         paths: A file, folder or glob, a named corpus, or - for standard input. Default: standard
             input, and in Python the current folder.
         tokenizers: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
-        jobs: The most worker processes. Default: one a core, up to 8.
+        jobs: The most worker processes or threads. Default: one a core, up to 8.
         models: A hosted model, ID or HOST/ID, which brings its tokenizer, price and window. In
             bill, cost and count, all or a pattern such as 'openai/*' ranks the models by price.
         price: Dollars for a million tokens of input, in every row without a price= of its own.
@@ -533,6 +534,7 @@ def count(
         allow_special: Count the text of a special token as that one token, and not as characters.
         engine: With library, large text too is counted by each tokenizer's own library, more
             slowly.
+        cache: Use the cache of finished work.
         encoding: The files' encoding. Default: detected.
         normalize: Bring the text to this form.
         keep_newlines: Keep CRLF line ends as they are.
@@ -584,7 +586,7 @@ def diff(
         a: The earlier tokenizer.
         b: The later one.
         corpus: Also find the documents and words of this corpus whose cost changed most.
-        jobs: The most worker processes. Default: one a core, up to 8.
+        jobs: The most worker processes or threads. Default: one a core, up to 8.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -659,7 +661,7 @@ def encode_to(
         tokenizer: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
-        jobs: The most worker processes. Default: one a core, up to 8.
+        jobs: The most worker processes or threads. Default: one a core, up to 8.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -773,7 +775,7 @@ def extend(
         tokenizer: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
-        jobs: The most worker processes. Default: one a core, up to 8.
+        jobs: The most worker processes or threads. Default: one a core, up to 8.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -848,7 +850,7 @@ def inspect(
     Args:
         tokenizer: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
         corpus: Also find the tokens that this corpus never uses.
-        jobs: The most worker processes. Default: one a core, up to 8.
+        jobs: The most worker processes or threads. Default: one a core, up to 8.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -937,7 +939,7 @@ def probe(
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
         tokenizers: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
-        jobs: The most worker processes. Default: one a core, up to 8.
+        jobs: The most worker processes or threads. Default: one a core, up to 8.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -1024,7 +1026,7 @@ def sweep(
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
         tokenizers: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
-        jobs: The most worker processes. Default: one a core, up to 8.
+        jobs: The most worker processes or threads. Default: one a core, up to 8.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
@@ -1150,7 +1152,7 @@ def train_to(
         tokenizer: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
         corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
             corpus named sample is built in and model-written.
-        jobs: The most worker processes. Default: one a core, up to 8.
+        jobs: The most worker processes or threads. Default: one a core, up to 8.
         texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
             language. Each string is one document.
         languages: The languages to take from a named parallel corpus, or all. Default: en,zh-

@@ -7,7 +7,10 @@ from harness.adapters import model_config
 from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
 
+from harness.bpe.compiled import CompiledEngine
 from harness.catalog.kinds import adapter
+from harness.workers import engine_choice
+from harness.workers.loaded import KEPT
 from harness.workers.process import MALLOC_TUNABLES
 from tests.outside import SHARED, missing
 
@@ -95,3 +98,31 @@ def sources_in_use():
     """A test that points the harness at other files or servers shares nothing with the rest."""
     variables = [item for item in os.environ.items() if item[0].startswith(SOURCES)]
     return (constants.ENDPOINT, constants.HF_HUB_CACHE, *variables)
+
+
+@pytest.fixture
+def small_is_bulk(monkeypatch):
+    """Any text of a kilobyte repays compiling an engine."""
+    monkeypatch.setattr(engine_choice, "BULK_BYTES", 1000)
+    monkeypatch.setattr(engine_choice, "_repays_compiling", lambda key, seconds: True)
+
+
+@pytest.fixture
+def new_machine(tmp_path, monkeypatch):
+    """An empty cache, and no tokenizer that is still loaded."""
+    monkeypatch.setenv("HARNESS_CACHE", str(tmp_path / "new-cache"))
+    monkeypatch.setattr(KEPT, "most", 0)
+    monkeypatch.setattr(KEPT, "_values", {})
+    return tmp_path / "new-cache"
+
+
+@pytest.fixture
+def break_the_engine(monkeypatch):
+    """Call it to have the engine give wrong ids from then on."""
+    roundtrip = CompiledEngine.roundtrip
+
+    def wrong(*given, **options):
+        ids, lengths, decoded = roundtrip(*given, **options)
+        return ids ^ 1, lengths, decoded
+
+    return lambda: monkeypatch.setattr(CompiledEngine, "roundtrip", wrong)

@@ -6,10 +6,9 @@ Run `python -m tools.unicode_classes` when a new tiktoken knows a newer Unicode.
 import itertools
 import sys
 
-from harness.adapters.splittings import matched_by_tiktoken
-
 from harness.base.files import write_atomically
 from harness.bpe.classes import CLASSES, TABLE
+from harness.bpe.production_patterns import matched_by_tiktoken
 
 
 def every_character() -> str:

@@ -1,13 +1,13 @@
 """A production tokenizer on the local BPE's kernels: the `Engine` of the built-in adapters."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
 from harness.base.work_cache import Files
-from harness.bpe.fast.chunks import capacity_for
+from harness.bpe.fast.chunks import MAX_BYTES
 from harness.bpe.fast.composing import composed
 from harness.bpe.fast.vocabulary import Vocabulary, as_files, from_files
 from harness.bpe.fast.workspace import Workspaces
@@ -23,7 +23,7 @@ class CompiledEngine:
     is_shared = True
 
     def __init__(
-        self, vocabulary: Vocabulary, reserved: Sequence[str] = (), longest_run: int = LONGEST_RUN
+        self, vocabulary: Vocabulary, reserved: Collection[str] = (), longest_run: int = LONGEST_RUN
     ) -> None:
         self.vocabulary = vocabulary
         self.reserved = reserved
@@ -32,7 +32,7 @@ class CompiledEngine:
 
     def files(self) -> Files:
         """Give the files that `from_files` reads."""
-        traits = json.dumps([self.reserved, self.longest_run])
+        traits = json.dumps([list(self.reserved), self.longest_run])
         return {"traits.json": traits.encode(), **as_files(self.vocabulary)}
 
     @classmethod
@@ -51,7 +51,9 @@ class CompiledEngine:
         text = joined.replace(b"\0", b"")
         nuls = np.flatnonzero(np.frombuffer(joined, np.uint8) == 0)
         text_ends = np.append(nuls - np.arange(len(nuls)), len(text))
-        with self._workspaces.one_for(capacity_for([joined]) + 1) as workspace:
+        if len(text) > MAX_BYTES:  # Texts that do not come back go to the library.
+            return np.empty(0, np.int64), np.zeros_like(text_ends), bytes(len(nuls))
+        with self._workspaces.one_for(len(joined) + 1) as workspace:
             workspace.chunk.split(text, text_ends)
             ids, id_ends = workspace.encode(len(text_ends))
             decode = decode or workspace.has_dropped

@@ -70,7 +70,10 @@ def cache_page(result: CacheContents) -> Page:
         },
     )
     where = "Deleted from" if result.cleared else "In"
-    body: list[Block] = [Text(f"{where} {result.folder}, and with the package's bytecode:"), table]
+    body: list[Block] = [
+        Text(f"{where} {result.folder}, and in the folder of compiled kernels:"),
+        table,
+    ]
     if not result.cleared:
         body.append(
             Text(

@@ -13,7 +13,7 @@ from harness.base.figures import listed
 from harness.base.files import scratch_folder
 from harness.base.progress import Advance
 from harness.base.text import Aside
-from harness.base.threads import core_count, in_background
+from harness.base.threads import core_count, in_background, thread_count
 from harness.base.work_cache import Cache, Files
 from harness.corpus.document import Shard
 from harness.corpus.slices import slices
@@ -158,7 +158,7 @@ class Executor:
     @cached_property
     def threads(self) -> Pool:
         """A pool of threads in this process, for one tokenizer at a time that holds no GIL."""
-        return self._closed_later(Pool(0, self._jobs))
+        return self._closed_later(Pool(0, min(self._jobs, thread_count())))
 
     def _closed_later(self, pool: Pool) -> Pool:
         self._closing.callback(pool.close)

@@ -67,7 +67,6 @@ def install(tmp_path):
     """A copy of the package, which a process started in this folder imports."""
     ignore = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(harness.__file__).parent, tmp_path / "harness", ignore=ignore)
-    # numba cannot cache a function whose argument types are defined in __main__.
     (tmp_path / "small_kernel.py").write_text(SMALL_KERNEL)
     return tmp_path
 
@@ -81,9 +80,13 @@ def forbid(folder):
 def test_two_processes_compile_at_once_and_later_ones_load(install):
     first, second = start("import small_kernel", install), start("import small_kernel", install)
     assert COMPILED in {output(first), output(second)} <= {COMPILED, LOADED}
-    assert len(list(install.glob("harness/bpe/fast/__pycache__/*.nbi"))) == 2
+    assert len(list(install.glob("harness/bpe/fast/__pycache__/*.kernel"))) == 2
     assert not (install / "cache").exists()
-    assert output(start("import small_kernel", install)) == LOADED
+    without_numba = "import sys, small_kernel; assert 'numba' not in sys.modules"
+    assert output(start(without_numba, install)) == LOADED
+
+    other_processor = "import llvmlite.binding as b; b.get_host_cpu_name = lambda: 'generic'"
+    assert output(start(f"{other_processor}; import small_kernel", install)) == COMPILED
 
     with (install / "harness/bpe/classes.py").open("a") as source:
         source.write("CODE_POINTS = 0x50\n")
@@ -95,20 +98,20 @@ def test_two_processes_compile_at_once_and_later_ones_load(install):
 def test_a_damaged_cache_is_compiled_again_and_can_be_cleared(install, damage):
     assert output(start("import small_kernel", install)) == COMPILED
     cache = install / "harness/bpe/fast/__pycache__"
-    path = next(cache.glob("*.nbc"))
+    path = next(cache.glob("*.kernel"))
     content = path.read_bytes()
     path.write_bytes(content[:200] + (bytes(600) + content[800:] if damage == "zeroed" else b""))
     assert output(start("import small_kernel", install)) == f"announced\n{COMPILED}"
     assert output(start("import small_kernel", install)) == LOADED
     output(start("import harness; harness.cache(clear=True)", install))
-    assert not list(cache.glob("*.nb*"))
+    assert not list(cache.glob("*.kernel"))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The user's cache is elsewhere")
 def test_a_read_only_install_keeps_its_kernels_in_the_cache(install):
     forbid(install / "harness/bpe/fast/__pycache__")
     assert output(start("import small_kernel", install)) == COMPILED
-    assert len(list(install.glob("cache/numba/*/*.nbi"))) == 2
+    assert len(list(install.glob("cache/*/kernels/*.kernel"))) == 2
     assert output(start("import small_kernel", install)) == LOADED
 
 

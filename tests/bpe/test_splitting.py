@@ -14,7 +14,7 @@ from harness.bpe.fast.chunks import Chunk, as_utf8, capacity_for
 from harness.bpe.fast.splitter import splitting_of
 from harness.bpe.patterns import PATTERNS
 from harness.bpe.settings import Settings
-from tools.unicode_classes import every_character, matched, table_text
+from tools.unicode_classes import every_character, table_text
 
 every_pattern = pytest.mark.parametrize("pattern", ["gpt2", "cl100k", "o200k"])
 
@@ -64,7 +64,11 @@ def test_the_class_of_every_character_is_tiktokens():
 
 
 def test_only_the_long_s_folds_into_a_contraction():
-    assert matched("(?i:[sdmtlver])", every_character()) == "DELMRSTVdelmrstvſ"
+    ranks = {bytes([byte]): byte for byte in range(256)}
+    folding = tiktoken.Encoding(
+        "", pat_str="(?i:[sdmtlver])", mergeable_ranks=ranks, special_tokens={}
+    )
+    assert folding.decode(folding.encode_ordinary(every_character())) == "DELMRSTVdelmrstvſ"
 
 
 @pytest.mark.slow

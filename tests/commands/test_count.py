@@ -9,19 +9,16 @@ import re
 import shutil
 import subprocess
 import sys
-import unicodedata
 import zipfile
 from pathlib import Path
 
 import pandas
 import pytest
 import tokenizers
-from harness.adapters.gigatoken import GigatokenEngine
 
 import harness
 from harness.base import limits
 from harness.errors import InputError
-from harness.study import executor
 from tests.corpus.samples import EN, KO
 from tests.helpers import one_line, run, run_json, sample
 from tests.outside import encoding, missing, pretrained
@@ -221,28 +218,14 @@ def test_exclude_names_files_or_folders_in_every_command(command, glob):
     assert re.search('"skipped": ..?"path": "d/vendor[^"]*", "reason": "it matches --ex', result)
 
 
-@pytest.mark.parametrize("differs", [False, True])
-def test_the_engine_counts_as_the_library_or_gives_way(differs, monkeypatch):
-    monkeypatch.setattr(executor, "BULK_BYTES", 1000)
-    if differs:
-        encode = GigatokenEngine._ids
-        monkeypatch.setattr(GigatokenEngine, "_ids", lambda *given: encode(*given)[::-1].copy())
-    texts = [*sample()[::9], unicodedata.normalize("NFD", KO), "new \u088f <|endoftext|>"]
-    files = {f"d/{n}.txt": text for n, text in enumerate(texts)}
-    write(files)
-    result = harness.count("d")
-    assert by_path(result) == {name: tokens(text) for name, text in files.items()}
-    assert (result.tokenizers[0].engine is None) == ("differed" in str(result)) == differs
-
-
 @pytest.mark.slow
 def test_workers_count_a_large_folder():
     texts = ["\n".join(sample()[start:]) for start in range(30)]
     files = {f"d/{n}.txt": text for n, text in enumerate(texts)}
     write(files)
-    result = harness.count("d", jobs=2)
+    both = ["tiktoken:o200k_base", "tiktoken:cl100k_base"]
+    result = harness.count("d", both, jobs=2, engine="library")
     assert by_path(result) == {name: tokens(text) for name, text in files.items()}
-    assert result.tokenizers[0].engine.startswith("gigatoken")
 
 
 def test_count_tokens_takes_a_string_or_a_column():
@@ -257,7 +240,7 @@ def test_count_tokens_takes_a_string_or_a_column():
         harness.count_tokens(pandas.Series([EN, None]))
 
 
-def test_count_tokens_on_enough_text_for_the_engine():
+def test_count_tokens_on_enough_text_for_the_engine(small_is_bulk):
     texts = sample() * 30
     assert harness.count_tokens(texts) == [*map(tokens, sample())] * 30
 

@@ -71,7 +71,7 @@ def test_the_output_is_the_same_for_any_jobs_and_engine(tok, tmp_path):
     assert set(one) == {"shards.json", "train-00000.bin", "val-00000.bin", "test-00000.bin"}
     assert one == two
     result = harness.encode_to(tmp_path / "hf", f"hf:{tok}", corpus)
-    assert "gigatoken" in result.notes[-1]
+    assert "faster engine" in result.notes[-1]
     assert all((tmp_path / "hf" / f.path).read_bytes() == one[f.path] for f in result.files)
 
 

@@ -1,15 +1,16 @@
-"""The faster engine changes no figure, is named, and gives way to the library if it differs."""
+"""The faster engine changes no figure and no note, and gives way to the library if it differs."""
 
 import json
 import unicodedata
 
 import pytest
 import tokenizers
-from harness.adapters.gigatoken import GigatokenEngine
 
 import harness
+from harness.bpe.compiled import CompiledEngine
 from harness.corpus.io import reading
-from harness.study import dataset, executor
+from harness.study import dataset
+from harness.workers import engine_choice
 from tests.helpers import run, sample, write_records
 
 ODD = [unicodedata.normalize("NFD", "회의실 café"), "a <s> b", "nul\0here", "new \u088f letter"]
@@ -27,17 +28,12 @@ def files(tmp_path_factory):
     return corpus, str(folder / "nfc")
 
 
-@pytest.fixture
-def small_is_bulk(monkeypatch):
-    monkeypatch.setattr(executor, "BULK_BYTES", 1000)
-
-
 def without_notes(report):
     return json.loads(report.to_json()) | {"notes": None}
 
 
 def engine_notes(report):
-    return [note for note in report.notes if "gigatoken" in note]
+    return [note for note in report.notes if "faster engine" in note]
 
 
 @pytest.mark.parametrize("allow_special", [False, True])
@@ -46,7 +42,7 @@ def test_every_figure_is_the_same_with_either_engine(files, small_is_bulk, allow
     slow = harness.cost(*files, allow_special=allow_special, engine="library")
     assert without_notes(fast) == without_notes(slow)
     assert fast.tokenizers[0].total.lost_chars > 0
-    assert "own library checked a sample" in engine_notes(fast)[0]
+    assert "own library checks a sample" in engine_notes(fast)[0]
     assert not engine_notes(slow)
 
 
@@ -54,18 +50,16 @@ def test_a_small_job_uses_the_library(files):
     assert not engine_notes(harness.cost(*files))
 
 
-def make_the_engine_wrong(monkeypatch):
-    by_text = GigatokenEngine._by_text
-
-    def wrong(engine, found):
-        ids, lengths = by_text(engine, found)
-        return ids ^ 1, lengths
-
-    monkeypatch.setattr(GigatokenEngine, "_by_text", wrong)
+def test_a_report_is_the_same_before_and_after_compiling(files, new_machine, monkeypatch):
+    monkeypatch.setattr(engine_choice, "BULK_BYTES", 1000)
+    before = harness.cost(*files).to_json()
+    monkeypatch.setattr(engine_choice, "_repays_compiling", lambda key, seconds: True)
+    assert harness.cost(*files).to_json() == before
 
 
-def test_on_any_difference_the_library_counts_the_whole_row(files, small_is_bulk, monkeypatch):
-    make_the_engine_wrong(monkeypatch)
+def test_on_any_difference_the_library_counts_the_whole_row(files, small_is_bulk, break_the_engine):
+    harness.cost(*files)  # A new engine is checked too, so this one must already be stored.
+    break_the_engine()
     report = harness.cost(*files)
     assert without_notes(report) == without_notes(harness.cost(*files, engine="library"))
     assert "the library counted all of the text" in engine_notes(report)[0]
@@ -73,12 +67,12 @@ def test_on_any_difference_the_library_counts_the_whole_row(files, small_is_bulk
 
 def test_compare_uses_it_for_the_train_part_only(small_is_bulk, monkeypatch, tmp_path):
     monkeypatch.setenv("HARNESS_CACHE", str(tmp_path))
-    given, encode = [], GigatokenEngine._ids
+    given, encode = [], CompiledEngine.encode
     monkeypatch.setattr(
-        GigatokenEngine, "_ids", lambda self, text: given.append(text) or encode(self, text)
+        CompiledEngine, "encode", lambda self, text: given.append(text) or encode(self, text)
     )
     first = harness.compare("sample", "hf")
-    assert "the train part for hf" in engine_notes(first)[0]
+    assert "may count the train part" in engine_notes(first)[0]
     assert len(b"".join(given).decode().replace("\0", "")) == first.tokenizers[0].train.chars
     assert harness.compare("sample", "hf") == first
     library = harness.compare("sample", "hf", engine="library")
@@ -100,18 +94,18 @@ def test_languages_are_guessed_once_and_storing_changes_nothing(files, monkeypat
 def test_the_flag_on_a_large_file(files, tmp_path):
     (tmp_path / "a.txt").write_text("".join(f"line {n} of the file\n" for n in range(200_000)))
     done = run("cost", "--corpus", tmp_path / "a.txt", "-t", files[1], "--details")
-    assert "gigatoken" in done.stdout + done.stderr
+    assert "faster engine" in done.stdout + done.stderr
     assert "auto, library" in run("cost", "--engine", "fast", expect=2).stderr
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("differs", [False, True])
 def test_bill_and_shards_are_the_same_with_either_engine(
-    files, small_is_bulk, differs, monkeypatch, tmp_path
+    files, small_is_bulk, differs, break_the_engine, tmp_path
 ):
     corpus, spec = files
     if differs:
-        make_the_engine_wrong(monkeypatch)
+        break_the_engine()
     fast, slow = (harness.bill(corpus, spec, engine=one) for one in ("auto", "library"))
     assert without_notes(fast) == without_notes(slow)
     shards = harness.encode_to(tmp_path / "auto", spec, corpus, eos="<s>")

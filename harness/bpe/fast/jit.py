@@ -10,6 +10,7 @@ A kernel calls nothing of numba's, so llvmlite alone loads it, in a tenth of the
 
 import ctypes
 import hashlib
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -102,9 +103,12 @@ def kernel_files(stem: str = "") -> list[Path]:
     return [path for folder in _folders() for path in folder.glob(f"{stem}*{_SUFFIX}")]
 
 
-def _folders() -> tuple[Path, Path]:
-    """Kernels are kept with the package's bytecode or, if that is read-only, in the cache."""
-    return Path(__file__).with_name("__pycache__"), cache_folder() / "kernels"
+def _folders() -> list[Path]:
+    """Kernels go where numba would put them: with the bytecode, or else in the user's cache."""
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    if chosen:
+        return [Path(chosen, "tokenizer-harness")]
+    return [Path(__file__).with_name("__pycache__"), cache_folder() / "kernels"]
 
 
 @cache

@@ -61,7 +61,7 @@ def as_files(value: Any, name: str = "vocabulary") -> dict[str, bytes]:
         return {name: value.tobytes()}
     if isinstance(value, int):
         return {name: b"%d" % value}
-    files = {}
+    files: dict[str, bytes] = {}
     for field, inner in value._asdict().items():
         files |= as_files(inner, f"{name}.{field}")
     return files
