@@ -174,7 +174,7 @@ def test_text_that_is_not_in_nfc():
 
 @pytest.mark.slow
 def test_every_code_point_is_normalised_as_the_library_does():
-    text = " ".join(around_every_code_point("a_\u0323 e\u0301_ __"))
+    text = " ".join(around_every_code_point("a_\u0323 e\u0301_ __ _\u0334"))
     expected = tokenizers.normalizers.NFC().normalize_str(text)
     assert engine_of(pretrained("qwen3")).normalize(text.encode()).decode() == expected
 
