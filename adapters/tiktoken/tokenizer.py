@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import tiktoken
 
@@ -17,6 +18,9 @@ from harness.protocol import BaseTokenizer
 
 from ..common import checked_batch, unknown_id
 from .rank_file import RankTable, write_table
+
+_WORTH_AN_ARRAY = 200
+_NEVER_CRASHES = 500_000
 
 
 class TiktokenTokenizer(BaseTokenizer):
@@ -67,6 +71,20 @@ class TiktokenTokenizer(BaseTokenizer):
     def encode_batch(self, texts: Sequence[str]) -> list[list[int]]:
         # The library's batch call is slower than this on short texts.
         return [self._encode_valid(text) for text in checked_batch(texts)]
+
+    def encode_flat(self, texts: Sequence[str]) -> tuple[Any, Any]:
+        import numpy as np
+
+        from harness.base.arrays import lengths_of
+
+        # Skipping the lists saves a fifth of the time, unless the texts are short.
+        lengths = lengths_of(texts)
+        may_have_long_run = (lengths > (self.table.longest_run or _NEVER_CRASHES)).any()
+        if may_have_long_run or lengths.sum() <= _WORTH_AN_ARRAY * len(texts):
+            return super().encode_flat(texts)
+        encode = partial(self._encoding.encode_to_numpy, disallowed_special=())
+        arrays = list(map(encode, checked_batch(texts)))
+        return np.concatenate(arrays, dtype=np.int64), lengths_of(arrays)
 
     def engine(self) -> Engine | None:
         from ..engines import engine_for_ranks

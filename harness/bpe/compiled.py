@@ -20,7 +20,6 @@ class CompiledEngine:
     """Encodes with a compiled vocabulary. Threads can share it."""
 
     name = "harness"
-    is_shared = True
 
     def __init__(
         self, vocabulary: Vocabulary, reserved: Collection[str] = (), longest_run: int = LONGEST_RUN

@@ -3,14 +3,12 @@
 import os
 import threading
 from collections.abc import Callable, Hashable, Iterable
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from harness.base.recent import Recent
 
 if TYPE_CHECKING:  # They would bring NumPy into `--help`.
-    from harness.abilities import Engine
     from harness.chat.counted import RequestCounter
     from harness.measure.meter import Meter
     from harness.protocol import BaseTokenizer
@@ -28,15 +26,26 @@ class EngineUse(NamedTuple):
     """Whether the library checks a sample of all the text, and not only a new engine."""
 
 
-class Loaded:
-    """A tokenizer, which loads on first use, and what has been built on it."""
+class _Lazy:
+    """Loads a tokenizer on the first call. Meters hold this, so that they form no cycle."""
 
     def __init__(self, load: "Callable[[], BaseTokenizer]") -> None:
         self._load = load
         self._tokenizer: BaseTokenizer | None = None
         self._loading = threading.Lock()
-        self._engine: Engine | None = None
-        self._compiling = threading.Lock()
+
+    def __call__(self) -> "BaseTokenizer":
+        with self._loading:
+            if self._tokenizer is None:
+                self._tokenizer = self._load()
+            return self._tokenizer
+
+
+class Loaded:
+    """A tokenizer, which loads on first use, and what has been built on it."""
+
+    def __init__(self, load: "Callable[[], BaseTokenizer]") -> None:
+        self._lazy = _Lazy(load)
         self._meters: Recent[Meter] = Recent(most=4)
         self.counters: Recent[RequestCounter] = Recent(_MOST_FORMATS)
         """What counts requests, by chat format."""
@@ -45,32 +54,20 @@ class Loaded:
 
     @property
     def tokenizer(self) -> "BaseTokenizer":
-        with self._loading:
-            if self._tokenizer is None:
-                self._tokenizer = self._load()
-            return self._tokenizer
+        return self._lazy()
 
     def meter(self, allow_special: bool = False, engine: EngineUse | None = None) -> "Meter":
         """Return what measures text with the tokenizer, or with its engine if it has one."""
         from harness.measure.meter import Meter
+        from harness.workers.stored_engines import EngineSource
 
         def new_meter() -> Meter:
-            load = partial(getattr, self, "tokenizer")
             if engine is None:
-                return Meter(load, allow_special=allow_special)
-            return Meter(load, partial(self._engine_of, engine.key), allow_special, engine.sampled)
+                return Meter(self._lazy, allow_special=allow_special)
+            source = EngineSource(engine.key, self._lazy)
+            return Meter(self._lazy, source.for_this_thread, allow_special, engine.sampled)
 
         return self._meters.get((allow_special, engine), new_meter)
-
-    def _engine_of(self, key: str | None) -> "Engine | None":
-        from harness.workers.stored_engines import engine_of
-
-        with self._compiling:
-            engine = self._engine or engine_of(key, lambda: self.tokenizer)
-            # A plugin's engine serves one thread.
-            if getattr(engine, "is_shared", False):
-                self._engine = engine
-            return engine
 
 
 KEPT: Recent[Loaded] = Recent(_MOST_TOKENIZERS)

@@ -137,6 +137,15 @@ def test_an_invalid_table_with_a_right_checksum_is_never_run(
     assert read_entry(path) == files
 
 
+def test_a_tokenizer_without_an_engine_is_asked_only_once(small_is_bulk):
+    trained = harness.train("sentencepiece", sample(), 3500)
+    trained.save("tok")
+    assert engine_choice.engine_use(Handle.of("tok"), 10**9)
+    result = harness.count("d", "tok")
+    assert by_path(result) == {name: len(trained.encode(text)) for name, text in FILES.items()}
+    assert not engine_choice.engine_use(Handle.of("tok"), 10**9)
+
+
 def test_a_new_machine_compiles_only_when_that_repays(monkeypatch):
     encoding("o200k_base")
     saved_tokenizer()

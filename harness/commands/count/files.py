@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -19,8 +20,10 @@ from harness.corpus.sources import fetch_named
 from harness.corpus.whole_files import whole_file_shards
 from harness.errors import HarnessError
 from harness.study.executor import Executor
-from harness.workers.engine_choice import engine_use
+from harness.workers.engine_choice import engine_use, library_seconds
 from harness.workers.handle import Handle
+
+_LIGHT_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -75,18 +78,19 @@ def _count_rows(
     """Count with each tokenizer: first on this process's threads, and then in workers."""
     in_workers = []
     results = {}
-    for handle in handles:
-        key = handle.cache_key
-        engine = engine_use(handle, size) if executor.fast_engine else None
+    for given in handles:
+        handle = _with_engine(given, size) if executor.fast_engine else given
+        key = given.cache_key
+        # A library holds the GIL while it loads and for part of its work, so more needs workers.
+        is_light = (
+            key and len(handles) == 1 and (library_seconds(given, size) or 0) < _LIGHT_SECONDS
+        )
         if key and handle.is_slow:
             count = partial(count_remembering, executor, shards, handle, key)
-        elif key and (engine or len(handles) == 1):
-            # Loading a library holds the GIL, so several of them load sooner in workers.
-            unsampled = engine and engine._replace(sampled=False)
-            handle = replace(handle, engine=unsampled)
+        elif key and (handle.engine or is_light):
             count = partial(count_shards, executor, shards, handle, executor.threads)
         else:
-            in_workers.append(replace(handle, engine=engine))
+            in_workers.append(handle)
             continue
         results[handle.name] = _or_error(count)
     if in_workers:
@@ -94,6 +98,18 @@ def _count_rows(
     counts = [partial(count_shards, executor, shards, handle) for handle in in_workers]
     names = [handle.name for handle in in_workers]
     return results | dict(zip(names, executor.for_each(_or_error, counts), strict=True))
+
+
+def _with_engine(handle: Handle, size: int) -> Handle:
+    """Load or compile the engine if that pays. One that the cache keeps was checked when new."""
+    use = engine_use(handle, size)
+    if not (use and use.key):
+        return replace(handle, engine=use)
+    fast = replace(handle, engine=use._replace(sampled=False))
+    with suppress(HarnessError):  # Counting meets it again, and reports it.
+        if not fast.meter().encoder.engine:
+            return handle
+    return fast
 
 
 def _or_error(count: Callable[[], FileTokens]) -> FileTokens | HarnessError:
