@@ -27,8 +27,11 @@ def as_path(given: object, argument: str) -> str:
 
 def cache_folder() -> Path:
     chosen = os.environ.get("HARNESS_CACHE")
-    if chosen:
-        return Path(chosen).expanduser().absolute()
+    return Path(chosen).expanduser().absolute() if chosen else own_cache_folder()
+
+
+def own_cache_folder() -> Path:
+    """The user's own cache. Unlike the one that HARNESS_CACHE names, nobody else writes to it."""
     import platformdirs
 
     return platformdirs.user_cache_path("tokenizer-harness")

@@ -8,7 +8,7 @@ import random
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, pairwise, repeat
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -101,18 +101,13 @@ class BulkEncoder:
 
     def _with_engine(self, engine: Engine, texts: Texts, decode: bool) -> Encoded:
         unusual = set(self._unusual(engine, texts))
-        given = texts.joined
-        if unusual:
-            given = Texts(
-                ["" if at in unusual else text for at, text in enumerate(texts.strings)]
-            ).joined
+        given = _without(texts, unusual)
         normal = _normalized(engine, given)
         normalized = {at: text.decode() for at, text in _changes(given, normal).items()}
-        if normalized:
+        if normalized:  # Normalising can make an added token.
             places = list(normalized)
-            unusual.update(
-                places[at] for at in self._unusual(engine, Texts([*normalized.values()]))
-            )
+            now_unusual = self._unusual(engine, Texts(list(normalized.values())))
+            unusual.update(places[at] for at in now_unusual)
         run = engine.roundtrip if decode else getattr(engine, "encode", engine.roundtrip)
         ids, lengths, decoded = run(normal)
         if len(lengths) != len(texts.chars):
@@ -168,6 +163,13 @@ def require_equal(engine: Engine, tokenizer: BaseTokenizer, texts: Sequence[str]
         raise EngineDiffers(f"{engine.name} and the library gave different ids.")
 
 
+def _without(texts: Texts, places: set[int]) -> bytes:
+    """Join the texts, with an empty one in each of these places."""
+    if not places:
+        return texts.joined
+    return Texts(["" if at in places else text for at, text in enumerate(texts.strings)]).joined
+
+
 def _normalized(engine: Engine, joined: bytes) -> bytes:
     normalize = getattr(engine, "normalize", None)
     return normalize(joined) if normalize else joined
@@ -177,8 +179,9 @@ def _changes(before: bytes, after: bytes) -> dict[int, bytes]:
     """Compare texts that NULs join, and give the new form of those that differ, by place."""
     if before == after:
         return {}
-    pairs = zip(before.split(b"\0"), chain(after.split(b"\0"), repeat(b"\0")), strict=False)
-    return {at: new for at, (old, new) in enumerate(pairs) if old != new}
+    old = before.split(b"\0")
+    new = after.split(b"\0") + [b""] * len(old)
+    return {at: new[at] for at, text in enumerate(old) if new[at] != text}
 
 
 def _sample(

@@ -129,10 +129,10 @@ def by_language(results: Iterable[Mapping[str, Tally]]) -> dict[str, Tally]:
 
 def total_of(tallies: Iterable[Tally]) -> Tally:
     """Add tallies up. Their ids are added all at once, as merging one at a time is slow."""
-    parts = [Tally(), *tallies]
     total = Tally()
+    parts = [Tally(), *tallies]
     for tally in parts:
-        total.add(replace(tally, ids=total.ids, id_counts=total.id_counts))
+        total.add(replace(tally, ids=tally.ids[:0], id_counts=tally.id_counts[:0]))
     ids = np.concatenate([tally.ids for tally in parts])
     counts = np.bincount(ids, np.concatenate([tally.id_counts for tally in parts]))
     total.ids = np.flatnonzero(counts)

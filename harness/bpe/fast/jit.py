@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 
 from harness.base import progress
 from harness.base.digest import digest_of
-from harness.base.files import cache_folder
+from harness.base.files import own_cache_folder
 from harness.base.work_cache import read_entry, write_entry
 from harness.errors import StorageError
 
@@ -108,7 +108,7 @@ def _folders() -> list[Path]:
     chosen = os.environ.get("NUMBA_CACHE_DIR")
     if chosen:
         return [Path(chosen, "tokenizer-harness")]
-    return [Path(__file__).with_name("__pycache__"), cache_folder() / "kernels"]
+    return [Path(__file__).with_name("__pycache__"), own_cache_folder() / "kernels"]
 
 
 @cache

@@ -81,13 +81,9 @@ def _count_rows(
     for given in handles:
         handle = _with_engine(given, size) if executor.fast_engine else given
         key = given.cache_key
-        # A library holds the GIL while it loads and for part of its work, so more needs workers.
-        is_light = (
-            key and len(handles) == 1 and (library_seconds(given, size) or 0) < _LIGHT_SECONDS
-        )
         if key and handle.is_slow:
             count = partial(count_remembering, executor, shards, handle, key)
-        elif key and (handle.engine or is_light):
+        elif key and (handle.engine or _is_light(handles, size)):
             count = partial(count_shards, executor, shards, handle, executor.threads)
         else:
             in_workers.append(handle)
@@ -110,6 +106,11 @@ def _with_engine(handle: Handle, size: int) -> Handle:
         if not fast.meter().encoder.engine:
             return handle
     return fast
+
+
+def _is_light(handles: Sequence[Handle], size: int) -> bool:
+    """A library holds the GIL while it loads and for part of its work, so more needs workers."""
+    return len(handles) == 1 and (library_seconds(handles[0], size) or 0) < _LIGHT_SECONDS
 
 
 def _or_error(count: Callable[[], FileTokens]) -> FileTokens | HarnessError:
