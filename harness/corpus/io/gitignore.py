@@ -28,11 +28,12 @@ class GitIgnore:
         start = Path(os.path.abspath(folder))
         self._top = next(filter(_is_repository, (start, *start.parents)), start)
         self._rules_in = cache(self._read_rules)
+        self._absolute = cache(os.path.abspath)
 
     def ignores(self, path: str) -> bool:
         """Say whether a rule names this file or folder. As in git, the last and nearest wins."""
         folder, name = os.path.split(path)
-        rules = self._rules_in(os.path.abspath(folder))
+        rules = self._rules_in(self._absolute(folder))
         is_folder = bool(rules) and os.path.isdir(path) and not os.path.islink(path)
         for prefix, patterns in rules:
             relative = prefix + os.fsencode(name)
