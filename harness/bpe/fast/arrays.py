@@ -68,3 +68,15 @@ def same_bytes(utf8: Bytes, at: int, other: Bytes, other_at: int, length: int) -
         other_at += 8
         length -= 8
     return first_bytes(utf8, at, length) == first_bytes(other, other_at, length)
+
+
+@inlined
+def hash_of_bytes(utf8: Bytes, at: int, end: int) -> int:
+    """Hash utf8[at:end] to 31 bits."""
+    hash = end - at
+    while end - at > 8:
+        hash = (hash ^ eight_bytes(utf8, at)) * HASH_MULTIPLIER
+        hash ^= (hash >> 29) & 0x7FFFFFFFF
+        at += 8
+    hash = (hash * HASH_MULTIPLIER) ^ first_bytes(utf8, at, end - at)
+    return ((hash * HASH_MULTIPLIER) >> 33) & 0x7FFFFFFF

@@ -40,7 +40,7 @@ def merge_buffers(vocab_size: int, is_in_order: int, symbols: int) -> MergeBuffe
     """Allocate the buffers for pre-tokens of up to `symbols` base symbols."""
     longest_short = _LONGEST_WORTH_SCANNING if is_in_order else _MOST_POSITIONS
     return MergeBuffers(
-        longest_short=longest_short if vocab_size < NO_MERGE >> _POSITION_BITS else 0,
+        longest_short=longest_short if vocab_size <= NO_MERGE >> _POSITION_BITS else 0,
         is_in_order=is_in_order,
         **columns(symbols + 1, following=np.int32, preceding=np.int32),
         candidates=np.empty(symbols + _NOWHERE + 1, np.int32),

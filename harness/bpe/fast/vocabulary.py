@@ -33,7 +33,7 @@ class Vocabulary(NamedTuple):
     def is_valid(self) -> bool:
         """Say whether no text can lead the kernels, which check no bounds, outside an array."""
         return (
-            self.size == self.tokens.size <= MOST_TOKENS
+            self.size == self.tokens.size < MOST_TOKENS
             and len(self.nfc) in (0, CODE_POINTS)
             and self.splitting.is_valid()
             and self.tokens.is_valid()

@@ -6,16 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.bpe.fast.arrays import (
-    HASH_MULTIPLIER,
     Bytes,
     Int32s,
     Int64s,
-    first_bytes,
     grown,
+    hash_of_bytes,
     same_bytes,
 )
 from harness.bpe.fast.chunks import MAX_BYTES, Chunk, as_utf8, capacity_for, map_chunks
-from harness.bpe.fast.intrinsics import eight_bytes, prefetch
+from harness.bpe.fast.intrinsics import prefetch
 from harness.bpe.fast.jit import Kernel, inlined
 from harness.bpe.fast.splitter import splitting_of
 from harness.bpe.settings import Settings
@@ -125,7 +124,7 @@ def count_pretokens(state: _CountState, pretokens: int, _: int) -> int:
             slot = (slot + 1) & mask
         slots[slot] = (state.word_hashes[word] << 32) | (word + 1)
     for pretoken in range(pretokens):
-        state.hashes[pretoken] = _hash(
+        state.hashes[pretoken] = hash_of_bytes(
             state.utf8, state.bounds[pretoken], state.bounds[pretoken + 1]
         )
 
@@ -152,17 +151,6 @@ def count_pretokens(state: _CountState, pretokens: int, _: int) -> int:
             words.bounds[count] = kept_at + length
             slots[slot] = hash << 32 | count
     return count
-
-
-@inlined
-def _hash(utf8: Bytes, at: int, end: int) -> int:
-    hash = end - at
-    while end - at > 8:
-        hash = (hash ^ eight_bytes(utf8, at)) * HASH_MULTIPLIER
-        hash ^= (hash >> 29) & 0x7FFFFFFFF
-        at += 8
-    hash = (hash * HASH_MULTIPLIER) ^ first_bytes(utf8, at, end - at)
-    return ((hash * HASH_MULTIPLIER) >> 33) & 0x7FFFFFFF
 
 
 @inlined

@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.bpe.fast.alphabet import spell
-from harness.bpe.fast.arrays import NONE, Bytes, Int32s, Int64s
+from harness.bpe.fast.archive import Archive, empty_archive, first_slot, keep, recall, slot_of
+from harness.bpe.fast.arrays import NONE, Bytes, Int32s, Int64s, hash_of_bytes
 from harness.bpe.fast.chunks import Chunk
-from harness.bpe.fast.jit import Kernel
+from harness.bpe.fast.intrinsics import prefetch
+from harness.bpe.fast.jit import Kernel, inlined
 from harness.bpe.fast.merging import MergeBuffers, apply_merges, merge_buffers
 from harness.bpe.fast.tokens import KEY_BYTES, hash_of, key_of, whole_token
 from harness.bpe.fast.vocabulary import Vocabulary
@@ -33,6 +35,7 @@ class _EncodeState(NamedTuple):
     memo_keys: Int64s
     memo_ids: Int32s
     """The same memory as `memo_keys`."""
+    archive: Archive
     ids: Int32s
     id_ends: Int32s
     dropped: Int64s
@@ -47,6 +50,7 @@ class Workspace:
         self._ids = np.empty(2 * capacity + _MOST_IDS, np.int32)
         self._id_ends = np.empty(capacity, np.int32)
         self._dropped = np.zeros(1, np.int64)
+        self._archive = empty_archive()
         memo = np.zeros(8 * (_MEMO_LINES + 1), np.int64)
         bytes_to_cache_line = -memo.ctypes.data % 64
         memo = memo[bytes_to_cache_line // 8 :]
@@ -58,6 +62,7 @@ class Workspace:
             buffers=merge_buffers(vocabulary.size, vocabulary.is_in_order, capacity + 1),
             memo_keys=memo,
             memo_ids=memo.view(np.int32),
+            archive=self._archive,
             ids=self._ids,
             id_ends=self._id_ends,
             dropped=self._dropped,
@@ -67,6 +72,7 @@ class Workspace:
     def encode(self, documents: int) -> tuple[Int32s, Int32s]:
         """Encode what `chunk` has split. Give all the ids, and where each document's end."""
         self._dropped[0] = False
+        self._archive.make_room()
         count = self._encode_pretokens(documents, 0)
         return self._ids[:count].copy(), self._id_ends[:documents].copy()
 
@@ -102,7 +108,6 @@ class Workspaces:
 @Kernel
 def encode_pretokens(state: _EncodeState, documents: int, _: int) -> int:
     """Encode the pre-tokens of a chunk, and return the number of ids."""
-    vocabulary = state.vocabulary
     keys = state.memo_keys
     memo = state.memo_ids
     ids = state.ids
@@ -122,12 +127,7 @@ def encode_pretokens(state: _EncodeState, documents: int, _: int) -> int:
                     ids[count + offset] = memo[value + 1 + offset]
                 count += memo[value]
                 continue
-            ids[count] = whole_token(vocabulary.tokens, hash, state.utf8, start, length)
-            stop = count + 1
-            if ids[count] == NONE:
-                stop = spell(vocabulary.alphabet, state.utf8, start, end, ids, count)
-                stop = apply_merges(vocabulary.table, state.buffers, ids, count, stop)
-                state.dropped[0] |= stop == count
+            stop = _encode_one(state, hash, start, end, count)
             if length <= KEY_BYTES and stop - count <= _MOST_IDS:
                 keys[key], keys[key + 1], keys[key + 2] = low, middle, high
                 memo[value] = stop - count
@@ -136,3 +136,22 @@ def encode_pretokens(state: _EncodeState, documents: int, _: int) -> int:
             count = stop
         state.id_ends[document] = count
     return count
+
+
+@inlined
+def _encode_one(state: _EncodeState, key_hash: int, start: int, end: int, at: int) -> int:
+    """Write the ids of a pre-token that the memo lacks, and return where they end."""
+    vocabulary, archive, utf8, ids = state.vocabulary, state.archive, state.utf8, state.ids
+    hash = hash_of_bytes(utf8, start, end)
+    prefetch(archive.slots, first_slot(archive, hash))
+    ids[at] = whole_token(vocabulary.tokens, key_hash, utf8, start, end - start)
+    if ids[at] != NONE:
+        return at + 1
+    slot = slot_of(archive, hash, utf8, start, end - start)
+    if archive.slots[slot]:
+        return recall(archive, slot, ids, at)
+    stop = spell(vocabulary.alphabet, utf8, start, end, ids, at)
+    stop = apply_merges(vocabulary.table, state.buffers, ids, at, stop)
+    state.dropped[0] |= stop == at
+    keep(archive, slot, hash, (utf8, start, end), (ids, at, stop))
+    return stop
