@@ -31,7 +31,7 @@ class Archive(NamedTuple):
     def make_room(self) -> None:
         """Start afresh if it is full. The slots in use start few, so that they stay in cache."""
         if _is_full(self):
-            slots = min(4 * (self.counters[_MASK] + 1), _MOST_SLOTS)
+            slots = min(2 * (self.counters[_MASK] + 1), _MOST_SLOTS)
             self.slots[:slots] = 0
             self.counters[:] = slots - 1, 0, 1
 

@@ -18,7 +18,7 @@ from harness.bpe.fast.vocabulary import Vocabulary
 
 # The memo is a cache of recent pre-tokens. Each line has 64 bytes: 24 for a pre-token's key,
 # then a count and up to nine ids.
-_MEMO_LINES = 1 << 15
+_MEMO_LINES = 1 << 13
 _COUNT_AT = 6
 _MOST_IDS = 9
 
@@ -121,14 +121,15 @@ def encode_pretokens(state: _EncodeState, documents: int, _: int) -> int:
             hash = hash_of(low, middle, high)
             key = 8 * (hash & (_MEMO_LINES - 1))
             value = 2 * key + _COUNT_AT
-            if (keys[key] == low) & (keys[key + 1] == middle) & (keys[key + 2] == high):
+            short = length <= KEY_BYTES
+            if short and (keys[key] == low) & (keys[key + 1] == middle) & (keys[key + 2] == high):
                 # Copying all of them is quicker than a loop whose length cannot be predicted.
                 for offset in range(_MOST_IDS):
                     ids[count + offset] = memo[value + 1 + offset]
                 count += memo[value]
                 continue
             stop = _encode_one(state, hash, start, end, count)
-            if length <= KEY_BYTES and stop - count <= _MOST_IDS:
+            if short and stop - count <= _MOST_IDS:
                 keys[key], keys[key + 1], keys[key + 2] = low, middle, high
                 memo[value] = stop - count
                 for offset in range(_MOST_IDS):
