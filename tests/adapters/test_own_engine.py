@@ -21,6 +21,7 @@ from harness.adapters.tiktoken.tokenizer import TiktokenTokenizer
 import harness
 from harness.bpe import compiled, production_patterns
 from harness.bpe.compiled import CompiledEngine
+from harness.bpe.fast import archive
 from harness.bpe.patterns import PATTERNS
 from harness.measure.batch import Texts
 from harness.measure.bulk import BulkEncoder
@@ -211,6 +212,15 @@ def test_hand_made_merges_are_counted_alike_or_refused(kind):
             texts.append("".join(seeded.choices("abc", k=5000)))
             assert_equal(made, texts + [token.decode() for token in pool])
     assert compared > 15
+
+
+def test_text_that_repeats_is_recalled_from_an_archive_that_fills_up(monkeypatch):
+    monkeypatch.setattr(archive, "_FEWEST_SLOTS", 1 << 10)
+    monkeypatch.setattr(archive, "_MOST_SLOTS", 1 << 13)
+    trained = harness.train("tiktoken", sample(), 600)
+    encode = BulkEncoder(pytest.fail, trained.engine(), sampled=False).for_one_shard()
+    for texts in [sample("zh-Hans")[:50]] * 5 + [sample(), ["ab" * 499, "ab" * 501]] * 5:
+        assert encode(texts) == trained.encode_batch(texts)
 
 
 def test_no_pipeline_is_allowed_without_its_proof():

@@ -1,4 +1,8 @@
-"""The ids of pre-tokens that were merged before: a large cache, behind the small and quick memo."""
+"""The ids of pre-tokens that were merged before: a large cache, behind the small and quick memo.
+
+It saves most of the time on text that repeats, and costs a tenth more on text that does not. So it
+takes only a sample of the pre-tokens, until those turn out to repeat.
+"""
 
 from typing import NamedTuple
 
@@ -10,11 +14,12 @@ from harness.bpe.fast.jit import inlined
 
 _ITEMS = 1 << 24
 _TAG_BITS = 0x7F00_0000
-_FEWEST_SLOTS = 1 << 18
+_FEWEST_SLOTS = 1 << 19
 _MOST_SLOTS = 1 << 22
 _LONGEST = 1000
 _ROOM_FOR_ONE = 2 * _LONGEST
-_MASK, _WORDS, _USED = range(3)
+_SAMPLE_BITS = 0xF000_0000
+_MASK, _WORDS, _USED, _HITS, _SKIPPED_BITS = range(5)
 
 
 class Archive(NamedTuple):
@@ -26,34 +31,38 @@ class Archive(NamedTuple):
     utf8: Bytes
     """The same memory as `records`."""
     counters: Int64s
-    """The slots' MASK, and how many WORDS and how many items of `records` are USED."""
+    """The slots' MASK, the WORDS kept, the items of `records` USED, the HITS, and the
+    SKIPPED_BITS: a pre-token whose hash has one of those is not in the sample."""
 
-    def make_room(self) -> None:
-        """Start afresh if it is full. The slots in use start few, so that they stay in cache."""
+    def prepare(self) -> None:
+        """Take every pre-token once the sample repeats. If full, start afresh with more slots."""
+        counters = self.counters
+        if counters[_HITS] > counters[_WORDS]:
+            counters[_SKIPPED_BITS] = 0
         if _is_full(self):
-            slots = min(2 * (self.counters[_MASK] + 1), _MOST_SLOTS)
+            slots = min(2 * (counters[_MASK] + 1), _MOST_SLOTS)
             self.slots[:slots] = 0
-            self.counters[:] = slots - 1, 0, 1
+            counters[:_SKIPPED_BITS] = slots - 1, 0, 1, 0
 
 
 def empty_archive() -> Archive:
     """Make an archive. It takes memory only as it fills."""
     records = np.empty(_ITEMS, np.int32)
-    counters = np.array([_FEWEST_SLOTS - 1, 0, 1], np.int64)
+    counters = np.array([_FEWEST_SLOTS - 1, 0, 1, 0, _SAMPLE_BITS], np.int64)
     return Archive(np.zeros(_MOST_SLOTS, np.int32), records, records.view(np.uint8), counters)
 
 
 @inlined
-def first_slot(archive: Archive, hash: int) -> int:
-    """Give the slot at which the search for a hash starts."""
-    slot: int = hash & archive.counters[_MASK]
-    return slot
+def takes(archive: Archive, key_hash: int) -> bool:
+    """Say whether to look a pre-token up here, and to keep it."""
+    return not key_hash & archive.counters[_SKIPPED_BITS]
 
 
 @inlined
 def slot_of(archive: Archive, hash: int, utf8: Bytes, start: int, length: int) -> int:
     """Find the slot that has a pre-token, or else the free one where it belongs."""
-    slot = first_slot(archive, hash)
+    mask = archive.counters[_MASK]
+    slot: int = hash & mask
     while archive.slots[slot]:
         if not (archive.slots[slot] ^ hash) & _TAG_BITS:
             record = archive.slots[slot] & (_ITEMS - 1)
@@ -61,7 +70,7 @@ def slot_of(archive: Archive, hash: int, utf8: Bytes, start: int, length: int) -
             is_as_long = archive.records[record] == length
             if is_as_long and same_bytes(archive.utf8, kept_at, utf8, start, length):
                 break
-        slot = first_slot(archive, slot + 1)
+        slot = (slot + 1) & mask
     return slot
 
 
@@ -69,6 +78,7 @@ def slot_of(archive: Archive, hash: int, utf8: Bytes, start: int, length: int) -
 def recall(archive: Archive, slot: int, ids: Int32s, at: int) -> int:
     """Write a slot's ids from ids[at] on, and return where they end."""
     record = archive.slots[slot] & (_ITEMS - 1)
+    archive.counters[_HITS] += 1
     stop: int = at + archive.records[record + 1]
     while at < stop:
         ids[at] = archive.records[record + 2]

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.bpe.fast.alphabet import spell
-from harness.bpe.fast.archive import Archive, empty_archive, first_slot, keep, recall, slot_of
+from harness.bpe.fast.archive import Archive, empty_archive, keep, recall, slot_of, takes
 from harness.bpe.fast.arrays import NONE, Bytes, Int32s, Int64s, hash_of_bytes
 from harness.bpe.fast.chunks import Chunk
-from harness.bpe.fast.intrinsics import prefetch
 from harness.bpe.fast.jit import Kernel, inlined
 from harness.bpe.fast.merging import MergeBuffers, apply_merges, merge_buffers
 from harness.bpe.fast.tokens import KEY_BYTES, hash_of, key_of, whole_token
@@ -18,7 +17,7 @@ from harness.bpe.fast.vocabulary import Vocabulary
 
 # The memo is a cache of recent pre-tokens. Each line has 64 bytes: 24 for a pre-token's key,
 # then a count and up to nine ids.
-_MEMO_LINES = 1 << 13
+_MEMO_LINES = 1 << 14
 _COUNT_AT = 6
 _MOST_IDS = 9
 
@@ -72,7 +71,7 @@ class Workspace:
     def encode(self, documents: int) -> tuple[Int32s, Int32s]:
         """Encode what `chunk` has split. Give all the ids, and where each document's end."""
         self._dropped[0] = False
-        self._archive.make_room()
+        self._archive.prepare()
         count = self._encode_pretokens(documents, 0)
         return self._ids[:count].copy(), self._id_ends[:documents].copy()
 
@@ -143,16 +142,18 @@ def encode_pretokens(state: _EncodeState, documents: int, _: int) -> int:
 def _encode_one(state: _EncodeState, key_hash: int, start: int, end: int, at: int) -> int:
     """Write the ids of a pre-token that the memo lacks, and return where they end."""
     vocabulary, archive, utf8, ids = state.vocabulary, state.archive, state.utf8, state.ids
-    hash = hash_of_bytes(utf8, start, end)
-    prefetch(archive.slots, first_slot(archive, hash))
     ids[at] = whole_token(vocabulary.tokens, key_hash, utf8, start, end - start)
     if ids[at] != NONE:
         return at + 1
-    slot = slot_of(archive, hash, utf8, start, end - start)
-    if archive.slots[slot]:
-        return recall(archive, slot, ids, at)
+    hash = slot = NONE
+    if takes(archive, key_hash):
+        hash = hash_of_bytes(utf8, start, end)
+        slot = slot_of(archive, hash, utf8, start, end - start)
+        if archive.slots[slot]:
+            return recall(archive, slot, ids, at)
     stop = spell(vocabulary.alphabet, utf8, start, end, ids, at)
     stop = apply_merges(vocabulary.table, state.buffers, ids, at, stop)
     state.dropped[0] |= stop == at
-    keep(archive, slot, hash, (utf8, start, end), (ids, at, stop))
+    if slot != NONE:
+        keep(archive, slot, hash, (utf8, start, end), (ids, at, stop))
     return stop
