@@ -108,7 +108,7 @@ def keep(
         archive.records[at] = ids[first]
         at += 1
         first += 1
-    archive.counters[_USED] = at + (end - start + 3 >> 2)
+    archive.counters[_USED] = at + (end - start + 3) // 4
     archive.counters[_WORDS] += 1
     while start < end:
         copy_16_bytes(archive.utf8, 4 * at, utf8, start)
