@@ -9,7 +9,7 @@ from harness.workers.stored_engines import has_none, is_stored
 
 BULK_BYTES = 2_000_000
 """Below this much text, no engine is built."""
-_SECONDS_FOR_KERNELS = 4.5
+_SECONDS_FOR_KERNELS = 6
 _SECONDS_FOR_VOCABULARY = 1
 _MOST_SECONDS_LOST = 1
 

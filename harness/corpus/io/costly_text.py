@@ -11,6 +11,7 @@ from itertools import repeat
 _COMBINING = re.compile("[\u0300-\u036f\u0653-\u0655\u1161-\u1175\u11a8-\u11c2\u3099\u309a]")
 _COMBINING_STARTS = (b"\xcc", b"\xcd", b"\xd9", b"\xe1", b"\xe3")
 _SLICE = 2048
+_WORTH_AN_ARRAY = 50_000
 _BEFORE_A_MARK = 2
 
 SHORTEST_TEXT = 100
@@ -29,7 +30,12 @@ def is_surely_composed(utf8: bytes) -> bool:
 
 def high_bytes(text: str) -> bytes:
     """Return the Unicode block of each character. A lone surrogate raises UnicodeEncodeError."""
-    return text.encode("utf-16-le")[1::2]
+    utf16 = text.encode("utf-16-le")
+    if len(text) < _WORTH_AN_ARRAY:
+        return utf16[1::2]
+    import numpy as np  # It is quicker, and lets other threads run.
+
+    return (np.frombuffer(utf16, "<u2") >> 8).astype(np.uint8).tobytes()
 
 
 def may_be_decomposed(text: str, blocks: bytes) -> bool:
