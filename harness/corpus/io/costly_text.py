@@ -35,7 +35,7 @@ def high_bytes(text: str) -> bytes:
         return utf16[1::2]
     import numpy as np  # It is quicker, and lets other threads run.
 
-    return (np.frombuffer(utf16, "<u2") >> 8).astype(np.uint8).tobytes()
+    return bytes((np.frombuffer(utf16, "<u2") >> 8).astype(np.uint8).data)
 
 
 def may_be_decomposed(text: str, blocks: bytes) -> bool:
