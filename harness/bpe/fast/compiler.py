@@ -14,7 +14,7 @@ from numba.core import cgutils, entrypoints, types
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_jitable, register_model
 
-from harness.bpe.fast.intrinsics import copy_16_bytes, eight_bytes, least_of_32, prefetch
+from harness.bpe.fast.intrinsics import copy_16_bytes, eight_bytes, least_of_32, prefetch, step_of
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "boundscheck": False, "forceinline": True}
 
@@ -67,7 +67,7 @@ def _type_of(field: Any) -> Any:
     if isinstance(field, tuple):
         return types.NamedTuple([_type_of(item) for item in field], type(field))
     if isinstance(field, np.ndarray):
-        return _Pointer(numba.from_dtype(field.dtype), max(field.strides[0] // field.itemsize, 1))
+        return _Pointer(numba.from_dtype(field.dtype), step_of(field))
     return types.int64
 
 

@@ -8,13 +8,12 @@ from harness.bpe.classes import CODE_POINTS
 from harness.bpe.fast.alphabet import Alphabet
 from harness.bpe.fast.arrays import NONE, Int32s, Int64s
 from harness.bpe.fast.merge_table import empty_table
+from harness.bpe.fast.merging import MOST_POSITIONS
 from harness.bpe.fast.splitter import Splitting
 from harness.bpe.fast.splitter_of_pieces import splitting_for
 from harness.bpe.fast.tokens import MOST_TOKENS, tokens_of
 from harness.bpe.fast.vocabulary import Vocabulary
 from harness.bpe.fast.workspace import Workspace
-
-_LONGEST_TOKEN = 4096
 
 
 class Unsupported(Exception):
@@ -65,7 +64,7 @@ def _without_merges(
 ) -> Vocabulary:
     by_id = {id: token for token, id in tokens}
     size = max(by_id) + 1
-    if size >= MOST_TOKENS or max(map(len, by_id.values())) > _LONGEST_TOKEN:
+    if size >= MOST_TOKENS or max(map(len, by_id.values())) > MOST_POSITIONS:
         raise Unsupported
     spelled = tokens_of([by_id.get(id, b"") for id in range(size)])
     return Vocabulary(splitting, spelled, alphabet, empty_table(size), size, is_in_order=False)

@@ -1,9 +1,17 @@
-"""Functions for which kernels get machine instructions, in the place of these bodies."""
+"""How kernels see an array, and the functions on one that they get as machine instructions."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+
+def step_of(array: NDArray[Any]) -> int:
+    """Give the distance between neighbours, in items: more than 1 for a column of records."""
+    return max(array.strides[0] // array.itemsize, 1)
+
+
+# Kernels get machine instructions in the place of the bodies below.
 
 
 def prefetch(array: NDArray[Any], index: int) -> None:

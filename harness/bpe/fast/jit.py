@@ -26,6 +26,7 @@ from harness.base import progress
 from harness.base.digest import digest_of
 from harness.base.files import own_cache_folder
 from harness.base.work_cache import read_entry, write_entry
+from harness.bpe.fast.intrinsics import step_of
 from harness.errors import StorageError
 
 State = TypeVar("State", bound=tuple[Any, ...])
@@ -66,7 +67,7 @@ class Kernel(Generic[State]):
         words = [field.ctypes.data if isinstance(field, np.ndarray) else field for field in fields]
         frame = (ctypes.c_int64 * len(words))(*words)
         arrays = [field for field in fields if isinstance(field, np.ndarray)]
-        layout = "".join(f"{array.dtype.char}{_step(array)}" for array in arrays)
+        layout = "".join(f"{array.dtype.char}{step_of(array)}" for array in arrays)
         with _loading:
             if layout not in self._loaded:
                 self._loaded[layout] = _linked(self._machine_code(state, layout))
@@ -153,8 +154,3 @@ def _flattened(state: tuple[Any, ...]) -> Iterator[NDArray[Any] | int]:
             yield from _flattened(field)
         else:
             yield field
-
-
-def _step(array: NDArray[Any]) -> int:
-    """The distance between neighbours, in items: more than 1 for a column of records."""
-    return max(array.strides[0] // array.itemsize, 1)

@@ -11,9 +11,9 @@ from harness.bpe.fast.merge_table import NO_MERGE, MergeTable, merge_of
 
 # `_merge_short` packs a merge's id and its position into 31 bits.
 _POSITION_BITS = 12
-_MOST_POSITIONS = 1 << _POSITION_BITS
-_POSITION_MASK = _MOST_POSITIONS - 1
-_NOWHERE = 2 * _MOST_POSITIONS
+MOST_POSITIONS = 1 << _POSITION_BITS
+_POSITION_MASK = MOST_POSITIONS - 1
+_NOWHERE = 2 * MOST_POSITIONS
 _LONGEST_WORTH_SCANNING = 128
 # `_merge_long` keeps its lists in blocks of one cache line.
 _BLOCK = 16
@@ -38,7 +38,7 @@ class MergeBuffers(NamedTuple):
 
 def merge_buffers(vocab_size: int, is_in_order: int, symbols: int) -> MergeBuffers:
     """Allocate the buffers for pre-tokens of up to `symbols` base symbols."""
-    longest_short = _LONGEST_WORTH_SCANNING if is_in_order else _MOST_POSITIONS
+    longest_short = _LONGEST_WORTH_SCANNING if is_in_order else MOST_POSITIONS
     return MergeBuffers(
         longest_short=longest_short if vocab_size <= NO_MERGE >> _POSITION_BITS else 0,
         is_in_order=is_in_order,
