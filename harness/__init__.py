@@ -15,6 +15,8 @@ __version__ = VERSION
 
 # `make stub` writes __init__.pyi from this table, for type checkers and editors.
 _EXPORTS = {
+    "commands.adapt.extend": "Extension extend",
+    "commands.adapt.trim": "Trimming trim",
     "commands.baseline": "BaselineCheck check_baseline",
     "commands.bill.job": "bill",
     "commands.bill.result": "Bill",
@@ -32,7 +34,6 @@ _EXPORTS = {
     "commands.diff.result": "Difference",
     "commands.encode.job": "EncodedCorpus encode_to",
     "commands.explain": "Explanation explain",
-    "commands.extend": "Extension extend",
     "commands.inspect.job": "inspect",
     "commands.inspect.result": "Inspection",
     "commands.models": "Models models",

@@ -8,6 +8,8 @@ from typing import Any, Literal
 from harness import errors as errors
 from harness import protocol as protocol
 from harness import testing as testing
+from harness.commands.adapt.extend import Extension as Extension
+from harness.commands.adapt.trim import Trimming as Trimming
 from harness.commands.baseline import BaselineCheck as BaselineCheck
 from harness.commands.bill.result import Bill as Bill
 from harness.commands.bpb import BitsPerByte as BitsPerByte
@@ -21,7 +23,6 @@ from harness.commands.count.strings import count_tokens as count_tokens
 from harness.commands.diff.result import Difference as Difference
 from harness.commands.encode.job import EncodedCorpus as EncodedCorpus
 from harness.commands.explain import Explanation as Explanation
-from harness.commands.extend import Extension as Extension
 from harness.commands.inspect.result import Inspection as Inspection
 from harness.commands.models import Models as Models
 from harness.commands.probe import Probe as Probe
@@ -741,10 +742,10 @@ def extend(
     mix: Mapping[str, float] | str | Iterable[str] | None = None,
     force: bool | None = False,
     on: Literal["val", "test"] | None = "val",
-    add: int | None = 2000,
     script: str | Iterable[str] | None = None,
     dim: int | None = None,
     untied: bool | None = False,
+    add: int | None = 2000,
     encoding: str | None = None,
     normalize: Literal["nfc", "nfd", "nfkc", "nfkd"] | None = None,
     keep_newlines: bool | None = False,
@@ -759,13 +760,13 @@ def extend(
     header: Literal["yes", "no"] | None = None,
     quoting: Literal["csv", "none"] | None = None,
 ) -> Extension:
-    """Add tokens to a byte-level BPE, so that the corpus's language takes fewer of them.
+    """Add tokens to a BPE or a Unigram model, so that the corpus's language takes fewer of them.
 
     Every old id, the special tokens and the chat template stay, and no text gets more tokens than
-    before. The folder opens with `AutoTokenizer`, and its new_tokens.json gives the old ids that
-    spell each new token.
+    before, unless it had an unk. The folder opens with `AutoTokenizer`, and its new_tokens.json
+    gives the old ids that spell each new token.
 
-        harness.extend("smol-ko/", "HuggingFaceTB/SmolLM2-135M-Instruct", "ko_wiki", add=2000)
+        harness.extend("gemma-ko/", "gemma-3", "ko_wiki", add=2000)
 
     Returns:
         An `Extension`, with each language's held-out tokens before and after.
@@ -790,10 +791,11 @@ def extend(
         mix: Each language's share of the training bytes, as weights: ko=2,en=1.
         force: Write to a folder that already holds files.
         on: The held-out part to measure.
-        add: How many tokens to add.
-        script: Keep new tokens to these scripts, such as Hangul. Default: the corpus's main ones.
-        dim: The model's width, to count the parameters added.
+        script: The scripts that the vocabulary is for, such as Hangul. Default: the corpus's main
+            ones.
+        dim: The model's width, to count the embedding parameters.
         untied: The model has separate input and output embeddings.
+        add: How many tokens to add.
         encoding: The files' encoding. Default: detected.
         normalize: Bring the text to this form.
         keep_newlines: Keep CRLF line ends as they are.
@@ -1176,6 +1178,94 @@ def train_to(
         pad: The special token that pads a batch.
         chat_template: chatml, a Jinja file, or a tokenizer_config.json that holds one.
         export: Also write the tokenizer in these libraries' formats.
+        encoding: The files' encoding. Default: detected.
+        normalize: Bring the text to this form.
+        keep_newlines: Keep CRLF line ends as they are.
+        html: Count an HTML file's markup, or only the text that a reader sees. Default: markup.
+        skip_documents: Leave out PDF, office and e-book files, and zips.
+        exclude: Leave out what this would in a .gitignore file, as in '*.min.js' or 'build/'.
+        unit: What one document of a text file is.
+        field: The field or column that holds the text.
+        input_format: The files' format, whatever their names and content suggest.
+        skip_bad: Count the records that cannot be read, and go on.
+        delimiter: What separates a table's cells: one character, tab, space or none. Default:
+            detected.
+        header: Whether a table has a row of names: yes or no. Default: detected.
+        quoting: Whether double quotes enclose a table's cells, as in csv, or are text. Default:
+            detected.
+    """
+
+def trim(
+    out: str | PathLike[str] | None = None,
+    tokenizer: str | PathLike[str] | TokenizerObject | None = None,
+    corpus: str | PathLike[str] | Iterable[str | PathLike[str]] | None = "sample",
+    *,
+    jobs: int | None = None,
+    texts: Iterable[str] | Mapping[Any, Iterable[str]] | None = None,
+    languages: str | Iterable[str] | None = None,
+    cache: bool | None = True,
+    scheduler: str | None = None,
+    seed: int | None = 42,
+    parallel: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
+    reference: str | None = "en",
+    max_train_bytes: int | None = 100000000,
+    mix: Mapping[str, float] | str | Iterable[str] | None = None,
+    force: bool | None = False,
+    on: Literal["val", "test"] | None = "val",
+    script: str | Iterable[str] | None = None,
+    dim: int | None = None,
+    untied: bool | None = False,
+    vocab_size: int | None = None,
+    encoding: str | None = None,
+    normalize: Literal["nfc", "nfd", "nfkc", "nfkd"] | None = None,
+    keep_newlines: bool | None = False,
+    html: Literal["markup", "text"] | None = None,
+    skip_documents: bool | None = False,
+    exclude: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
+    unit: Literal["file", "paragraph", "line"] | None = "file",
+    field: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
+    input_format: Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "arrow"] | None = None,
+    skip_bad: bool | None = False,
+    delimiter: str | None = None,
+    header: Literal["yes", "no"] | None = None,
+    quoting: Literal["csv", "none"] | None = None,
+) -> Trimming:
+    """Shrink a BPE, Unigram or WordPiece vocabulary to the corpus's scripts and ASCII.
+
+    The special tokens and the chat template stay, and text in any other script comes back as it
+    did. The folder opens with `AutoTokenizer`, and its kept_ids.json gives each token's old id.
+
+        harness.trim("qwen3-small/", "qwen3", ["ko_wiki", "en_wiki"], vocab_size=64_000)
+
+    Returns:
+        A `Trimming`, with each language's held-out tokens before and after.
+
+    Args:
+        out: The folder to write to. Required.
+        tokenizer: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
+        corpus: A named corpus, a file, folder or glob, LANG=PATH, or - for standard input. The
+            corpus named sample is built in and model-written.
+        jobs: The most worker processes or threads. Default: one a core, up to 8.
+        texts: Text in memory, in place of a corpus: any iterable of strings, or a dict of them by
+            language. Each string is one document.
+        languages: The languages to take from a named parallel corpus, or all. Default: en,zh-
+            Hans,zh-Hant,ko.
+        cache: Use the cache of finished work.
+        scheduler: Read and measure on this Dask cluster.
+        seed: Decides the split, the samples and the intervals.
+        parallel: Aligned text, for the premium and balance=parity: a name, LANG=PATH for each
+            language, or none.
+        reference: The language that premiums are measured against.
+        max_train_bytes: Train on a seeded sample of at most this many bytes.
+        mix: Each language's share of the training bytes, as weights: ko=2,en=1.
+        force: Write to a folder that already holds files.
+        on: The held-out part to measure.
+        script: The scripts that the vocabulary is for, such as Hangul. Default: the corpus's main
+            ones.
+        dim: The model's width, to count the embedding parameters.
+        untied: The model has separate input and output embeddings.
+        vocab_size: Keep this many tokens, the most useful first. Default: all of the scripts'
+            tokens.
         encoding: The files' encoding. Default: detected.
         normalize: Bring the text to this form.
         keep_newlines: Keep CRLF line ends as they are.

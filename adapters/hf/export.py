@@ -62,7 +62,8 @@ def ranks_as_hf(name: str, table: RankTable) -> HfTokenizer:
 
 def with_added(backend: tokenizers.Tokenizer, tokens: Iterable[str]) -> tokenizers.Tokenizer:
     """Have text give these tokens, which `skip_special_tokens` then keeps. Their ids stay."""
-    backend.add_tokens([tokenizers.AddedToken(token, normalized=False) for token in tokens])
+    # A SentencePiece token such as ▁▁ is found only once the spaces have been rewritten.
+    backend.add_tokens([tokenizers.AddedToken(token, normalized="▁" in token) for token in tokens])
     return backend
 
 

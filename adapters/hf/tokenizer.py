@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +57,7 @@ class HfTokenizer(BaseTokenizer):
         self.added_tokens = [token.content for token in self._added.values() if not token.special]
         self.unk_id = self._find_unk()
         steps = component_steps(backend.pre_tokenizer) + component_steps(backend.decoder)
-        self._byte_level = any(step.get("type") == "ByteLevel" for step in steps)
+        self.byte_level = any(step.get("type") == "ByteLevel" for step in steps)
 
     @cached_property
     def _ids(self) -> frozenset[int]:
@@ -87,6 +89,18 @@ class HfTokenizer(BaseTokenizer):
         if allow_special:
             return list(self._run(self._allowing_special.encode, text).ids)
         return [id for part in self._parts(text) for id in self._as_plain_text(part).ids]
+
+    def encode_words(self, text: str) -> Iterator[tuple[int, ...]]:
+        """Give the ids of each part that the model encodes on its own, such as a word."""
+        for part in self._parts(text):
+            encoding = self._as_plain_text(part)
+            pairs = zip(encoding.word_ids, encoding.ids, strict=True)
+            for _, word in groupby(pairs, key=itemgetter(0)):
+                yield tuple(id for _, id in word)
+
+    def is_reachable(self, token: str) -> bool:
+        """Say whether the model, given a token's own spelling, finds that one token."""
+        return [found.value for found in self._backend.model.tokenize(token)] == [token]
 
     def _parts(self, text: str) -> list[str]:
         return in_parts(text, lambda part: self._as_plain_text(part).ids)
@@ -189,14 +203,15 @@ class HfTokenizer(BaseTokenizer):
     def token_bytes(self, id: int) -> bytes:
         token = self._token(id)
         if id in self._added:
-            return token.encode()
+            is_verbatim = self.byte_level or self._added[id].special
+            return (token if is_verbatim else token.replace("▁", " ")).encode()
         prefix, suffix = self._affixes
-        if self._byte_level and not (prefix or suffix):
+        if self.byte_level and not (prefix or suffix):
             return unicode_to_bytes(token)
         token = token.removeprefix(prefix) or token
         word_end = b" " if suffix and token.endswith(suffix) else b""
         token = token.removesuffix(suffix)
-        if self._byte_level:
+        if self.byte_level:
             return unicode_to_bytes(token) + word_end
         byte = _BYTE_TOKEN.fullmatch(token)
         if byte:
@@ -204,7 +219,7 @@ class HfTokenizer(BaseTokenizer):
         return token.replace("▁", " ").encode() + word_end
 
     def token_label(self, id: int) -> str:
-        return show_bytes(self.token_bytes(id)) if self._byte_level else self._token(id)
+        return show_bytes(self.token_bytes(id)) if self.byte_level else self._token(id)
 
     def offsets(self, text: str) -> list[tuple[int, int]]:
         return list(self.each_offset(text))
@@ -244,7 +259,7 @@ class HfTokenizer(BaseTokenizer):
         return {(left, right): rank for rank, (left, right) in enumerate(merges)}
 
     def merges(self) -> list[tuple[int, int, int]] | None:
-        if not self._byte_level:
+        if not self.byte_level:
             return None
         ids = self._backend.get_vocab()
         return [(ids[left], ids[right], ids[left + right]) for left, right in self._merge_ranks]
@@ -252,7 +267,7 @@ class HfTokenizer(BaseTokenizer):
     def pre_tokens(self, text: str) -> list[bytes] | None:
         splitter = self._backend.pre_tokenizer
         is_bpe = isinstance(self._backend.model, tokenizers.models.BPE)
-        if not (self._byte_level and splitter and is_bpe):
+        if not (self.byte_level and splitter and is_bpe):
             return None
         pieces = splitter.pre_tokenize_str(self.normalize(text))
         return [unicode_to_bytes(piece) for piece, _ in pieces]

@@ -1,4 +1,4 @@
-"""A trained SentencePiece model as a Hugging Face tokenizer with the same ids."""
+"""A SentencePiece model as a Hugging Face tokenizer with the same ids."""
 
 from typing import Any
 
@@ -11,13 +11,13 @@ from ..hf.tokenizer import HfTokenizer
 from .tokenizer import SentencePieceTokenizer
 
 
-def sentencepiece_as_hf(trained: SentencePieceTokenizer) -> HfTokenizer:
-    """Convert a model that was trained here. The caller checks the ids on held-out text."""
-    definition = trained.definition()
+def sentencepiece_as_hf(tokenizer: SentencePieceTokenizer) -> HfTokenizer:
+    """Convert a BPE or Unigram model. The caller checks the ids on held-out text."""
+    definition = tokenizer.definition()
     pieces = definition.pieces
     rules = definition.normalizer_spec
     fallback = definition.trainer_spec.byte_fallback
-    unk = pieces[trained.unk_id].piece
+    unk = pieces[tokenizer.unk_id].piece
     if definition.trainer_spec.model_type == schema.TrainerSpec.BPE:
         ids = {piece.piece: id for id, piece in enumerate(pieces)}
         model = models.BPE(
@@ -26,19 +26,20 @@ def sentencepiece_as_hf(trained: SentencePieceTokenizer) -> HfTokenizer:
         backend = tokenizers.Tokenizer(model)
     else:
         scores = [(piece.piece, piece.score) for piece in pieces]
-        backend = tokenizers.Tokenizer(models.Unigram(scores, trained.unk_id, fallback))
+        backend = tokenizers.Tokenizer(models.Unigram(scores, tokenizer.unk_id, fallback))
         # Unigram would take the text "<0x41>" for the token of that byte.
         backend.pre_tokenizer = pre_tokenizers.Split(Regex("<(?=0x[0-9A-F]{2}>)"), "isolated")
     backend.normalizer = normalizers.Sequence(_normalizers(rules))
     backend.decoder = decoders.Sequence(_decoders(rules))
-    backend.add_special_tokens([unk, *trained.special_tokens])
+    backend.add_special_tokens([unk, *tokenizer.special_tokens])
     added = (piece.piece for piece in pieces if piece.type == piece.USER_DEFINED)
-    return HfTokenizer(trained.name, with_added(backend, added))
+    return HfTokenizer(tokenizer.name, with_added(backend, added))
 
 
 def _merges(pieces: Any) -> list[tuple[str, str]]:
     """SentencePiece joins any two pieces that spell a third, so each split of one is a merge."""
-    normal = dict.fromkeys(piece.piece for piece in pieces if piece.type == piece.NORMAL)
+    by_score = sorted(pieces, key=lambda piece: -piece.score)
+    normal = dict.fromkeys(piece.piece for piece in by_score if piece.type == piece.NORMAL)
     return [
         (piece[:at], piece[at:])
         for piece in normal

@@ -103,11 +103,19 @@ GROUPS = {
             ),
         ),
         "extend": Command(
-            "commands.extend:extend",
-            "Add tokens for your language to a model's byte-level BPE.",
+            "commands.adapt.extend:extend",
+            "Add tokens for your language to a model's vocabulary.",
             (
-                "-t qwen3 --corpus ko_wiki --add 2000 --out qwen3-ko/",
+                "-t gemma-3 --corpus ko_wiki --add 2000 --out gemma-ko/",
                 "-t my-model/ --corpus docs/ --add 8k --script Hangul --dim 768 --out extended/",
+            ),
+        ),
+        "trim": Command(
+            "commands.adapt.trim:trim",
+            "Remove the tokens that your languages do not need.",
+            (
+                "-t qwen3 --corpus ko_wiki --corpus en_wiki --out qwen3-ko-en/",
+                "-t my-model/ --corpus docs/ --vocab-size 64k --dim 768 --out trimmed/",
             ),
         ),
         "sweep": Command(

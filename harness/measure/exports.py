@@ -25,4 +25,6 @@ def first_difference(
             return f"{theirs.vocab_size:,} tokens in {kind}, and not {ours.vocab_size:,}"
         if {id: theirs.token_bytes(id) for id in special} != special:
             return f"other special tokens in {kind}"
+        if ours.framing() and theirs.framing() not in (None, ours.framing()):
+            return f"other tokens around each text in {kind}"
     return None

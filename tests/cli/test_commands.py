@@ -157,7 +157,7 @@ def test_help_lists_every_command_once_with_the_everyday_ones_first():
     listed = re.findall(r"(?m)^  (\w+)  +[A-Z]", run("--help").stdout)
     assert listed[:3] == ["count", "cost", "bill"]
     assert sorted(listed) == sorted(COMMANDS)
-    assert len(listed) == 21
+    assert len(listed) == 22
 
 
 def test_an_argument_may_also_be_given_by_its_flag(saved, tmp_path):

@@ -9,7 +9,7 @@ from fontTools import unicodedata  # type: ignore[import-untyped]
 from harness.errors import InputError, did_you_mean
 
 _LEAST_SHARE = 0.05
-_LATIN = "Latn"
+LATIN = "Latn"
 # Unicode's codes for what belongs to no script in particular.
 _SHARED = frozenset(("Zyyy", "Zinh", "Zzzz", "Hrkt"))
 _NAMES: dict[str, str] = {
@@ -43,7 +43,7 @@ def main_scripts(texts: Iterable[str]) -> list[str]:
         if len(scripts) == 1:
             sizes[min(scripts)] += count * len(character.encode())
     large = [code for code, size in sizes.most_common() if size >= _LEAST_SHARE * sizes.total()]
-    return large[:1] + [code for code in large[1:] if code != _LATIN]
+    return large[:1] + [code for code in large[1:] if code != LATIN]
 
 
 def script_codes(names: Iterable[str]) -> list[str]:

@@ -1,0 +1,1 @@
+"""Changing a pretrained vocabulary: what `extend` and `trim` do to a tokenizer's files."""
