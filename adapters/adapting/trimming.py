@@ -1,6 +1,7 @@
 """Removing the tokens that a corpus's languages do not need."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -17,6 +18,8 @@ from .folder import checked_files, inherited_config, spelling_of
 
 KEPT_IDS_NAME = "kept_ids.json"
 _TEXTS_A_BATCH = 1000
+# Gemma has 6,242 of these, which would be a tenth of 64,000 tokens.
+_PLACEHOLDER = re.compile(r"<unused\d+>")
 
 
 def trimmed(
@@ -62,7 +65,11 @@ def _required(base: Editable, config: dict[str, Any]) -> set[int]:
     """Find the tokens that have a role, and those without which some text would be lost."""
     roles = [spelling_of(token) for role, token in config.items() if role.endswith("_token")]
     required = {base.ids[token] for token in roles if token in base.ids}
-    required |= {added["id"] for added in base.definition["added_tokens"]}
+    template = str(config.get("chat_template"))
+    for added in base.definition["added_tokens"]:
+        text = added["content"]
+        if added["special"] or text in template or not _PLACEHOLDER.fullmatch(text):
+            required.add(added["id"])
     required |= {holder[at] for holder, at in framing_slots(base.definition)}
     required |= {id for id, token in base.tokens.items() if len(token) == 1}
     if base.as_hf.unk_id is not None:
@@ -146,5 +153,6 @@ def _renumbered(config: dict[str, Any], kept_ids: Sequence[int]) -> dict[str, An
         if key.endswith("_token_id") and isinstance(value, int):
             renumbered[key] = new_ids.get(value)
         elif key == "added_tokens_decoder" and value:
-            renumbered[key] = {new_ids.get(int(id), id): token for id, token in value.items()}
+            listed = {int(id): token for id, token in value.items()}
+            renumbered[key] = {new_ids[id]: listed[id] for id in listed if id in new_ids}
     return renumbered

@@ -10,7 +10,7 @@ from .tokenizer import HfTokenizer
 
 
 def keeping(base: HfTokenizer, kept_ids: Sequence[int]) -> HfTokenizer:
-    """Keep only these tokens, and number them from 0. Every added token must be among them."""
+    """Keep only these tokens, and number them from 0."""
     definition = base.definition()
     model = definition["model"]
     new_ids = {old: new for new, old in enumerate(kept_ids)}
@@ -22,8 +22,11 @@ def keeping(base: HfTokenizer, kept_ids: Sequence[int]) -> HfTokenizer:
     if model["type"] == "BPE":
         kept = set(model["vocab"])
         model["merges"] = [pair for pair in model["merges"] if kept >= {*pair, "".join(pair)}]
-    for added in definition["added_tokens"]:
-        added["id"] = new_ids[added["id"]]
+    definition["added_tokens"] = [
+        added | {"id": new_ids[added["id"]]}
+        for added in definition["added_tokens"]
+        if added["id"] in new_ids
+    ]
     for holder, at in framing_slots(definition):
         holder[at] = new_ids[holder[at]]
     return _built(base.name, definition)

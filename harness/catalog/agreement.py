@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -50,6 +51,12 @@ def require_agreement(folder: Path, adapters: Mapping[str, Adapter]) -> None:
                 f"one of them was changed. Choose with {kind}:{folder} or {own}:{folder}, or "
                 "remove the one that is out of date."
             )
+
+
+def was_saved_as(folder: Path, kind: str) -> bool:
+    """Say whether a folder is one that the harness wrote, and holds this kind's file."""
+    names = (RECORD_NAME, _FILES.get(kind))
+    return all(name and os.path.isfile(folder / name) for name in names)
 
 
 def checksums(files: Mapping[str, bytes]) -> dict[str, str]:

@@ -1,7 +1,11 @@
 import json
+import operator
+import random
 
 import pytest
+import sentencepiece
 import tokenizers
+from harness.adapters.sentencepiece.export import sentencepiece_as_hf
 from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
@@ -42,8 +46,8 @@ def new_tokens(folder):
     return {int(id): old for id, old in listing.items()}
 
 
-@given(st.lists(st.lists(st.text("가각나 a€", max_size=12), max_size=3), max_size=3))
-def test_the_fast_merges_equal_the_readable_ones(groups):
+@given(st.lists(st.lists(st.text("가각나 a€", max_size=12), max_size=3), max_size=3), st.booleans())
+def test_the_fast_merges_equal_the_readable_ones(groups, byte_level):
     model = engine.train(["가 나€a"], 260, Settings())
     runs = [
         [
@@ -54,8 +58,8 @@ def test_the_fast_merges_equal_the_readable_ones(groups):
         ]
         for texts in groups
     ]
-    fast = extending.new_merges(runs, model.tokens, 25, learn_from_words)
-    assert fast == extending.new_merges(runs, model.tokens, 25)
+    fast = extending.new_merges(runs, model.tokens, 25, learn_from_words, byte_level)
+    assert fast == extending.new_merges(runs, model.tokens, 25, byte_level=byte_level)
 
 
 def test_main_scripts():
@@ -120,11 +124,82 @@ def test_bad_requests_are_refused(options, message, base, korean, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("spec", ["sentencepiece", "local,alphabet=chars", "local,method=fewest"])
-def test_other_kinds_are_refused(spec, korean, tmp_path):
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [("local,alphabet=chars", "cannot be changed"), ("local,method=fewest", "but not extended")],
+)
+def test_other_kinds_are_refused(spec, message, korean, tmp_path):
     harness.train(spec, sample("en"), 500).save(tmp_path / "base")
-    with pytest.raises(InputError, match="not a plain byte-level BPE"):
+    with pytest.raises(InputError, match=message):
         harness.extend(tmp_path / "out", tmp_path / "base", korean)
+
+
+@pytest.mark.parametrize("form", ["tokenizer.model", "tokenizer.json"])
+@pytest.mark.parametrize("preset", ["lossless", "library"])
+@pytest.mark.parametrize("model_type", ["bpe", "unigram"])
+def test_sentencepiece_models_keep_the_promises(model_type, preset, form, korean, tmp_path):
+    """The base has seen little Korean, so it lacks many syllables."""
+    spec, out = f"sentencepiece,model_type={model_type},preset={preset}", tmp_path / "out"
+    trained = harness.train(spec, [*sample("en"), *sample("zh-Hans"), *sample("ko")[:20]], 2500)
+    if form == "tokenizer.json":
+        trained = sentencepiece_as_hf(trained)
+    trained.save(tmp_path)
+    harness.extend(out, tmp_path / form, korean, add=900, parallel="none")
+    old, new = harness.load(tmp_path / form), AutoTokenizer.from_pretrained(out)
+    assert new.convert_ids_to_tokens(range(2500)) == list(map(old.token_label, range(2500)))
+    assert list(new_tokens(out)) == list(range(2500, 3400))
+    others = [*sample("en"), *sample("zh-Hans"), "5 € 😀"]
+    assert new(others).input_ids == old.encode_batch(others)
+    words = " ".join(sample("ko")).split()
+    shuffled = ["".join(random.Random(seed).sample(words, 3)) for seed in range(2000)]
+    for before, after in zip(old.encode_batch(shuffled), new(shuffled).input_ids, strict=True):
+        assert len(after) <= len(before) or old.unk_id in before
+    for id, old_ids in new_tokens(out).items():
+        token = new.convert_ids_to_tokens(id)
+        assert [found.id for found in new.backend_tokenizer.model.tokenize(token)] == [id]
+        spelled = b"".join(map(old.token_bytes, old_ids)).decode()
+        assert spelled == token.replace("▁", " ") or old.unk_id in old_ids
+    if form == "tokenizer.model":
+        library = sentencepiece.SentencePieceProcessor(str(out / form))
+        assert library.encode(shuffled + others) == new(shuffled + others).input_ids
+    assert harness.diff(tmp_path / form, out).safe_extension
+
+
+def test_unknown_letters_are_added_first_and_the_page_counts_the_unks(korean, tmp_path):
+    harness.train("sentencepiece,preset=library", sample("en"), 500).save(tmp_path / "base")
+    result = harness.extend(tmp_path / "out", tmp_path / "base", korean, add=5, parallel="none")
+    assert list(new_tokens(tmp_path / "out").values()) == [[0]] * 5
+    assert "다" in AutoTokenizer.from_pretrained(tmp_path / "out").get_vocab()
+    (change,) = result.changes
+    assert f"{change.unks_before:,} to {change.unks_after:,}" in str(result)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("add", "saving"), [(2000, 0.07), (8000, 0.15)])
+def test_gemma_gets_fewer_korean_tokens(add, saving, tmp_path):
+    corpus_texts("ko_wiki")
+    old = pretrained("gemma-3")
+    harness.extend(tmp_path, "gemma-3", "ko_wiki", add=add, parallel="none")
+    new = sentencepiece.SentencePieceProcessor(str(tmp_path / "tokenizer.model"))
+    korean, english = corpus_texts("ntrex", "ko"), corpus_texts("ntrex", "en")
+    before, after = list(map(len, old.encode_batch(korean))), list(map(len, new.encode(korean)))
+    assert sum(after) <= (1 - saving) * sum(before)
+    assert all(map(operator.le, after, before))
+    assert new.encode(english) == old.encode_batch(english)
+    auto = AutoTokenizer.from_pretrained(tmp_path)
+    assert auto(korean).input_ids == new.encode(korean, add_bos=True)
+
+
+@pytest.mark.slow
+def test_a_real_unigram_model_gives_the_same_ids_in_both_libraries(tmp_path):
+    corpus_texts("ko_wiki")
+    base = hub_path("FacebookAI/xlm-roberta-base", "sentencepiece.bpe.model")
+    harness.extend(tmp_path, base, "ko_wiki", add=8000, parallel="none")
+    old = sentencepiece.SentencePieceProcessor(base)
+    new = sentencepiece.SentencePieceProcessor(str(tmp_path / "tokenizer.model"))
+    korean = corpus_texts("ntrex", "ko") + corpus_texts("ko_wiki")
+    assert AutoTokenizer.from_pretrained(tmp_path)(korean).input_ids == new.encode(korean)
+    assert all(map(operator.le, map(len, new.encode(korean)), map(len, old.encode(korean))))
 
 
 @pytest.mark.parametrize(

@@ -149,6 +149,7 @@ def test_bill_counts_the_text_and_caches_nothing_so_short():
         "encode -t claude-3 --corpus sample --out OUT",
         "decode -t claude-3 1",
         "extend -t claude-opus-5 --add 10 --out OUT",
+        "trim -t claude-opus-5 --out OUT",
         "diff claude-3 claude-4.7",
     ],
 )

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from harness.base.job import job
 from harness.base.option import as_list, option
+from harness.catalog.agreement import was_saved_as
 from harness.commands.diff import costs
 from harness.commands.diff.configs import changed_configs
 from harness.commands.diff.result import CostChanges, Difference
@@ -63,12 +65,20 @@ def diff(options: DiffOptions) -> Difference:
     """
     handles = [Handle.of(spec) for spec in options.tokenizers]
     require_loaded(handles, "diff")
-    first, second = handles
+    first, second = handles[0], _in_the_format_of(*handles)
     a, b = first.load(), second.load()
     result = compare_vocabularies(a, b, changed_configs(first.spec, second.spec))
     if not options.corpus:
         return result
-    return replace(result, cost=_cost_changes(options, handles, a, b))
+    return replace(result, cost=_cost_changes(options, [first, second], a, b))
+
+
+def _in_the_format_of(first: Handle, second: Handle) -> Handle:
+    """Load B as A's kind if it was saved as that too, so that their settings read alike."""
+    kind = first.spec.kind
+    if was_saved_as(Path(second.name), kind):
+        return Handle(replace(second.spec, kind=kind))
+    return second
 
 
 def _cost_changes(

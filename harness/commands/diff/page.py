@@ -65,6 +65,11 @@ def diff_page(result: Difference) -> Page:
 
 
 def _verdict(result: Difference) -> str:
+    if result.trimmed:
+        return (
+            f"B is a trimmed A: it keeps {result.b.vocab_size:,} of its {result.a.vocab_size:,} "
+            "tokens, and adds none. A model of A needs its embeddings cut to match."
+        )
     if not result.safe_extension:
         return "B is not a safe extension of A."
     added = result.b.vocab_size - result.a.vocab_size

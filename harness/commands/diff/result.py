@@ -72,4 +72,6 @@ class Difference(Result):
     """Whether B only adds to A, so that a model trained with A can go on with B."""
     obstacles: tuple[str, ...]
     """Why B is not a safe extension."""
+    trimmed: bool
+    """Whether B has only some of A's tokens, with the same pattern and normaliser."""
     cost: CostChanges | None = None

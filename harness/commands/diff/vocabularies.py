@@ -27,6 +27,7 @@ def compare_vocabularies(
         ],
     }
     obstacles = (*_obstacles(a, b, ids_a, ids_b), *changed_configs)
+    is_subset = bool(groups["only_a"]) and not groups["only_b"]
     return Difference(
         kind="diff",
         a=_side(a),
@@ -40,6 +41,7 @@ def compare_vocabularies(
         },
         safe_extension=not obstacles,
         obstacles=obstacles,
+        trimmed=is_subset and a.pipeline() == b.pipeline(),
     )
 
 

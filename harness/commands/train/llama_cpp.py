@@ -1,4 +1,4 @@
-"""Whether llama.cpp will give the ids of what `train` or `extend` saves, and under which name."""
+"""Whether llama.cpp will give the ids of a tokenizer that is saved, and under which name."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
