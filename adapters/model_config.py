@@ -90,6 +90,7 @@ def _read_config(find: FindFile, template_names: Sequence[str] = HUB_TEMPLATE_NA
     # A chat template writes the model's BOS and EOS itself, and `bill` counts them.
     if window and (is_embedding or not templates):
         framing_tokens = _framing_tokens(find("tokenizer.json"), is_embedding)
+    generation = _generation_config(find) if templates else None
     return ModelConfig(
         window=window,
         chat_templates=templates,
@@ -98,7 +99,8 @@ def _read_config(find: FindFile, template_names: Sequence[str] = HUB_TEMPLATE_NA
         framing_tokens=framing_tokens,
         adds_bos=tokenizer.get("add_bos_token") is True,
         embedding_rows=_size(model.get("vocab_size")),
-        stop_ids=_stop_ids(find, model) if templates else (),
+        stop_ids=() if generation is None else _stop_ids(model | generation),
+        generation_config=generation or {},
     )
 
 
@@ -121,13 +123,16 @@ def _with_text_settings(model: dict[str, Any]) -> dict[str, Any]:
     return model | text if isinstance(text, dict) else model
 
 
-def _stop_ids(find: FindFile, model: dict[str, Any]) -> tuple[int, ...]:
-    """Read the ids at which transformers' `generate` stops."""
+def _generation_config(find: FindFile) -> dict[str, Any] | None:
     try:
-        path = find("generation_config.json")
+        return _json_or_empty(find("generation_config.json"))
     except UnavailableError:
-        return ()  # Only `inspect` needs them, and a bill must go on working offline.
-    stated = _json_or_empty(path).get("eos_token_id", model.get("eos_token_id"))
+        return None  # A bill does not need it, and must go on working offline.
+
+
+def _stop_ids(config: dict[str, Any]) -> tuple[int, ...]:
+    """Read the ids at which transformers' `generate` stops."""
+    stated = config.get("eos_token_id")
     ids = stated if isinstance(stated, list) else [stated]
     return tuple(id for id in ids if isinstance(id, int))
 

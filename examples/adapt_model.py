@@ -29,7 +29,8 @@ from transformers import AutoConfig, AutoTokenizer, PreTrainedModel, PreTrainedT
 import harness
 
 WINDOW, WINDOWS_A_BATCH = 128, 2
-LEARNING_RATE = 5e-3
+LEARNING_RATE = 0.04
+"""As a share of the standard deviation of the weights, which differs a lot between models."""
 MEASURED_BYTES, MEASURED_CHARACTERS_A_TEXT = 20_000, 300
 ID_SETTINGS = ("_token_id", "_token_ids", "_token_index", "suppress_tokens", "bad_words_ids")
 REMAKE = "Make the folder again, with this model as -t."
@@ -61,9 +62,9 @@ def require_same_base(
 ) -> None:
     """Refuse a folder that was made from another model's tokenizer."""
     old_tokens = {id: token for token, id in old.get_vocab().items()}
+    added = new.added_tokens_decoder  # A maker may rename these from one model to the next.
     for token, id in new.get_vocab().items():
-        # A maker may rename its reserved tokens from one model to the next.
-        if id >= len(kept_ids) or id in new.added_tokens_decoder:
+        if id >= len(kept_ids) or id in added:
             continue
         if old_tokens.get(kept_ids[id]) != token:
             raise ValueError(f"the model's token {kept_ids[id]} is not {token!r}. {REMAKE}")
@@ -149,7 +150,8 @@ def train_new_rows(
     tables = list({table for layer in layers for table in layer.parameters()})
     for table in tables:
         table.requires_grad_(True)
-    optimizer = torch.optim.Adam(tables, lr=LEARNING_RATE)
+    groups = [{"params": [table], "lr": LEARNING_RATE * table.std().item()} for table in tables]
+    optimizer = torch.optim.Adam(groups)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, steps)
     windows = ids.unfold(0, min(WINDOW, len(ids)), 1)
     for step in range(1, steps + 1):

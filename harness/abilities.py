@@ -53,6 +53,8 @@ class ModelConfig:
     """The `vocab_size` of config.json. The model has no embedding for an id from there on."""
     stop_ids: Sequence[int] = ()
     """For a chat model: the ids at which generation stops, where its configs list them."""
+    generation_config: Mapping[str, object] = field(default_factory=dict)
+    """For a chat model: the whole of generation_config.json."""
 
 
 class Engine(Protocol):

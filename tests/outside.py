@@ -4,6 +4,9 @@ import functools
 import gzip
 import json
 import os
+import subprocess
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -54,6 +57,17 @@ def hub_path(repository, filename="tokenizer.json"):
         return huggingface_hub.hf_hub_download(repository, filename)
     except OSError as error:
         missing(f"{repository}/{filename}: {error}")
+
+
+def with_torch(*arguments, expect=0):
+    """Run Python where it can import PyTorch. `TORCH_PATH` may name a folder that holds it."""
+    env = os.environ | {"PYTHONPATH": os.environ.get("TORCH_PATH", ""), "OMP_NUM_THREADS": "1"}
+    if not (find_spec("torch") or Path(env["PYTHONPATH"], "torch").is_dir()):
+        missing("PyTorch is not installed")
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert done.returncode == expect, done.stderr
+    return done
 
 
 def encoding(name):

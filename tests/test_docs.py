@@ -27,7 +27,7 @@ PYTHON_GUIDES = {"adapters.md", "local-bpe.md", "python-api.md", "requests.md"}
 # The tokenizers that a page's console examples download, besides tiktoken:o200k_base.
 DOWNLOADS = {
     "README.md": ["qwen3", "deepseek-v4", "gemma-3"],
-    "better-vocabularies.md": ["hf:openai-community/gpt2"],
+    "adapt.md": ["hf:openai-community/gpt2"],
     "cost.md": ["claude-3"],
     "inspect.md": ["hf:HuggingFaceTB/SmolLM2-135M-Instruct"],
     "metrics.md": ["hf:google-t5/t5-small"],

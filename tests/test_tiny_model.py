@@ -1,30 +1,23 @@
-"""The example trains a real model on our shards. `TORCH_PATH` may name a folder with PyTorch."""
+"""The example trains a real model on our shards."""
 
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 import harness
-from tests.outside import corpus_texts, missing, shared
+from tests.outside import corpus_texts, shared, with_torch
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "tiny_model.py"
 
 
 @pytest.mark.slow
 def test_a_borrowed_vocabulary_is_clearly_worse_than_one_trained_on_the_text(tmp_path):
-    env = os.environ | {"PYTHONPATH": os.environ.get("TORCH_PATH", ""), "OMP_NUM_THREADS": "1"}
-    if subprocess.run([sys.executable, "-c", "import torch"], env=env).returncode:
-        missing("PyTorch is not installed")
     corpus_texts("ko_wiki")
     harness.train_to(tmp_path / "tok", "local", "ko_wiki", vocab_size=4096, eos="<|end|>")
     printed = []
     for name, tokenizer in (("own", tmp_path / "tok"), ("other", shared("tokenizers", "minimind"))):
         harness.encode_to(tmp_path / name, tokenizer, "ko_wiki", shuffle=True)
-        command = [sys.executable, EXAMPLE, tmp_path / name]
-        printed.append(subprocess.check_output(command, env=env, text=True).partition(" "))
+        printed.append(with_torch(EXAMPLE, tmp_path / name).stdout.partition(" "))
     (own, _, unit), (borrowed, _, same_unit) = printed
     assert unit == same_unit == "bits per byte on val (119,894 bytes)\n"
     # An independent run of the same recipe gave 2.05 and 2.52.

@@ -4,19 +4,21 @@ import json
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from harness.bpe.fast.method_trainer import learn_from_words
-from harness.bpe.methods.extending import new_merges, runs_in_scripts, unigram_scores
+from harness.bpe.methods.extending import new_merges, runs_in_scripts
 from harness.bpe.methods.grouped_text import Groups
 from harness.bpe.methods.scripts import script_name, scripts_of
+from harness.bpe.methods.unigram_scores import unigram_scores
 from harness.corpus.document import Document
 from harness.errors import InputError
 from harness.protocol import Spec, Tokenizer
 
+from .configs import inherited_configs
 from .editable import Editable, editable
-from .folder import checked_files, inherited_config
+from .folder import checked_files
 
 SPELLINGS_NAME = "new_tokens.json"
 # Some merges give no token: they make only the start of a character, or cannot be reached.
@@ -56,7 +58,7 @@ def extended(
     result = _with(base, new, scripts)
     spellings = {result.ids[token.spelling]: token.old_ids for token in new}
     listing = {"format": "harness-new-tokens", "version": 1, "new_tokens": spellings}
-    files = checked_files(result, inherited_config(spec, base), checks)
+    files = checked_files(spec, result, inherited_configs(spec, base), checks)
     files[SPELLINGS_NAME] = f"{json.dumps(listing)}\n".encode()
     return files, list(spellings)
 
@@ -130,8 +132,14 @@ def _runs(
     def runs_of(word: tuple[int, ...]) -> list[list[int]]:
         return [run for run in runs_in_scripts(list(word), tokens, scripts) if len(run) > 1]
 
-    found: list[list[list[int]]] = []
+    def words_of(text: str) -> Iterator[tuple[int, ...]]:
+        for ids in base.as_hf.encode_pre_tokens(text):
+            spaces = [at for at, id in enumerate(ids) if tokens[id].startswith(b" ")]
+            for start, end in pairwise([0, *spaces, len(ids)]):
+                yield ids[start:end]
+
+    found = []
     for texts in groups:
-        words = chain.from_iterable(map(base.as_hf.encode_words, texts))
+        words = chain.from_iterable(map(words_of, texts))
         found.append([run for word in words for run in runs_of(word)])
     return found

@@ -3,8 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from harness.bpe.methods.trimming import by_usefulness, is_in_scripts
 from harness.bpe.replay import replay
@@ -13,8 +12,9 @@ from harness.errors import InputError, RunError, SizeError
 from harness.protocol import Spec, Tokenizer
 
 from ..hf.editing import framing_slots
+from .configs import TOKENIZER_CONFIG, Configs, inherited_configs, named_ids, renumbered
 from .editable import Editable, editable
-from .folder import checked_files, inherited_config, spelling_of
+from .folder import checked_files
 
 KEPT_IDS_NAME = "kept_ids.json"
 _TEXTS_A_BATCH = 1000
@@ -32,22 +32,8 @@ def trimmed(
 ) -> tuple[dict[str, bytes], list[int]]:
     """Trim what `spec` names to the scripts, or else to a size. Return the files and kept ids."""
     base = editable(tokenizer, checks)
-    config = inherited_config(spec, base)
-    with_parts = _parts_finder(base)
-    kept = {part for id in _required(base, config) for part in with_parts(id)}
-    uses = _uses(base, texts)
-    if vocab_size:
-        _require_possible(spec, vocab_size, least=len(kept), now=len(base.tokens))
-        for id in by_usefulness(_likeliest_first(base), uses, scripts):
-            missing = with_parts(id) - kept
-            if len(kept) + len(missing) <= vocab_size:
-                kept |= missing
-            if len(kept) == vocab_size:
-                break
-    else:
-        for id, token in base.tokens.items():
-            if id in uses or is_in_scripts(token, scripts):
-                kept |= with_parts(id)
+    configs = inherited_configs(spec, base)
+    kept = _kept(base, _required(base, configs), _uses(base, texts), scripts, vocab_size)
     if len(kept) == len(base.tokens):
         raise InputError(
             f"There is nothing to trim: these scripts need every token of {spec.text}. Name fewer "
@@ -56,16 +42,40 @@ def trimmed(
     kept_ids = sorted(kept)
     result = base.keeping(kept_ids)
     _require_same_text(base.tokenizer, result.tokenizer, checks)
-    files = checked_files(result, _renumbered(config, kept_ids), checks)
+    configs = {name: renumbered(config, kept_ids) for name, config in configs.items()}
+    files = checked_files(spec, result, configs, checks)
     files[KEPT_IDS_NAME] = f"{json.dumps({'version': 1, 'kept_ids': kept_ids})}\n".encode()
     return files, kept_ids
 
 
-def _required(base: Editable, config: dict[str, Any]) -> set[int]:
+def _kept(
+    base: Editable,
+    required: Iterable[int],
+    uses: Counter[int],
+    scripts: Collection[str],
+    vocab_size: int | None,
+) -> set[int]:
+    with_parts = _parts_finder(base)
+    kept = {part for id in required for part in with_parts(id)}
+    if not vocab_size:
+        for id, token in base.tokens.items():
+            if id in uses or is_in_scripts(token, scripts):
+                kept |= with_parts(id)
+        return kept
+    _require_possible(base, vocab_size, least=len(kept))
+    for id in by_usefulness(_likeliest_first(base), uses, scripts):
+        if len(kept) == vocab_size:
+            break
+        missing = with_parts(id) - kept
+        if len(kept) + len(missing) <= vocab_size:
+            kept |= missing
+    return kept
+
+
+def _required(base: Editable, configs: Configs) -> set[int]:
     """Find the tokens that have a role, and those without which some text would be lost."""
-    roles = [spelling_of(token) for role, token in config.items() if role.endswith("_token")]
-    required = {base.ids[token] for token in roles if token in base.ids}
-    template = str(config.get("chat_template"))
+    required = set(named_ids(configs, base))
+    template = str(configs[TOKENIZER_CONFIG].get("chat_template"))
     for added in base.definition["added_tokens"]:
         text = added["content"]
         if added["special"] or text in template or not _PLACEHOLDER.fullmatch(text):
@@ -126,14 +136,15 @@ def _likeliest_first(base: Editable) -> dict[int, bytes]:
     return {id: base.tokens[id] for id in ids}
 
 
-def _require_possible(spec: Spec, vocab_size: int, least: int, now: int) -> None:
+def _require_possible(base: Editable, vocab_size: int, least: int) -> None:
+    name = base.tokenizer.name
     if vocab_size < least:
         raise SizeError(
-            f"{spec.text} needs at least {least:,} tokens, to keep its special and added tokens "
-            "and to lose no more text. Raise --vocab-size."
+            f"{name} needs at least {least:,} tokens, to keep its special and added tokens and to "
+            "lose no more text. Raise --vocab-size."
         )
-    if vocab_size >= now:
-        raise InputError(f"{spec.text} has only {now:,} tokens. Give a lower --vocab-size.")
+    if vocab_size >= len(base.tokens):
+        raise InputError(f"{name} has only {len(base.tokens):,} tokens. Give a lower --vocab-size.")
 
 
 def _require_same_text(before: Tokenizer, after: Tokenizer, checks: Iterable[Document]) -> None:
@@ -144,15 +155,3 @@ def _require_same_text(before: Tokenizer, after: Tokenizer, checks: Iterable[Doc
                 f"Once trimmed, {before.name} loses more of {document.path}, line "
                 f"{document.line}, so nothing was saved. Keep more with --script or --vocab-size."
             )
-
-
-def _renumbered(config: dict[str, Any], kept_ids: Sequence[int]) -> dict[str, Any]:
-    new_ids = {old: new for new, old in enumerate(kept_ids)}
-    renumbered = dict(config)
-    for key, value in config.items():
-        if key.endswith("_token_id") and isinstance(value, int):
-            renumbered[key] = new_ids.get(value)
-        elif key == "added_tokens_decoder" and value:
-            listed = {int(id): token for id, token in value.items()}
-            renumbered[key] = {new_ids[id]: listed[id] for id in listed if id in new_ids}
-    return renumbered

@@ -90,8 +90,8 @@ class HfTokenizer(BaseTokenizer):
             return list(self._run(self._allowing_special.encode, text).ids)
         return [id for part in self._parts(text) for id in self._as_plain_text(part).ids]
 
-    def encode_words(self, text: str) -> Iterator[tuple[int, ...]]:
-        """Give the ids of each part that the model encodes on its own, such as a word."""
+    def encode_pre_tokens(self, text: str) -> Iterator[tuple[int, ...]]:
+        """Give the ids of each pre-token, which is a part that the model encodes on its own."""
         for part in self._parts(text):
             encoding = self._as_plain_text(part)
             pairs = zip(encoding.word_ids, encoding.ids, strict=True)

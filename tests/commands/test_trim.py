@@ -56,6 +56,8 @@ def chat_base(tmp_path_factory):
     added = json.loads((folder / "tokenizer.json").read_bytes())["added_tokens"]
     config["added_tokens_decoder"] = {token.pop("id"): token for token in added}
     (folder / "tokenizer_config.json").write_text(json.dumps(config))
+    generation = {"eos_token_id": [3001, 3002], "pad_token_id": -1, "temperature": 0.6}
+    (folder / "generation_config.json").write_text(json.dumps(generation))
     return folder
 
 
@@ -113,6 +115,8 @@ def test_roles_and_the_template_survive_under_new_ids(chat_base, tmp_path):
         "699": "<unused1>",
     }
     assert new.decode(new.apply_chat_template(CHAT).input_ids) == "<unused1>안녕<|end|>"
+    generation = json.loads((tmp_path / "generation_config.json").read_bytes())
+    assert generation == {"eos_token_id": [697, 698], "pad_token_id": -1, "temperature": 0.6}
     assert not errors(tmp_path)
 
 

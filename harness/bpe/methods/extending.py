@@ -4,7 +4,7 @@ The new merges come after all the old ones, so every old id keeps its meaning, n
 tokens, and each new token is what its own bytes encode to.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from harness.bpe.methods import parity
 from harness.bpe.methods.damping import GroupedWords, MergeRule
@@ -14,15 +14,12 @@ from harness.bpe.textbook import Word
 
 Learn = Callable[[GroupedWords, Sequence[bytes], MergeRule, int], list[Pair]]
 
-_SCORE_STEP = 2**-8
-_BONUS = 16 * _SCORE_STEP
-
 
 def runs_in_scripts(word: Word, tokens: Sequence[bytes], scripts: Collection[str]) -> list[Word]:
     """Keep a word's runs of tokens that hold only letters of these scripts, and a space before.
 
-    >>> runs_in_scripts([0, 1, 2, 1, 0, 1], [b" ", "가".encode(), b"x"], ["Hang"])
-    [[0, 1], [1], [0, 1]]
+    >>> runs_in_scripts([0, 1, 2, 1], [b" ", "가".encode(), b"x"], ["Hang"])
+    [[0, 1], [1]]
     """
     text = b"".join(tokens[id] for id in word).decode(errors="surrogateescape")
     wanted_bytes = _wanted_bytes(text, scripts)
@@ -30,11 +27,10 @@ def runs_in_scripts(word: Word, tokens: Sequence[bytes], scripts: Collection[str
     start = 0
     for id in word:
         end = start + len(tokens[id])
-        is_wanted = all(wanted_bytes[start:end])
-        if not is_wanted or tokens[id].startswith(b" "):
-            runs.append([])
-        if is_wanted:
+        if all(wanted_bytes[start:end]):
             runs[-1].append(id)
+        elif runs[-1]:
+            runs.append([])
         start = end
     return [run for run in runs if run]
 
@@ -78,30 +74,3 @@ def new_merges(
         return byte_level or whole_characters in (token, b"")
 
     return learn(runs, tokens, MergeRule(0.5, 1, allows), wanted)
-
-
-def unigram_scores(
-    old: Mapping[str, float], new: Mapping[str, Sequence[str]], scripts: Collection[str]
-) -> dict[str, float]:
-    """Score a Unigram model's new pieces, each given with its parts, and the old ones of `scripts`.
-
-    A new piece scores a little more than its parts together. Each old piece that goes on with a
-    word loses as much, so another tokenization wins only by having fewer tokens. Scores are rounded
-    so that sums are exact: SentencePiece adds in float32, and would break ties in its own way.
-
-    >>> unigram_scores({"▁가": -3.0, "나": -5.001, "x": -9.0}, {"▁가나": ("▁가", "나")}, ["Hang"])
-    {'▁가': -3.0, '나': -5.0625, '▁가나': -8.0}
-    """
-    lowest = min(old.values())
-    scores = {}
-    for piece, score in old.items():
-        if any(not scripts_of(character).isdisjoint(scripts) for character in piece):
-            scores[piece] = _rounded(score if piece.startswith("▁") else score - _BONUS)
-    for piece, parts in new.items():
-        total = sum(scores[part] if part in scores else old[part] for part in parts)
-        scores[piece] = _rounded(total + _BONUS if parts else lowest)
-    return scores
-
-
-def _rounded(score: float) -> float:
-    return round(score / _SCORE_STEP) * _SCORE_STEP

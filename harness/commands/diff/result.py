@@ -73,5 +73,5 @@ class Difference(Result):
     obstacles: tuple[str, ...]
     """Why B is not a safe extension."""
     trimmed: bool
-    """Whether B has only some of A's tokens, with the same pattern and normaliser."""
+    """Whether B has only some of A's tokens, and no other pattern or normaliser."""
     cost: CostChanges | None = None

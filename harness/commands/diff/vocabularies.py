@@ -41,7 +41,7 @@ def compare_vocabularies(
         },
         safe_extension=not obstacles,
         obstacles=obstacles,
-        trimmed=is_subset and a.pipeline() == b.pipeline(),
+        trimmed=is_subset and a.pipeline() in ({}, b.pipeline()),
     )
 
 
