@@ -42,8 +42,8 @@ def _tokenizer_config(spec: Spec, base: Editable, given: ModelConfig) -> dict[st
     config |= {**given.named_tokens, **given.tokenizer_config, **_chat_template(given)}
     if spec.kind not in JSON_KINDS:
         config["add_bos_token"] = given.adds_bos
-    if not config.get("bos_token"):  # Under some names, llama.cpp would add token 11 as one.
-        config["add_bos_token"] = False
+    if base.as_hf.byte_level and not config.get("bos_token"):
+        config["add_bos_token"] = False  # Under some names, llama.cpp would add token 11 as one.
     return {
         key: value
         for key, value in config.items()

@@ -69,7 +69,9 @@ def _new_tokens(
     characters = _unknown_characters(base, groups, scripts)
     with_characters = _with(base, characters, scripts)
     merged = _merged_tokens(with_characters, characters, groups, scripts, wanted + _SPARE_MERGES)
-    candidates = {token.spelling: token for token in chain(characters, merged)}
+    candidates: dict[str, NewToken] = {}
+    for token in chain(characters, merged):
+        candidates.setdefault(token.spelling, token)  # In a Unigram model, two pairs may spell one.
     trial = _with(base, list(candidates.values()), scripts).as_hf
     reachable = [token for token in candidates.values() if trial.is_reachable(token.spelling)]
     return reachable[:wanted]

@@ -1,4 +1,4 @@
-"""What `extend` and `trim` share: their options, their run, and most of their result and page."""
+"""What `extend` and `trim` share: their options, their run, and most of their result."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
