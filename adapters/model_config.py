@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from harness.errors import InputError, UnavailableError
 from harness.protocol import Spec
 
 from .chat_templates import HUB_TEMPLATE_NAMES, FindFile, read_templates, template_names_in
-from .common import optional_json, read_json
+from .common import files_like, optional_json, read_json
 from .hf.hub import optional_hub_file
 
 _WINDOW_KEYS = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length", "n_ctx")
@@ -33,10 +33,20 @@ def local_config(spec: Spec) -> ModelConfig:
     def find(name: str) -> Path | None:
         return files[name].path() if name in files else None
 
-    return with_facts_of(entry, _read_config(find))
+    return _with_facts_of(entry, _read_config(find))
 
 
-def with_facts_of(entry: ProductionTokenizer, read: ModelConfig) -> ModelConfig:
+def config_of_file(
+    spec: Spec, published_as: Callable[[Path], ProductionTokenizer | None]
+) -> ModelConfig:
+    """Do as `local_config` does, and add the catalogue's facts if the file is a maker's own."""
+    config = local_config(spec)
+    files = [] if spec.catalogued else files_like(Path(str(spec.source)), spec.kind)
+    entry = published_as(files[0]) if files else None
+    return _with_facts_of(entry, config) if entry else config
+
+
+def _with_facts_of(entry: ProductionTokenizer, read: ModelConfig) -> ModelConfig:
     """Add what the catalogue knows of a tokenizer, and its own files do not say."""
     named = {**entry.named_tokens, **read.named_tokens}
     return replace(read, named_tokens=named, adds_bos=read.adds_bos or entry.adds_bos)
@@ -94,7 +104,7 @@ def _read_config(find: FindFile, template_names: Sequence[str] = HUB_TEMPLATE_NA
     return ModelConfig(
         window=window,
         chat_templates=templates,
-        named_tokens=_named_tokens(tokenizer),
+        named_tokens=tokens_named_in(tokenizer),
         tokenizer_config=tokenizer,
         framing_tokens=framing_tokens,
         adds_bos=tokenizer.get("add_bos_token") is True,
@@ -108,7 +118,8 @@ def _json_or_empty(path: Path | None) -> dict[str, Any]:
     return read_json(path) if path else {}
 
 
-def _named_tokens(tokenizer_config: dict[str, Any]) -> dict[str, str]:
+def tokens_named_in(tokenizer_config: dict[str, Any]) -> dict[str, str]:
+    """Give the spelling of each token that has a role, such as `eos_token`."""
     named = {}
     for name, token in tokenizer_config.items():
         spelling = token.get("content") if isinstance(token, dict) else token

@@ -9,6 +9,7 @@ from harness.catalog.kinds import adapter
 from harness.errors import HarnessError
 from harness.protocol import Spec
 
+from ..model_config import tokens_named_in
 from ..sentencepiece.editing import named_tokens
 from ..sentencepiece.tokenizer import SentencePieceTokenizer
 from ..transformers import auto_tokenizer
@@ -76,18 +77,13 @@ def _chat_template(given: ModelConfig) -> dict[str, Any]:
     return {"chat_template": named} if named else {}
 
 
-def spelling_of(token: object) -> str:
-    """A config gives a token as its text, or as a dict of its settings."""
-    return str(token.get("content") if isinstance(token, dict) else token)
-
-
 def named_ids(configs: Configs, base: Editable) -> Iterator[int]:
     """List the tokens that the configs name, by a role or by an id."""
     for config in configs.values():
+        roles = tokens_named_in(config).values()
+        yield from (base.ids[token] for token in roles if token in base.ids)
         for key, value in config.items():
-            if key.endswith("_token") and spelling_of(value) in base.ids:
-                yield base.ids[spelling_of(value)]
-            elif key.endswith(_HOLD_IDS):
+            if key.endswith(_HOLD_IDS):
                 yield from (id for id in _flattened(value) if id in base.tokens)
 
 

@@ -51,6 +51,10 @@ class Editable:
         return {**vocabulary, **added}
 
     @cached_property
+    def spellings(self) -> dict[int, str]:
+        return {id: spelling for spelling, id in self.ids.items()}
+
+    @cached_property
     def tokens(self) -> dict[int, bytes]:
         """The bytes that each id stands for, in order of id."""
         return {id: self.as_hf.token_bytes(id) for id in sorted(self.as_hf.token_ids())}
@@ -83,7 +87,7 @@ def editable(base: Tokenizer, checks: Sequence[Document]) -> Editable:
             "tokenizer.json or .model of a SentencePiece BPE, a Unigram or a WordPiece model."
         )
     texts = [document.text for document in checks]
-    if found.tokenizer.encode_batch(texts) != base.encode_batch(texts):
+    if converted is not base and found.tokenizer.encode_batch(texts) != base.encode_batch(texts):
         raise RunError(f"{base.name} gives other ids as a tokenizer.json, so it cannot be changed.")
     return found
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from harness.bpe.fast.method_trainer import learn_from_words
 from harness.bpe.methods.extending import new_merges, runs_in_scripts
 from harness.bpe.methods.grouped_text import Groups
-from harness.bpe.methods.scripts import script_name, scripts_of
+from harness.bpe.methods.scripts import is_letter_of, script_name
 from harness.bpe.methods.unigram_scores import unigram_scores
 from harness.corpus.document import Document
 from harness.errors import InputError
@@ -95,7 +95,7 @@ def _unknown_characters(base: Editable, groups: Groups, scripts: Collection[str]
     return [
         NewToken(character, (), old_ids)
         for character, _ in counts.most_common()
-        if character not in base.ids and not scripts_of(character).isdisjoint(scripts)
+        if character not in base.ids and is_letter_of(character, scripts)
     ]
 
 
@@ -109,7 +109,7 @@ def _merged_tokens(
     """Go on merging from the tokens of `base`, which already has the new `characters`."""
     byte_level = base.as_hf.byte_level
     tokens = [base.tokens.get(id, b"") for id in range(max(base.tokens) + 1)]
-    spellings = {id: spelling for spelling, id in base.ids.items()}
+    spellings = dict(base.spellings)
     old_ids = {base.ids[character.spelling]: character.old_ids for character in characters}
     runs = _runs(base, groups, tokens, scripts)
     for left, right in new_merges(runs, tokens, wanted, learn_from_words, byte_level):

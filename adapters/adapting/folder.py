@@ -11,8 +11,9 @@ from harness.protocol import Spec
 
 from ..common import read_json
 from ..hf.editing import starting_with
+from ..model_config import tokens_named_in
 from ..sentencepiece.tokenizer import SentencePieceTokenizer
-from .configs import JSON_KINDS, TOKENIZER_CONFIG, Configs, spelling_of
+from .configs import JSON_KINDS, TOKENIZER_CONFIG, Configs
 from .editable import Editable
 
 
@@ -26,7 +27,7 @@ def checked_files(
     """
     as_hf = result.as_hf
     config = configs[TOKENIZER_CONFIG]
-    bos = spelling_of(config.get("bos_token"))
+    bos = tokens_named_in(config).get("bos_token", "")
     if base.kind not in JSON_KINDS and config["add_bos_token"] and bos in as_hf.special_tokens:
         as_hf = starting_with(as_hf, bos)
     kinds = list(JSON_KINDS)

@@ -104,13 +104,12 @@ def _parts_finder(base: Editable) -> Callable[[int], set[int]]:
     if base.model["type"] != "BPE":
         return lambda id: {id}
     ranks = {(left, right): rank for rank, (left, right) in enumerate(base.model["merges"])}
-    spellings = {id: spelling for spelling, id in base.ids.items()}
     unmerged = {added["id"] for added in base.definition["added_tokens"]}
 
     def with_parts(id: int) -> set[int]:
         if id in unmerged or len(base.tokens[id]) == 1:
             return {id}
-        symbols = list(spellings[id])
+        symbols = list(base.spellings[id])
         found = {id}
         for left, right, _ in replay(symbols, lambda left, right: ranks.get((left, right))):
             found.update((base.ids[left], base.ids[right]))

@@ -1,6 +1,5 @@
 """Hugging Face tokenizers: a ByteLevel BPE to train, or any tokenizer.json as it is written."""
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, cast
@@ -18,6 +17,7 @@ from ..common import file_hash, head, looks_like, read_file, source_of, too_smal
 from ..local import LocalAdapter, local_recipe, settings_of
 from ..model_config import hub_config, local_config
 from ..recipe import SHARED, own_options, own_settings, passed_through
+from .editing import keeping
 from .export import byte_level_backend
 from .hub import WELL_KNOWN, hub_file, is_repository
 from .tokenizer import HfTokenizer
@@ -130,7 +130,7 @@ class HfAdapter(Adapter):
         definition = cast(HfTokenizer, trained).definition()
         for added in definition["added_tokens"]:
             added["special"] = added["content"] not in tokens
-        return HfTokenizer(trained.name, tokenizers.Tokenizer.from_str(json.dumps(definition)))
+        return HfTokenizer.from_definition(trained.name, definition)
 
     def export_formats(self, spec: Spec) -> Sequence[str]:
         return ("hf",)
@@ -143,11 +143,7 @@ class HfAdapter(Adapter):
         return True
 
     def cut(self, trained: Tokenizer, vocab_size: int) -> HfTokenizer:
-        definition = cast(HfTokenizer, trained).definition()
-        model = definition["model"]
-        model["vocab"] = {token: id for token, id in model["vocab"].items() if id < vocab_size}
-        model["merges"] = [pair for pair in model["merges"] if "".join(pair) in model["vocab"]]
-        return HfTokenizer(trained.name, tokenizers.Tokenizer.from_str(json.dumps(definition)))
+        return keeping(cast(HfTokenizer, trained), range(vocab_size))
 
 
 def _path_of(spec: Spec) -> Path | None:

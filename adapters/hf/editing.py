@@ -29,7 +29,7 @@ def keeping(base: HfTokenizer, kept_ids: Sequence[int]) -> HfTokenizer:
     ]
     for holder, at in framing_slots(definition):
         holder[at] = new_ids[holder[at]]
-    return _built(base.name, definition)
+    return HfTokenizer.from_definition(base.name, definition)
 
 
 def framing_slots(definition: dict[str, Any]) -> Iterator[tuple[list[Any], int]]:
@@ -67,7 +67,7 @@ def adding(
         first_id = max(model["vocab"].values()) + 1
         model["vocab"] |= {text: id for id, text in enumerate(new, first_id)}
         model["merges"] += [parts for parts in new.values() if parts]
-    return _built(base.name, definition)
+    return HfTokenizer.from_definition(base.name, definition)
 
 
 def starting_with(base: HfTokenizer, bos: str) -> HfTokenizer:
@@ -79,7 +79,3 @@ def starting_with(base: HfTokenizer, bos: str) -> HfTokenizer:
         special_tokens=[(bos, base.special_tokens[bos])],
     )
     return HfTokenizer(base.name, backend)
-
-
-def _built(name: str, definition: dict[str, Any]) -> HfTokenizer:
-    return HfTokenizer(name, tokenizers.Tokenizer.from_str(json.dumps(definition)))

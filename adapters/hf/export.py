@@ -41,7 +41,7 @@ def as_hf(name: str, model: Model) -> HfTokenizer:
         inner = models.BPE(vocabulary | table.special, merges)
     backend = byte_level_backend(inner, model.settings)
     backend.add_special_tokens(list(model.special_ids))
-    return HfTokenizer(name, with_added(backend, model.settings.added))
+    return HfTokenizer(name, _with_added(backend, model.settings.added))
 
 
 def ranks_as_hf(name: str, table: RankTable) -> HfTokenizer:
@@ -60,10 +60,9 @@ def ranks_as_hf(name: str, table: RankTable) -> HfTokenizer:
     return HfTokenizer(name, backend)
 
 
-def with_added(backend: tokenizers.Tokenizer, tokens: Iterable[str]) -> tokenizers.Tokenizer:
+def _with_added(backend: tokenizers.Tokenizer, tokens: Iterable[str]) -> tokenizers.Tokenizer:
     """Have text give these tokens, which `skip_special_tokens` then keeps. Their ids stay."""
-    # A SentencePiece token such as ▁▁ is found only once the spaces have been rewritten.
-    backend.add_tokens([tokenizers.AddedToken(token, normalized="▁" in token) for token in tokens])
+    backend.add_tokens([tokenizers.AddedToken(token, normalized=False) for token in tokens])
     return backend
 
 

@@ -59,6 +59,11 @@ class HfTokenizer(BaseTokenizer):
         steps = component_steps(backend.pre_tokenizer) + component_steps(backend.decoder)
         self.byte_level = any(step.get("type") == "ByteLevel" for step in steps)
 
+    @staticmethod
+    def from_definition(name: str, definition: dict[str, Any]) -> "HfTokenizer":
+        """Build a tokenizer from the content of a tokenizer.json."""
+        return HfTokenizer(name, tokenizers.Tokenizer.from_str(json.dumps(definition)))
+
     @cached_property
     def _ids(self) -> frozenset[int]:
         """Listing them takes a third as long as loading, so it waits until it is needed."""

@@ -15,7 +15,7 @@ from harness.protocol import Adapter, Spec, SpecOptions, Tokenizer
 
 from ..added_tokens import added_tokens
 from ..common import file_hash, files_like, one_file, read_file, source_of, too_small, wrong_file
-from ..model_config import config_folder, local_config, names_tokenizer_class, with_facts_of
+from ..model_config import config_folder, config_of_file, names_tokenizer_class
 from ..recipe import own_options, own_settings, passed_through
 from .tokenizer import SentencePieceTokenizer
 
@@ -82,10 +82,7 @@ class SentencePieceAdapter(Adapter):
         return spec.saved_in(source_of(spec))
 
     def model_config(self, spec: Spec) -> ModelConfig:
-        config = local_config(spec)
-        files = [] if spec.catalogued else files_like(Path(str(spec.source)), "sentencepiece")
-        entry = entry_with_hash(file_hash(files[0])) if files else None
-        return with_facts_of(entry, config) if entry else config
+        return config_of_file(spec, lambda path: entry_with_hash(file_hash(path)))
 
     def load(self, spec: Spec) -> SentencePieceTokenizer:
         path = one_file(source_of(spec), "sentencepiece", _EXPECTED)

@@ -6,7 +6,6 @@ import tokenizers
 from sentencepiece import sentencepiece_model_pb2 as schema
 from tokenizers import Regex, decoders, models, normalizers, pre_tokenizers
 
-from ..hf.export import with_added
 from ..hf.tokenizer import HfTokenizer
 from .tokenizer import SentencePieceTokenizer
 
@@ -33,7 +32,9 @@ def sentencepiece_as_hf(tokenizer: SentencePieceTokenizer) -> HfTokenizer:
     backend.decoder = decoders.Sequence(_decoders(rules))
     backend.add_special_tokens([unk, *tokenizer.special_tokens])
     added = (piece.piece for piece in pieces if piece.type == piece.USER_DEFINED)
-    return HfTokenizer(tokenizer.name, with_added(backend, added))
+    # A piece such as ▁▁ is found only once the spaces have been rewritten.
+    backend.add_tokens([tokenizers.AddedToken(piece, normalized="▁" in piece) for piece in added])
+    return HfTokenizer(tokenizer.name, backend)
 
 
 def _merges(pieces: Any) -> list[tuple[str, str]]:

@@ -17,7 +17,7 @@ from harness.protocol import Adapter, Spec, SpecOptions, Tokenizer
 
 from ..common import file_hash, files_like, one_file, read_file, source_of
 from ..local import LocalAdapter, limits_of, local_recipe, settings_of, train_model
-from ..model_config import local_config, with_facts_of
+from ..model_config import config_of_file
 from .openai_encodings import ONE_RANK_FILE, fetch_encoding, named_table
 from .rank_file import (
     EXPECTED,
@@ -88,10 +88,7 @@ class TiktokenAdapter(Adapter):
     def model_config(self, spec: Spec) -> ModelConfig:
         if spec.source in self.names():
             return ModelConfig(named_tokens={"eos_token": "<|endoftext|>"})
-        config = local_config(spec)
-        files = [] if spec.catalogued else files_like(Path(str(spec.source)), "tiktoken")
-        entry = _published_as(files[0]) if files else None
-        return with_facts_of(entry, config) if entry else config
+        return config_of_file(spec, _published_as)
 
     def load(self, spec: Spec) -> TiktokenTokenizer:
         source = source_of(spec)

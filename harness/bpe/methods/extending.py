@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from harness.bpe.methods import parity
 from harness.bpe.methods.damping import GroupedWords, MergeRule
-from harness.bpe.methods.scripts import scripts_of
+from harness.bpe.methods.scripts import is_letter_of
 from harness.bpe.model import Pair
 from harness.bpe.textbook import Word
 
@@ -37,7 +37,7 @@ def runs_in_scripts(word: Word, tokens: Sequence[bytes], scripts: Collection[str
 
 def _wanted_bytes(text: str, scripts: Collection[str]) -> list[bool]:
     """Say for each byte whether it is part of a letter of these scripts, or a space before one."""
-    is_letter = [not scripts_of(character).isdisjoint(scripts) for character in text]
+    is_letter = [is_letter_of(character, scripts) for character in text]
     is_letter.append(False)  # No letter follows the last character.
     wanted: list[bool] = []
     for at, character in enumerate(text):

@@ -29,6 +29,11 @@ def scripts_of(character: str) -> frozenset[str]:
     return frozenset(unicodedata.script_extension(character)) - _SHARED
 
 
+def is_letter_of(character: str, scripts: Iterable[str]) -> bool:
+    """Say whether a character is a letter or a mark that one of these scripts uses."""
+    return not scripts_of(character).isdisjoint(scripts)
+
+
 def main_scripts(texts: Iterable[str]) -> list[str]:
     """List the scripts that hold 5% or more of the letters' bytes, the largest first.
 

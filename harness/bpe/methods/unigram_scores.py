@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from harness.bpe.methods.scripts import scripts_of
+from harness.bpe.methods.scripts import is_letter_of
 
 _SCORE_STEP = 2**-8
 _BONUS = 16 * _SCORE_STEP
@@ -32,7 +32,7 @@ def unigram_scores(
     lowest = min(old.values())
     scores = {}
     for piece, score in old.items():
-        if any(not scripts_of(character).isdisjoint(scripts) for character in piece):
+        if any(is_letter_of(character, scripts) for character in piece):
             penalty = 0 if piece.startswith("▁") else _BONUS
             scores[piece] = on_its_step(piece, score - penalty)
     for piece, parts in new.items():
