@@ -22,7 +22,7 @@ from harness.commands.count.result import Count as Count
 from harness.commands.count.strings import count_tokens as count_tokens
 from harness.commands.diff.result import Difference as Difference
 from harness.commands.encode.job import EncodedCorpus as EncodedCorpus
-from harness.commands.explain import Explanation as Explanation
+from harness.commands.explain.result import Explanation as Explanation
 from harness.commands.inspect.result import Inspection as Inspection
 from harness.commands.models import Models as Models
 from harness.commands.probe import Probe as Probe
@@ -706,11 +706,14 @@ def explain(
     | None = None,
     *,
     models: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
+    file: str | None = None,
+    encoding: str | None = None,
     show_merges: bool | None = False,
 ) -> Explanation:
-    """Show the tokens that each tokenizer makes of one text, and anything that it changes or loses.
+    """Show the tokens that each tokenizer makes of one text, and why it takes as many as it does.
 
-    With neither tokenizers nor models, four production tokenizers are shown.
+    It also says what a tokenizer changes or loses, and what a lossless rewrite of the text would
+    save. With neither tokenizers nor models, four production tokenizers are shown.
 
         print(harness.explain("회의실 예약", ["tiktoken:cl100k_base", "tiktoken:o200k_base"]))
 
@@ -722,6 +725,8 @@ def explain(
         tokenizers: KIND[:SOURCE][,option=value], a path, or a name such as llama-3 or gpt-5.
         models: A hosted model, ID or HOST/ID, which brings its tokenizer, price and window. In
             bill, cost and count, all or a pattern such as 'openai/*' ranks the models by price.
+        file: Explain the text of this file.
+        encoding: The file's encoding. Default: detected.
         show_merges: Also list the merges that a byte-level BPE applies.
     """
 

@@ -69,10 +69,11 @@ GROUPS = {
             ),
         ),
         "explain": Command(
-            "commands.explain:explain",
+            "commands.explain.job:explain",
             "Show why a string costs what it does.",
             (
                 "'회의실 예약' -t claude-3 -t gpt-5",
+                "--file prompt.txt",
                 "lowest -t hf:openai-community/gpt2 --show-merges",
             ),
             use_pipe=text_from_pipe,

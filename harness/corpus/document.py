@@ -4,7 +4,10 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import accumulate
 from typing import Any, NamedTuple, Protocol
+
+from harness.corpus.passages import PASSAGE_CHARACTERS, SAMPLE_CHARACTERS, Passage, Sampler
 
 EXAMPLES_KEPT = 5
 # How the reason starts when no text was missed. Any other reason counts as a failure to read.
@@ -75,6 +78,9 @@ class ReadLog:
     bad_records: int = 0
     skipped: set[Skipped] = field(default_factory=set)
     """The files that were given up part-way. What was read of them must not be counted."""
+    sampler: Sampler = field(default_factory=Sampler, compare=False)
+    passages: list[Passage] = field(default_factory=list)
+    """What the sampler took."""
 
     def note(self, message: str, place: str, count: int = 1) -> None:
         """Record `message`, which is the same for every place that it applies to."""
@@ -84,6 +90,7 @@ class ReadLog:
         """Take in everything that another log holds."""
         self.bad_records += other.bad_records
         self.skipped |= other.skipped
+        self.passages += other.passages
         for message, count in other.counts.items():
             self._record(message, other.places[message], count)
 
@@ -157,3 +164,33 @@ class NormalizedShard:
 def normalizing(shard: Shard, form: str | None) -> Shard:
     """Apply `--normalize` to a shard that no file reader has applied it to."""
     return NormalizedShard(shard, form) if form else shard
+
+
+@dataclass(frozen=True)
+class SampledShard:
+    """Another shard, whose readers leave passages of its text in the log."""
+
+    shard: Shard
+    start: int
+    width: int
+    stride: int
+
+    @property
+    def size(self) -> int:
+        """Roughly how many bytes of text it holds."""
+        return self.shard.size
+
+    def documents(self, log: ReadLog) -> Iterator[Document]:
+        """Yield the other shard's documents."""
+        log.sampler = Sampler(self.start, self.width, self.stride)
+        return self.shard.documents(log)
+
+
+def sampling(shards: Sequence[Shard]) -> list[Shard]:
+    """Spread a sample evenly over the shards. A small corpus is taken whole."""
+    sizes = [shard.size for shard in shards]
+    if sum(sizes) <= SAMPLE_CHARACTERS:
+        return [SampledShard(shard, 0, SAMPLE_CHARACTERS, SAMPLE_CHARACTERS) for shard in shards]
+    stride = sum(sizes) * PASSAGE_CHARACTERS // SAMPLE_CHARACTERS
+    starts = (-before % stride for before in accumulate(sizes, initial=0))
+    return [SampledShard(shard, next(starts), PASSAGE_CHARACTERS, stride) for shard in shards]

@@ -12,7 +12,9 @@ from harness.corpus.entries import catalog
 from harness.corpus.io.language import stated_language
 from harness.corpus.io.read_options import CorpusPath, ReadOptions
 from harness.corpus.named import named_shards
+from harness.corpus.passages import SAMPLE_CHARACTERS, Passage
 from harness.corpus.plan import read_lines
+from harness.corpus.savings import byte_note
 from harness.errors import InputError, did_you_mean
 
 
@@ -101,6 +103,8 @@ def _read_aligned(paths: Mapping[str, str], options: ReadOptions, scratch: Path)
     if not kept:
         raise InputError(f"No line has text in all of {', '.join(paths.values())}. Check them.")
     notes = log.notes()
+    for language, path in paths.items():
+        notes += byte_note([Passage(path, "\n".join(lines[language])[:SAMPLE_CHARACTERS])])
     blank = filled.count(False)
     if blank:
         notes.append(

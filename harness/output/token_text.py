@@ -1,12 +1,20 @@
 """Tokens as text that can be seen."""
 
 import unicodedata
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from harness.base.text import visible
 
 if TYPE_CHECKING:
     from harness.measure.pieces import Piece
+
+_MARKS = {
+    "⟨bow⟩": "marks the beginning of a word",
+    "⟨eow⟩": "marks the end of a word",
+    "⟨shift⟩": "makes the next letter a capital",
+    "⟨caps⟩": "puts the next word in capitals",
+}
 
 
 def token_text(text: str) -> str:
@@ -32,3 +40,9 @@ def counted_piece(piece: "Piece") -> str:
 
 def ids_text(piece: "Piece") -> str:
     return " ".join(map(str, piece.ids))
+
+
+def marks_legend(pieces: "Iterable[Piece]") -> list[str]:
+    """Give a sentence for each of Claude's marks that these pieces have."""
+    marked = "".join(piece.text for piece in pieces if not piece.ids)
+    return [f"{mark} {meaning}." for mark, meaning in _MARKS.items() if mark in marked]

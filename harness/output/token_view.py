@@ -8,7 +8,8 @@ from html import escape
 from harness.base.text import counted, visible
 from harness.measure.pieces import Piece
 from harness.measure.stretches import stretches_of
-from harness.output.token_text import ids_text, piece_text, token_text
+from harness.output.token_order import direction_marks
+from harness.output.token_text import ids_text, marks_legend, piece_text, token_text
 
 _WIDEST = 4
 _LOOSE_BYTE = re.compile(b"<0x([89A-F][0-9A-F])>")
@@ -24,14 +25,20 @@ def token_view(
     """
     elements = []
     done = 0
-    for piece, (start, end) in zip(pieces, stretches_of(text, pieces), strict=True):
+    marks = direction_marks(text, pieces)
+    for at, (start, end) in enumerate(stretches_of(text, pieces)):
+        piece = pieces[at]
         if start > done:
             elements.append(_uncovered(text[done:start], lossy))
             done = start
         changed = lossy and text[start:end].strip() != piece.text.strip()
         length = end - done if end > done else 0
+        if at in marks:
+            elements.append(marks[at])
         elements += _elements(piece, length, changed, ids)
         done += length
+    if len(pieces) in marks:
+        elements.append(marks[len(pieces)])
     if done < len(text):
         elements.append(_uncovered(text[done:], lossy))
     return elements
@@ -60,6 +67,8 @@ def _element(piece: Piece, length: int, changed: bool, with_ids: bool) -> str:
     class_names = " ".join(name for name, applies in classes.items() if applies)
     if class_names:
         attributes += f' class="{class_names}"'
+    if not (piece.spelling and piece.spelling.isprintable()):
+        attributes += ' dir="ltr"'  # Its label, such as ⟨bow⟩ or \n, is not in the text's script.
     content = escape(piece_text(piece) if piece.ids else token_text(piece.spelling or piece.text))
     if with_ids and piece.ids:
         content += f"<sub>{ids_text(piece)}</sub>"
@@ -77,4 +86,4 @@ def _facts(piece: Piece, changed: bool) -> str:
         lines.append(f"{counted(len(content), 'byte')}: {content.hex(' ').upper()}")
     if piece.unk or changed:
         lines.append("lost: it does not come back as it was")
-    return "\n".join(map(visible, lines))
+    return "\n".join(map(visible, [*lines, *marks_legend([piece])]))

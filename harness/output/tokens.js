@@ -50,7 +50,8 @@ function markToken(token) {
   tokenFacts.style.left = "0";
   const room = document.documentElement.clientWidth - tokenFacts.offsetWidth - 8;
   tokenFacts.style.left = `${scrollX + Math.max(Math.min(box.left, room), 8)}px`;
-  tokenFacts.style.top = `${scrollY + box.bottom + 4}px`;
+  const fitsBelow = box.bottom + tokenFacts.offsetHeight + 8 <= document.documentElement.clientHeight;
+  tokenFacts.style.top = `${scrollY + (fitsBelow ? box.bottom + 4 : box.top - tokenFacts.offsetHeight - 4)}px`;
 }
 
 function stepFrom(strip, key) {
@@ -63,7 +64,8 @@ function stepFrom(strip, key) {
     next?.focus();
     return same;
   }
-  return tokens[{ ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: tokens.length - 1 }[key]];
+  const right = getComputedStyle(strip).direction === "rtl" ? -1 : 1;
+  return tokens[{ ArrowLeft: at - right, ArrowRight: at + right, Home: 0, End: tokens.length - 1 }[key]];
 }
 
 document.addEventListener("pointermove", ({ target }) => {
@@ -72,7 +74,9 @@ document.addEventListener("pointermove", ({ target }) => {
 });
 document.addEventListener("click", ({ target }) => markToken(target.closest(".tokens > span, .tokens > del")));
 document.addEventListener("focusin", ({ target }) => {
-  markToken(target.matches(".tokens:focus-visible") ? target.querySelector("span, del") : null);
+  const first = target.matches(".tokens:focus-visible") ? target.querySelector("span, del") : null;
+  first?.scrollIntoView({ block: "nearest" });
+  markToken(first);
 });
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") markToken(null);

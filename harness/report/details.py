@@ -6,6 +6,7 @@ from harness.base.figures import decimal, format_count, interval
 from harness.measure.audit import HANGUL_SYLLABLES
 from harness.measure.metrics import METRICS, Metrics, labels
 from harness.output.blocks import UNDER, Block, Heading, Table, Text, Tokens
+from harness.output.token_text import marks_legend
 from harness.report.columns import MOST_LANGUAGES
 from harness.report.ending import language_label
 from harness.report.languages import premium_spread
@@ -129,7 +130,9 @@ def example_blocks(rows: Sequence[Row]) -> list[Block]:
     ]
     for tag in rows[0].excerpt or rows[0].example:
         blocks.append(Tokens(tag, [(name, pieces[tag]) for name, pieces in by_name.items()]))
-    return blocks
+    shown = (piece for own in by_name.values() for pieces in own.values() for piece in pieces)
+    legend = marks_legend(shown)
+    return [*blocks, Text(" ".join(legend))] if legend else blocks
 
 
 def timing_blocks(report: Report) -> list[Block]:

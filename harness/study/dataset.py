@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 
 from harness.base.hashing import Keys, keys_of
 from harness.base.text import counted
-from harness.corpus.document import Shard
+from harness.corpus.document import Shard, sampling
 from harness.corpus.mix import mixed_sample
 from harness.corpus.mix_terms import mix_notes
+from harness.corpus.passages import Passage
 from harness.corpus.plan import Plan, no_text
+from harness.corpus.savings import byte_note
 from harness.corpus.sources import CorpusSources
 from harness.corpus.split import (
     LEFT_OUT,
@@ -57,6 +59,8 @@ class Dataset:
     `LEFT_OUT` for one that the sample of train leaves out."""
     planned: Sequence[Shard] = ()
     """The shards of "all" as they were planned, before they were stored."""
+    passages: Sequence[Passage] = ()
+    """An even sample of "all", or none of a named corpus."""
 
     def size(self, *parts: str) -> int:
         return sum(shard.size for part in parts for shard in self.parts[part])
@@ -108,7 +112,9 @@ def read_corpus(
             "A conversation counts as one request of all its messages, for lengths, overflow and "
             "rates. `harness bill` adds the chat template and the history sent again."
         )
-    return Dataset(summary, {"all": shards}, notes, survey.chars, planned=plan.shards)
+    parts = {"all": shards}
+    passages = survey.log.passages
+    return Dataset(summary, parts, notes, survey.chars, planned=plan.shards, passages=passages)
 
 
 def split_corpus(
@@ -120,7 +126,7 @@ def split_corpus(
         plan, survey, shards = _survey(executor, options, sources, unit, rows, keep_keys=True)
         if not plan.text_files or _enough_to_split(survey):
             break
-    notes = _notes(sources, survey)
+    notes = _notes(sources, survey) + byte_note(survey.log.passages)
     if unit != "file" and not given_unit:
         notes.append(f"Too few files to split, so text files were split into {unit}s; see --unit.")
 
@@ -208,7 +214,7 @@ def _survey(
         shards: list[Shard] = []
         survey.log.add(plan.log)
         with executor.progress("Reading", size):
-            for part, stored in executor.map(task, plan.shards, on=pool):
+            for part, stored in executor.map(task, sampling(plan.shards), on=pool):
                 survey.add(part)
                 shards.append(stored or plan.shards[len(shards)])
         return survey, shards

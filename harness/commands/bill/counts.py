@@ -17,10 +17,12 @@ from harness.commands.bill.options import BillOptions
 from harness.commands.bill.replayed import Findings, LogFacts, Place, Replayed, Table, table_of
 from harness.commands.bill.task import BillTask, SentTexts
 from harness.corpus.document import Document
+from harness.corpus.passages import SAMPLE_CHARACTERS, Passage
 from harness.corpus.sources import CorpusSources
 from harness.errors import HarnessError, InputError
 from harness.measure.tally import Tally, total_of
 from harness.study.runner import tally_by_language
+from harness.study.savings import saving_note
 from harness.study.study import Study
 from harness.workers import tasks
 from harness.workers.handle import Handle
@@ -97,7 +99,11 @@ def count_text(
                 raise
             return CountedText(None, {}, system, notes, [f"No text was read. {error}"])
         counted = _LogCounter(study, options, system, has_usage).count(groups)
-    return CountedText(study, counted, system, notes)
+        saving = saving_note(study.executor, handles, study.dataset.passages)
+        if system and not saving:
+            start = Passage(str(options.system), system[:SAMPLE_CHARACTERS])
+            saving = saving_note(study.executor, handles, [start])
+    return CountedText(study, counted, system, [*saving, *notes])
 
 
 def _by_tokenizer(ways: Iterable[Way]) -> list[list[Way]]:

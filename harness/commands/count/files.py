@@ -9,7 +9,7 @@ from functools import partial
 from harness.commands.count.file_tokens import FileTokens, count_shards
 from harness.commands.count.remembered import count_remembering
 from harness.corpus.containers import open_containers
-from harness.corpus.document import ReadLog, Shard, Skipped, normalizing
+from harness.corpus.document import ReadLog, Shard, Skipped, normalizing, sampling
 from harness.corpus.entries import catalog
 from harness.corpus.io.find import find_files
 from harness.corpus.io.head import EMPTY
@@ -20,6 +20,7 @@ from harness.corpus.sources import fetch_named
 from harness.corpus.whole_files import whole_file_shards
 from harness.errors import HarnessError
 from harness.study.executor import Executor
+from harness.study.savings import saving_note
 from harness.workers.engine_choice import engine_use, library_seconds
 from harness.workers.handle import Handle
 
@@ -34,6 +35,8 @@ class CountedFiles:
     skipped: Sequence[Skipped]
     log: ReadLog
     by_handle: Mapping[str, FileTokens | HarnessError]
+    saving: Sequence[str]
+    """The note on what a rewrite would save, if there is one."""
 
 
 def count_files(
@@ -50,7 +53,7 @@ def count_files(
     found = find_files(sources, executor.scratch, options, gitignore)
     opened = open_containers(found, options, executor.scratch)
     log = opened.log
-    shards = list(whole_file_shards(opened.files, options, log))
+    shards = sampling(whole_file_shards(opened.files, options, log))
     shards += [normalizing(shard, options.normalize) for shard in fetch_named(names, None)]
     size = sum(shard.size for shard in shards)
     with executor.progress("Counting", size * len(handles)):
@@ -69,7 +72,10 @@ def count_files(
     counted += [path for path in first.by_path if path.partition("/")[0] in names]
     if not counted:
         raise no_text(paths, skipped, log)
-    return CountedFiles(counted, skipped, log, by_handle)
+    passages = [passage for passage in log.passages if passage.place not in unread]
+    if executor.fast_engine:
+        handles = [_with_stored_engine(handle) for handle in handles]
+    return CountedFiles(counted, skipped, log, by_handle, saving_note(executor, handles, passages))
 
 
 def _count_rows(
@@ -106,6 +112,12 @@ def _with_engine(handle: Handle, size: int) -> Handle:
         if not fast.meter().encoder.engine:
             return handle
     return fast
+
+
+def _with_stored_engine(handle: Handle) -> Handle:
+    """Spare a short count the loading of the library, if the cache has the engine."""
+    use = engine_use(handle, size=0)
+    return replace(handle, engine=use._replace(sampled=False)) if use else handle
 
 
 def _is_light(handles: Sequence[Handle], size: int) -> bool:

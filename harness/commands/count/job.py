@@ -113,6 +113,7 @@ def count(options: CountOptions) -> Count:
     columns = (tokens_of(priced.handle.name, priced.factor) for priced in wanted)
     files = tuple(map(FileCount, found.paths, zip(*columns, strict=True)))
     notes = [
+        *found.saving,
         *ranking_notes,
         *found.log.notes(),
         *(note for priced in wanted for note in priced.notes),

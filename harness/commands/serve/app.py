@@ -2,27 +2,30 @@
 
 import asyncio
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from harness.base.text import require_unicode
-from harness.commands.explain import explanation
+from harness.commands.explain.result import explanation
 from harness.commands.serve.served import Served
 from harness.corpus.named import named_documents
 from harness.errors import InputError
 from harness.output.html import resource
+from harness.report.why import MOST_OF_IT
+
+T = TypeVar("T")
 
 LONGEST_TEXT = 20_000
 TOO_LONG = (
@@ -32,6 +35,7 @@ TOO_LONG = (
 # JSON may write one character as twelve bytes.
 _LARGEST_BODY = 16 * LONGEST_TEXT
 _own = partial(resource, package="harness.commands.serve")
+_SCRIPTS = ("nodes.js", "address.js", "ranking.js", "rows.js", "page.js")
 _HOSTS = ("127.0.0.1", "localhost")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
@@ -43,18 +47,39 @@ _HEADERS = {
 def application(served: Mapping[str, Served]) -> Starlette:
     """Make the application. No request can reach a tokenizer that is not in `served`."""
     opening = [named_documents("sample", [tag])[0].text for tag in ("en", "ko")]
+    turns = {name: asyncio.Lock() for name in served}
 
     async def tokenizers(request: Request) -> Response:
         states = [tokenizer.state() for tokenizer in served.values()]
         limit = {"longest": LONGEST_TEXT, "too_long": TOO_LONG}
-        return _json({"tokenizers": states, "opening": opening, **limit})
+        return _json({"tokenizers": states, "opening": opening, "most_of_it": MOST_OF_IT, **limit})
+
+    async def in_turn(request: Request, tokenizer: Served, work: Callable[[], T]) -> T:
+        """Work for one request at a time, so that those abandoned meanwhile can be dropped."""
+        with suppress(Exception):  # Waiting here takes up no thread. A failure becomes its row.
+            await asyncio.shield(asyncio.wrap_future(tokenizer.loading))
+        async with turns[tokenizer.name]:
+            if await request.is_disconnected():
+                raise ClientDisconnect
+            return await run_in_threadpool(work)
 
     async def explain(request: Request) -> Response:
         text, chosen, as_view = _asked(await _body(request), served)
-        for tokenizer in chosen:  # Waiting here takes up no thread. A failure becomes its row.
-            with suppress(Exception):
-                await asyncio.shield(asyncio.wrap_future(tokenizer.loading))
-        return await run_in_threadpool(_answer, text, chosen, as_view)
+        if as_view:
+            views = [await in_turn(request, one, partial(one.view, text)) for one in chosen]
+            return _json({"tokenizers": views})
+        rows = [await in_turn(request, one, partial(one.row, text)) for one in chosen]
+        notes = dict.fromkeys(note for tokenizer in chosen for note in tokenizer.notes)
+        return _json(explanation(text, rows, list(notes)))
+
+    async def saving(request: Request) -> Response:
+        """Give the saving with the first tokenizer that has one."""
+        text, chosen, _ = _asked(await _body(request), served)
+        for tokenizer in chosen:
+            sentences = await in_turn(request, tokenizer, partial(tokenizer.saving, text))
+            if sentences:
+                return _json({"saving": sentences})
+        return _json({})
 
     return Starlette(
         routes=[
@@ -66,12 +91,13 @@ def application(served: Mapping[str, Served]) -> Starlette:
                 resource("tokens.css"),
                 _own("page.css"),
             ),
-            _file("/page.js", "text/javascript", resource("tokens.js"), _own("page.js")),
+            _file("/page.js", "text/javascript", resource("tokens.js"), *map(_own, _SCRIPTS)),
             Route("/api/tokenizers", tokenizers),
             Route("/api/explain", explain, methods=["POST"]),
+            Route("/api/saving", saving, methods=["POST"]),
         ],
         middleware=[Middleware(_only_from_this_page)],
-        exception_handlers={HTTPException: _refusal},
+        exception_handlers={HTTPException: _refusal, ClientDisconnect: _nothing},
     )
 
 
@@ -86,6 +112,10 @@ def _json(content: object, status: int = 200) -> Response:
 
 def _refusal(request: Request, error: Any) -> Response:
     return _json({"error": error.detail}, error.status_code)
+
+
+def _nothing(request: Request, error: Any) -> Response:
+    return Response(status_code=204)
 
 
 def _only_from_this_page(app: ASGIApp) -> ASGIApp:
@@ -135,10 +165,3 @@ def _asked(body: Any, served: Mapping[str, Served]) -> tuple[str, list[Served], 
     if not all(isinstance(name, str) and name in served for name in names):
         raise HTTPException(400, f"This server has only {', '.join(served)}. Start it with others.")
     return text, [served[name] for name in dict.fromkeys(names)], bool(body.get("view"))
-
-
-def _answer(text: str, chosen: Sequence[Served], as_view: bool) -> Response:
-    if as_view:
-        return _json({"tokenizers": [tokenizer.view(text) for tokenizer in chosen]})
-    notes = dict.fromkeys(note for tokenizer in chosen for note in tokenizer.notes)
-    return _json(explanation(text, [tokenizer.row(text) for tokenizer in chosen], list(notes)))

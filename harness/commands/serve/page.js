@@ -1,215 +1,197 @@
+// The page: it follows the two boxes, the server and the switches.
+
+const COMPARE_WITHOUT_SLOW_ROWS_MS = 300;
+const PAUSE_IN_TYPING_MS = 200;
+const POLL_MS = 250;
+
 const boxes = [...document.querySelectorAll("textarea")];
-const rows = new Map();
+const rankings = ["The first text", "The second text"].map((title) => new Ranking(title));
 const problems = new Map();
+const timers = {};
+let rows = [];
 let server;
 
-const byId = (id) => document.getElementById(id);
-const copyOf = (template) => byId(template).content.firstElementChild.cloneNode(true);
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-const lengthOf = (box) => [...box.value].length;
+const lengthOf = (text) => [...text].length;
+const isWanted = (text) => text !== "" && lengthOf(text) <= server.longest;
+const shownRows = () => rows.filter((row) => row.isOn);
 
 function showProblem(source, message) {
   problems.set(source, message);
-  byId("problem").textContent = [...new Set(problems.values())].filter(Boolean).join(" ");
+  setText(byId("problem"), [...new Set(problems.values())].filter(Boolean).join(" "));
 }
 
-async function ask(path, body) {
+// Resolves to nothing if there is no answer. The page then waits for the server to come back.
+async function ask(path, body, signal) {
   try {
-    const response = await fetch(path, body && { method: "POST", body: JSON.stringify(body) });
+    const response = await fetch(path, body && { method: "POST", body: JSON.stringify(body), signal });
     showProblem("server", "");
     return await response.json();
   } catch {
-    showProblem("server", "The server does not answer. Start harness serve again, and reload this page.");
-    return { error: "No answer." };
+    if (signal?.aborted) return undefined;
+    showProblem("server", "The server does not answer. Start harness serve again, and this page will go on.");
+    pollSoon();
   }
 }
 
-// One tokenizer's tokens for one text.
-class Panel {
-  constructor(row, box) {
-    Object.assign(this, { box, node: copyOf("panel"), text: null, answer: {}, elements: [] });
-    this.strip = this.node.querySelector(".tokens");
-    this.strip.dataset.text = box.name;
-    this.strip.ariaLabel = `Tokens of ${box.name === "text" ? "the" : "the second"} text under ${row.label}`;
-  }
-
-  get isCurrent() {
-    return this.text === this.box.value;
-  }
-
-  show(text, answer) {
-    Object.assign(this, { text, answer });
-    this.node.querySelector("b").textContent = answer.tokens == null ? "" : counted(answer.tokens, "token");
-    this.node.querySelector(".price").textContent = (answer.tokens && answer.price) || "";
-    this.node.querySelector(".why").textContent = answer.error ?? answer.why ?? "";
-    this.strip.hidden = !answer.elements?.length;
-    this.replaceElements(answer.elements ?? []);
-  }
-
-  // Only the elements between the common start and the common end change. The server escaped them.
-  replaceElements(next) {
-    const old = this.elements;
-    const most = Math.min(old.length, next.length);
-    let [head, tail] = [0, 0];
-    while (head < most && old[head] === next[head]) head++;
-    while (head + tail < most && old.at(-1 - tail) === next.at(-1 - tail)) tail++;
-    const range = new Range();
-    range.setStart(this.strip, head);
-    range.setEnd(this.strip, old.length - tail);
-    range.deleteContents();
-    range.insertNode(range.createContextualFragment(next.slice(head, next.length - tail).join("")));
-    this.elements = next;
-    if (head) requestAnimationFrame(() => reveal(this.strip.children[Math.min(head, next.length - 1)]));
-  }
+async function explain(text, name, signal) {
+  if (!isWanted(text)) return {};
+  const answer = await ask("/api/explain", { text, tokenizers: [name], view: true }, signal);
+  if (answer?.error) pollSoon(); // The server may have been started again with other tokenizers.
+  return answer?.tokenizers?.[0] ?? answer;
 }
 
-class Row {
-  constructor({ name, label, priced_as }) {
-    Object.assign(this, { name, label, node: copyOf("row"), chip: document.createElement("button") });
-    this.node.querySelector("h2").textContent = label;
-    this.node.querySelector(".priced-as").textContent = priced_as ? `priced as ${priced_as}` : "";
-    this.panels = boxes.map((box) => new Panel(this, box));
-    this.node.append(...this.panels.map((panel) => panel.node));
-    this.chip.addEventListener("click", () => {
-      this.isOn = !this.isOn;
-      refresh();
-      remember();
-    });
-    byId("chips").append(this.chip);
-    byId("rows").append(this.node);
-  }
-
-  get isOn() {
-    return !this.node.hidden;
-  }
-
-  set isOn(isOn) {
-    this.node.hidden = !isOn;
-    this.chip.ariaPressed = String(isOn);
-  }
-
-  setState({ status, error }) {
-    this.status = this.node.dataset.status = this.chip.dataset.status = status;
-    this.chip.textContent = this.label + { loading: " (loading)", failed: " (failed)", ready: "" }[status];
-    this.node.querySelector(".status").textContent = status === "loading" ? "Loading…" : (error ?? "");
-  }
-
-  // A row has one request under way at most, always for the latest text. So its answers come in
-  // order, and a slow row skips keystrokes without holding up another.
-  async catchUp() {
-    if (this.isBusy) return;
-    this.isBusy = true;
-    for (let panel; this.isOn && this.status === "ready" && (panel = this.panels.find((panel) => !panel.isCurrent)); ) {
-      const text = panel.box.value;
-      const isWanted = text && lengthOf(panel.box) <= server.longest;
-      const answer = isWanted ? await ask("/api/explain", { text, tokenizers: [this.name], view: true }) : {};
-      panel.show(text, answer.tokenizers?.[0] ?? answer);
-      compare();
-    }
-    this.isBusy = false;
-  }
+// Comparing at each answer would crown one row after another.
+function answered() {
+  if (rows.some((row) => row.waiting)) timers.compare ??= setTimeout(compare, COMPARE_WITHOUT_SLOW_ROWS_MS);
+  else compare();
 }
 
-// Figures are compared only between answers for the same text.
+// Only answers for the text that is in the box are compared.
 function compare() {
-  const shown = [...rows.values()].filter((row) => row.isOn);
-  for (const row of shown) {
-    row.panels.forEach(({ text, answer, node }, side) => {
-      const peers = shown.map((other) => other.panels[side]).filter((panel) => panel.text === text);
-      const comparable = peers.map((panel) => panel.answer).filter((peer) => peer.tokens && !peer.lossy && !peer.estimate);
-      const fewest = Math.min(...comparable.map((peer) => peer.tokens));
-      const multiple = node.querySelector(".multiple");
-      const isCheapest = comparable.includes(answer) && answer.tokens === fewest;
-      let said = "";
-      if (answer.lossy) said = "loses text";
-      else if (answer.estimate) said = "an estimate";
-      else if (comparable.includes(answer) && shown.length > 1) {
-        said = isCheapest ? "the fewest" : `${(answer.tokens / fewest).toFixed(2)}× the fewest`;
-      }
-      if (multiple.textContent !== said) multiple.textContent = said;
-      multiple.classList.toggle("cheapest", isCheapest);
-      multiple.classList.toggle("lossy", Boolean(answer.lossy));
+  timers.compare = clearTimeout(timers.compare);
+  const shown = shownRows();
+  rankings.forEach((ranking, side) => {
+    const entries = shown.map(({ label, status, panels }) => {
+      const { answer, isCurrent } = panels[side];
+      const state = status !== "ready" ? status : !isCurrent ? "waiting" : answer.error && "failed";
+      return { label, answer, state };
     });
-    const [first, second] = row.panels.map((panel) => panel.answer);
-    let premium = first.tokens && second.tokens ? `premium ${(second.tokens / first.tokens).toFixed(2)}×` : "";
-    if (premium && (first.lossy || second.lossy)) premium = "no premium, as text is lost";
-    row.node.querySelector(".premium").textContent = premium;
-  }
+    ranking.show(entries);
+    for (const panel of shown.map((row) => row.panels[side]).filter((panel) => panel.isCurrent)) {
+      panel.compareWith(shown.length > 1 ? ranking.fewest : undefined, server.most_of_it);
+    }
+  });
+  // Someone else's text is no translation of our sample.
+  const [first, second] = boxes.map((box, side) => box.value === server.opening[side]);
+  for (const row of shown) if (!row.waiting) row.showPremium(first === second);
+  markStaleRankings();
+  clearTimeout(timers.saving);
+  timers.saving = setTimeout(showSavings, PAUSE_IN_TYPING_MS);
+}
+
+function markStaleRankings() {
+  const ready = shownRows().filter((row) => row.status === "ready");
+  rankings.forEach((ranking, side) => {
+    ranking.markIfStale(boxes[side].value, ready.some((row) => !row.panels[side].isCurrent));
+  });
+}
+
+// A saving takes further tokenizations, so it waits for a pause. The rows with the fewest go first.
+function showSavings() {
+  rankings.forEach(async (ranking, side) => {
+    const text = boxes[side].value;
+    const tokensOf = (row) => row.panels[side].answer.tokens;
+    const counting = shownRows().filter(({ panels }) => panels[side].isCurrent && canWin(panels[side].answer));
+    const tokenizers = counting.toSorted((a, b) => tokensOf(a) - tokensOf(b)).map((row) => row.name);
+    const answer = tokenizers.length ? await ask("/api/saving", { text, tokenizers }) : {};
+    if (text === boxes[side].value) ranking.showSaving(text, answer?.saving ?? "");
+    markStaleRankings();
+  });
 }
 
 function refresh() {
-  markToken(null);
+  clearTimeout(timers.saving);
   for (const box of boxes) {
-    box.previousElementSibling.textContent = box.value && counted(lengthOf(box), "character");
-    showProblem(box.name, lengthOf(box) > server.longest ? server.too_long.replaceAll("`", "") : "");
+    const length = lengthOf(box.value);
+    box.previousElementSibling.textContent = length ? counted(length, "character") : "";
+    showProblem(box.name, length > server.longest ? server.too_long.replaceAll("`", "") : "");
   }
-  byId("rows").classList.toggle("one-text", !boxes[1].value);
-  for (const row of rows.values()) row.catchUp();
-  compare();
+  document.body.classList.toggle("one-text", !boxes[1].value);
+  for (const row of rows) row.catchUp(explain, answered);
+  markStaleRankings();
+  answered();
 }
 
-function currentState() {
-  const texts = boxes.filter((box) => lengthOf(box) <= server.longest).map((box) => [box.name, box.value]);
-  const chosen = [...rows.values()].filter((row) => row.isOn).map((row) => ["t", row.name]);
-  return String(new URLSearchParams([...texts, ...(chosen.length ? chosen : [["t", ""]])]));
+function edited() {
+  markToken(null);
+  refresh();
+  remember();
 }
 
-// The tab's own storage outlasts a reload, and stays out of the browser's history.
+function stateOf(key, named) {
+  const texts = boxes.filter((box) => lengthOf(box.value) <= server.longest).map((box) => [box.name, box.value]);
+  return new URLSearchParams([...texts, ...named.map((name) => [key, name])]);
+}
+
+// The rows that are off are remembered, so that a tokenizer which is new comes up on.
 function remember() {
   byId("link-status").textContent = "";
-  if (location.hash) history.replaceState(null, "", location.pathname);
-  try {
-    sessionStorage.setItem("state", currentState());
-  } catch {
-    // The browser forbids storage, so a reload forgets the texts.
-  }
+  storeState(stateOf("off", rows.filter((row) => !row.isOn).map((row) => row.name)));
 }
 
-function remembered() {
-  try {
-    return sessionStorage.getItem("state") ?? "";
-  } catch {
-    return "";
-  }
-}
-
-// A link has the state in its fragment, which a browser never sends.
+// A link names the rows that are on, unless all are. An empty name stands for none.
 async function makeLink() {
-  history.replaceState(null, "", `#${currentState()}`);
-  const isCopied = await navigator.clipboard.writeText(location.href).then(() => true, () => false);
+  const chosen = shownRows().map((row) => row.name);
+  const named = chosen.length === rows.length ? [] : chosen.length ? chosen : [""];
+  const isCopied = await copyLink(stateOf("t", named));
   byId("link-status").textContent = isCopied ? "Copied. The link holds both texts." : "Copy it from the address bar.";
 }
 
-function recall() {
-  const state = new URLSearchParams(location.hash.slice(1) || remembered());
-  const hasText = boxes.some((box) => state.has(box.name));
-  boxes.forEach((box, side) => (box.value = hasText ? (state.get(box.name) ?? "") : server.opening[side]));
+function recallRows() {
+  const state = storedState();
   const chosen = state.getAll("t");
-  const absent = chosen.filter((name) => name && !rows.has(name));
+  const absent = chosen.filter((name) => name && !rows.some((row) => row.name === name));
   showProblem("address", absent.length ? `This server was not started with ${absent.join(", ")}.` : "");
-  for (const row of rows.values()) row.isOn = chosen.length === absent.length || chosen.includes(row.name);
-  refresh();
-}
-
-async function followLoading() {
-  for (const state of server.tokenizers) {
-    rows.get(state.name).setState(state);
-    rows.get(state.name).catchUp();
+  for (const row of rows) {
+    const isChosen = chosen.length === absent.length || chosen.includes(row.name);
+    row.isOn = isChosen && !state.getAll("off").includes(row.name);
   }
-  if (server.tokenizers.every(({ status }) => status !== "loading")) return;
-  await new Promise((resume) => setTimeout(resume, 250));
-  server = { ...server, ...(await ask("/api/tokenizers")) };
-  followLoading();
 }
 
-server = await ask("/api/tokenizers");
-for (const state of server.tokenizers) rows.set(state.name, new Row(state));
-for (const note of new Set(server.tokenizers.flatMap(({ notes }) => notes))) {
-  byId("notes").appendChild(document.createElement("li")).textContent = note;
+function recallTexts(empty) {
+  const state = storedState();
+  const hasText = boxes.some((box) => state.has(box.name));
+  for (const box of empty) {
+    box.value = hasText ? (state.get(box.name) ?? "") : server.opening[boxes.indexOf(box)];
+    if (!hasText && box === document.activeElement) box.select(); // Typing replaces the sample.
+  }
 }
-// The boxes are only read from here on, so an input method can compose in them undisturbed.
-for (const box of boxes) box.addEventListener("input", () => (refresh(), remember()));
-byId("link").addEventListener("click", makeLink);
-addEventListener("hashchange", recall);
-recall();
-followLoading();
+
+function makeRows() {
+  for (const row of rows) row.isOn = false;
+  rows = server.tokenizers.map((state) => new Row(state, boxes));
+  for (const row of rows) {
+    row.chip.addEventListener("click", () => {
+      row.isOn = !row.isOn;
+      edited();
+      compare();
+    });
+  }
+  byId("chips").replaceChildren(...rows.map((row) => row.chip));
+  byId("rows").replaceChildren(...rows.map((row) => row.node));
+  const notes = new Set(server.tokenizers.flatMap(({ notes }) => notes));
+  const items = [...notes].map((note) => Object.assign(document.createElement("li"), { textContent: note }));
+  byId("notes").replaceChildren(...items);
+  recallRows();
+}
+
+// From here on the boxes are only read, so an input method can compose in them undisturbed.
+function start() {
+  const wasTypedIn = boxes.some((box) => box.value);
+  recallTexts(boxes.filter((box) => !box.value));
+  if (wasTypedIn) remember();
+  for (const box of boxes) box.addEventListener("input", edited);
+  byId("link").addEventListener("click", makeLink);
+  addEventListener("hashchange", () => (recallTexts(boxes), recallRows(), refresh()));
+}
+
+function pollSoon() {
+  timers.poll ??= setTimeout(poll, POLL_MS);
+}
+
+// Follows the server while its tokenizers load, and after it has been away.
+async function poll() {
+  timers.poll = undefined;
+  const before = server;
+  server = (await ask("/api/tokenizers")) ?? before;
+  if (server === before) return;
+  const namesOf = (state) => JSON.stringify(state?.tokenizers.map(({ name, priced_as }) => [name, priced_as]));
+  if (namesOf(server) !== namesOf(before)) makeRows();
+  if (!before) start();
+  server.tokenizers.forEach((state, at) => rows[at].setState(state));
+  refresh();
+  compare();
+  if (server.tokenizers.some(({ status }) => status === "loading")) pollSoon();
+}
+
+poll();

@@ -10,8 +10,11 @@ from harness.base.figures import dollars
 from harness.base.threads import in_background
 from harness.catalog.production import GROUP
 from harness.catalog.rates import input_dollars
-from harness.commands.explain import Explained, Explainer, row_or_failure
+from harness.commands.explain.result import Explained
+from harness.commands.explain.row import Explainer, row_or_failure
+from harness.corpus.savings import saving_sentences
 from harness.measure.loss import loses_text
+from harness.output.token_text import marks_legend
 from harness.output.token_view import token_view
 from harness.report.labels import short_names
 from harness.study.hosted import refuse_patterns
@@ -55,29 +58,40 @@ class Served:
             "notes": [*self.notes, *self._priced.notes],
         }
 
-    def row(self, text: str) -> Explained:
+    def row(self, text: str, with_savings: bool = True) -> Explained:
         """Explain a text, after waiting for the tokenizer if need be."""
-        return row_or_failure(self.name, lambda: self.loading.result().row(text))
+        return row_or_failure(self.name, lambda: self.loading.result().row(text, with_savings))
 
     def view(self, text: str) -> dict[str, Any]:
         """Give the row as the page draws it."""
-        row = self.row(text)
+        row = self.row(text, with_savings=False)
         priced = self._priced
         lossy = loses_text(row.loss)
         sent = Counter({row.tokens or 0: PRICED_TIMES})
         price = input_dollars(priced.pricing, sent, priced.factor, priced.pricing.is_peak())
-        why = row.why
+        caveat = None
         if row.pieces and not row.ids:
-            why += " This is one possible tokenization."
+            alone = (piece for piece in row.pieces if not piece.spelling)
+            caveat = " ".join(["This is one possible tokenization.", *marks_legend(alone)])
         return {
             "error": row.error,
             "tokens": row.tokens,
-            "why": why,
+            "why": row.why,
+            "causes": row.causes,
+            "caveat": caveat,
             "lossy": lossy,
             "estimate": priced.estimate,
+            "dollars": price,
+            "amount": None if price is None else dollars(price),
             "price": None if price is None else f"{dollars(price)} for {PRICED_TIMES:,} requests",
             "elements": token_view(text, row.pieces, lossy) if row.pieces or lossy else [],
         }
+
+    def saving(self, text: str) -> str:
+        """Say what a lossless rewrite of a text would save, if one would."""
+        if self.loading.exception():
+            return ""
+        return saving_sentences(f"With {self._label}", self.loading.result().savings(text))
 
 
 def start_loading(options: PricedOptions) -> dict[str, Served]:
@@ -98,6 +112,6 @@ def _name_of(priced: PricedTokenizer) -> str:
 
 def _warmed_up(priced: PricedTokenizer) -> Explainer:
     """Some libraries finish loading only with their first text."""
-    explainer = Explainer(priced.handle)
+    explainer = Explainer(priced.handle, priced.estimate)
     explainer.row("a 가")
     return explainer

@@ -6,14 +6,7 @@ from typing import Literal, cast
 from harness.base import limits
 from harness.base.json_values import BadRecordError
 from harness.corpus.document import ReadLog
-from harness.corpus.io.costly_text import (
-    SHORTEST_TEXT,
-    high_bytes,
-    is_decomposed,
-    is_much_encoded,
-    is_surely_composed,
-    may_be_decomposed,
-)
+from harness.corpus.io.encoded_text import SHORTEST_TEXT, is_much_encoded
 from harness.corpus.io.encoding import FileEncoding
 from harness.corpus.io.find import InputFile
 from harness.corpus.io.language import guess_language
@@ -22,10 +15,6 @@ from harness.corpus.io.stream import ENTIRE_FILE, ByteRange, TextStream
 from harness.errors import InputError
 
 NEWLINES_NOTE = "CRLF and CR line ends were read as LF; --keep-newlines keeps them"
-DECOMPOSED_NOTE = (
-    "Warning: decomposed text (Hangul as separate jamo, or accents apart from their letters) "
-    "is counted as it is, and can cost ten times the tokens; --normalize nfc composes it"
-)
 NUL_NOTE = (
     "Warning: the text holds NUL characters, which are counted. They often mean that a part of "
     "the file is in UTF-16; if so, save all of it in one encoding"
@@ -103,26 +92,14 @@ class Reading:
             _check_words(text)
         if len(text) > SHORTEST_TEXT and ENCODED_NOTE not in self._noted and is_much_encoded(text):
             self.note(ENCODED_NOTE)
-        if text.isascii() or (utf8 and not self._form and is_surely_composed(utf8)):
-            return text
-        try:
-            blocks = high_bytes(text)
-        except UnicodeEncodeError as error:
-            raise BadRecordError(
-                f"the text holds a lone surrogate (U+{ord(text[error.start]):04X}), "
-                "which is half of a character and cannot be tokenized"
-            ) from None
+        if utf8 is None:
+            _check_surrogates(text)
         if self._form:
             normal = unicodedata.normalize(self._form, text)
             if normal != text:
                 self.note(f"--normalize {self.options.normalize} changed the text")
-            return normal
-        if (
-            may_be_decomposed(text, blocks)
-            and DECOMPOSED_NOTE not in self._noted
-            and is_decomposed(text)
-        ):
-            self.note(DECOMPOSED_NOTE)
+            text = normal
+        self.log.passages += self.log.sampler.passages(text, self.file.name)
         return text
 
     def passes_as_it_is(self, block: str) -> bool:
@@ -170,6 +147,17 @@ class Reading:
         self.log.bad_records += 1
         lines = f"{line}-{last_line}" if last_line > line else line
         self.log.note(BAD_RECORDS_NOTE, f"{self.file.name}:{lines}")
+
+
+def _check_surrogates(text: str) -> None:
+    try:
+        if not text.isascii():
+            text.encode("utf-16-le")  # This is the quickest encoding that refuses them.
+    except UnicodeEncodeError as error:
+        raise BadRecordError(
+            f"the text holds a lone surrogate (U+{ord(text[error.start]):04X}), "
+            "which is half of a character and cannot be tokenized"
+        ) from None
 
 
 def _check_words(text: str) -> None:

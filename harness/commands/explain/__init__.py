@@ -1,0 +1,1 @@
+"""`harness explain`: why one text costs what it does."""
