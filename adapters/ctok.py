@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Sequence
+from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -34,7 +35,7 @@ class ClaudeCounter(TokenCounter):
 
     def possible_cut(self, text: str) -> list[bytes]:
         """Return ctok's tokens, with its marks for the ends of words and for capitals."""
-        return [_ESCAPED_BYTE.sub(_unescaped, token.encode()) for token in self._tokens(text)]
+        return list(map(_bytes_of, self._tokens(text)))
 
     def _tokens(self, text: str) -> list[str]:
         import ctok
@@ -84,8 +85,9 @@ class CtokAdapter(Adapter):
         return source if source in _CTOK_VERSIONS else _saved_in(source)
 
 
-def _unescaped(escape: re.Match[bytes]) -> bytes:
-    return bytes([int(escape[1], 16)])
+@lru_cache(20_000)
+def _bytes_of(token: str) -> bytes:
+    return _ESCAPED_BYTE.sub(lambda escape: bytes([int(escape[1], 16)]), token.encode())
 
 
 def _saved_in(folder: str) -> str:

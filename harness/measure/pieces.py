@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from harness.abilities import HasOffsets
@@ -26,7 +27,18 @@ class Piece:
     @property
     def spelling(self) -> str:
         """Its text, without the marks such as `⟨bow⟩` that a tokenizer which only counts has."""
-        return self.text if self.ids else _MARK.sub("", self.text)
+        return self.text if self.ids else _unmarked(self.text)
+
+
+@lru_cache(_REMEMBERED)
+def _unmarked(text: str) -> str:
+    return _MARK.sub("", text)
+
+
+def spellings_of(pieces: Sequence[Piece]) -> tuple[str, ...]:
+    """Give the `spelling` of each of one tokenizer's pieces, several times as fast as a loop."""
+    texts = map(attrgetter("text"), pieces)
+    return tuple(texts if pieces and pieces[0].ids else map(_unmarked, texts))
 
 
 class Tokenization(NamedTuple):
@@ -44,6 +56,7 @@ class PieceFinder:
         self._tokenizer = tokenizer
         self._token_bytes = lru_cache(_REMEMBERED)(tokenizer.token_bytes)
         self._piece = lru_cache(_REMEMBERED)(self._new_piece)
+        self._piece_of = lru_cache(_REMEMBERED)(self._piece_of_ids)
 
     def tokenize(self, text: str) -> Tokenization:
         """Encode a text, or for a tokenizer that only counts, take one possible tokenization."""
@@ -56,7 +69,7 @@ class PieceFinder:
         ids = tuple(tokenizer.encode(text))
         tokens = tuple(map(self._token_bytes, ids))
         runs = _runs(tokens)
-        pieces = [self._piece(tokens[run], ids[run]) for run in runs]
+        pieces = list(map(self._piece_of, map(ids.__getitem__, runs)))
         if tokenizer.unk_id in ids and isinstance(tokenizer, HasOffsets):
             spans = tokenizer.offsets(text)
             for at, piece in enumerate(pieces):
@@ -64,6 +77,9 @@ class PieceFinder:
                     start, end = spans[runs[at].start]
                     pieces[at] = replace(piece, text=text[start:end])
         return Tokenization(ids, tokens, tuple(pieces))
+
+    def _piece_of_ids(self, ids: tuple[int, ...]) -> Piece:
+        return self._new_piece(tuple(map(self._token_bytes, ids)), ids)
 
     def _new_piece(self, tokens: tuple[bytes, ...], ids: tuple[int, ...]) -> Piece:
         labels = map(self._tokenizer.token_label, ids) if ids else map(show_bytes, tokens)

@@ -5,19 +5,23 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
-from harness.measure.pieces import Piece
+from harness.measure.pieces import Piece, spellings_of
 
 _FIRST_LOOKAHEAD = 4
 
 
-def stretches_of(text: str, pieces: Sequence[Piece]) -> list[tuple[int, int]]:
+def stretches_of(text: str, pieces: Sequence[Piece]) -> Sequence[tuple[int, int]]:
     """Give each piece's start and end in `text`. A piece that is not found there has no width.
 
     >>> pieces = [Piece(text, (0,), (text,)) for text in (" caf", "é", "b")]
     >>> stretches_of("Cafe\\u0301\\x04b", pieces)
     [(0, 3), (3, 5), (6, 7)]
     """
-    spellings = [piece.spelling for piece in pieces]
+    return _stretches(text, spellings_of(pieces))
+
+
+@lru_cache(8)  # A reason and a view of the tokens ask in turn.
+def _stretches(text: str, spellings: tuple[str, ...]) -> Sequence[tuple[int, int]]:
     if "".join(spellings) == text:
         return list(pairwise(accumulate(map(len, spellings), initial=0)))
     parts = list(map(_folded, text))

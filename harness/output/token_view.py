@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from html import escape
+from itertools import chain, repeat
 
 from harness.base.text import counted, visible
-from harness.measure.pieces import Piece
+from harness.measure.pieces import Piece, spellings_of
 from harness.measure.stretches import stretches_of
 from harness.output.token_order import direction_marks
 from harness.output.token_text import ids_text, marks_legend, piece_text, token_text
@@ -23,9 +24,13 @@ def token_view(
     An element says how many characters it covers, and not where they are. So an edit changes only
     the elements around it, and a page need replace no others.
     """
+    marks = direction_marks(text, pieces)
+    spellings = spellings_of(pieces)
+    if not (lossy or marks) and "".join(spellings) == text:  # The usual case, with no loop.
+        each = map(_elements, pieces, map(len, spellings), repeat(False), repeat(ids))
+        return list(chain.from_iterable(each))
     elements = []
     done = 0
-    marks = direction_marks(text, pieces)
     for at, (start, end) in enumerate(stretches_of(text, pieces)):
         piece = pieces[at]
         if start > done:

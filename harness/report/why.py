@@ -1,18 +1,20 @@
 """Why a tokenizer splits a text into as many tokens as it does."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
 from math import ceil
+from operator import attrgetter
 
 import regex
 
 from harness.base.figures import listed
 from harness.base.text import counted
 from harness.measure.audit import HAN, HANGUL_SYLLABLE
-from harness.measure.pieces import Tokenization
+from harness.measure.pieces import Piece, Tokenization, spellings_of
 from harness.measure.stretches import stretches_of
 
 MOST_OF_IT = 2 / 3
@@ -41,6 +43,8 @@ _RUNS = {
 _PATTERNS = {kind: regex.compile(run, regex.V1) for kind, run in _RUNS.items()}
 _SCRIPT_RUNS = {noun: regex.compile(f"[{script}]+", regex.V1) for noun, script in _SCRIPTS.items()}
 _VOWEL_SIGN = regex.compile(r"[\p{M}--\p{Variation_Selector}]", regex.V1)
+_BETWEEN_TOKENS = b"\xff"  # No UTF-8 text holds this byte.
+_SPLIT_CHARACTER = re.compile(rb"[\xc0-\xf7][\x80-\xbf]*+(?:\xff++[\x80-\xbf]++)++")
 
 
 @dataclass(frozen=True)
@@ -90,18 +94,21 @@ def causes_of(text: str, tokenized: Tokenization) -> tuple[Cause, ...]:
     pieces = tokenized.pieces
     if not pieces:
         return ()
-    spellings = [piece.spelling for piece in pieces]
+    spellings = spellings_of(pieces)
     spelled = "".join(spellings)
-    kinds = list(map(_kind_of, spellings))
-    tokens = Counter(kinds)
-    tokens["bytes"] = len(tokenized.tokens) - len(pieces)
-    with_bytes = Counter(tokens)
-    for kind, piece in zip(kinds, pieces, strict=True) if tokens["bytes"] else ():
-        with_bytes[kind] += len(piece.tokens) - 1
+    tokens: Counter[str] = Counter()
+    with_bytes: Counter[str] = Counter()
+    lengths = map(len, map(attrgetter("tokens"), pieces))
+    for (kind, length), count in Counter(
+        zip(map(_kind_of, spellings), lengths, strict=True)
+    ).items():
+        tokens[kind] += count
+        tokens["bytes"] += count * (length - 1)
+        with_bytes[kind] += count * length
     sentences = {
         "bytes": _in_bytes(spelled, tokenized.tokens) if tokens["bytes"] else "",
         "syllables": _syllables(spelled, tokens["syllables"], with_bytes["syllables"]),
-        "words": _whole_words(text, tokenized) if tokens["words"] else "",
+        "words": _whole_words(text, spelled, pieces) if tokens["words"] else "",
         "digits": _digits(spelled, with_bytes["digits"]),
         "spaces": f"It spends {counted(tokens['spaces'], 'token')} on spaces that stand alone.",
         "line_ends": f"It spends {counted(tokens['line_ends'], 'token')} on line ends and tabs.",
@@ -154,9 +161,12 @@ def _word_spans(text: str) -> list[tuple[int, int]]:
     return [word.span() for word in _PATTERNS["words"].finditer(text)]
 
 
-def _whole_words(text: str, tokenized: Tokenization) -> str:
+def _whole_words(text: str, spelled: str, pieces: Sequence[Piece]) -> str:
     words = _word_spans(text)
-    ends = {end for _, end in stretches_of(text, tokenized.pieces)}
+    if spelled == text:
+        ends = set(accumulate(map(len, spellings_of(pieces))))
+    else:
+        ends = {end for _, end in stretches_of(text, pieces)}
     whole = sum(ends.isdisjoint(range(start + 1, end)) for start, end in words)
     return f"It keeps {whole:,} of the {counted(len(words), 'word')} whole."
 
@@ -178,11 +188,5 @@ def _split_characters(tokens: Sequence[bytes]) -> str:
     >>> _split_characters([b"a\\xea", b"\\xb0", b"\\x80\\xc3\\xa9"])
     '가'
     """
-    joined = b"".join(tokens)
-    starts = set()
-    for at, token in zip(accumulate(map(len, tokens)), tokens[1:], strict=False):
-        if b"\x80" <= token < b"\xc0":
-            while at and 0x80 <= joined[at] < 0xC0:
-                at -= 1
-            starts.add(at)
-    return "".join(joined[at : at + 4].decode(errors="replace")[0] for at in sorted(starts))
+    split = _SPLIT_CHARACTER.findall(_BETWEEN_TOKENS.join(tokens))
+    return b"".join(split).replace(_BETWEEN_TOKENS, b"").decode(errors="replace")

@@ -56,8 +56,9 @@ def application(served: Mapping[str, Served]) -> Starlette:
 
     async def in_turn(request: Request, tokenizer: Served, work: Callable[[], T]) -> T:
         """Work for one request at a time, so that those abandoned meanwhile can be dropped."""
-        with suppress(Exception):  # Waiting here takes up no thread. A failure becomes its row.
-            await asyncio.shield(asyncio.wrap_future(tokenizer.loading))
+        if not tokenizer.loading.done():
+            with suppress(Exception):  # Waiting here takes up no thread. A failure becomes its row.
+                await asyncio.shield(asyncio.wrap_future(tokenizer.loading))
         async with turns[tokenizer.name]:
             if await request.is_disconnected():
                 raise ClientDisconnect

@@ -40,13 +40,13 @@ async function explain(text, name, signal) {
   return answer?.tokenizers?.[0] ?? answer;
 }
 
-// Comparing at each answer would crown one row after another.
+// Comparing at each answer would crown one row after another, and dimming at once would flicker.
 function answered() {
   if (rows.some((row) => row.waiting)) timers.compare ??= setTimeout(compare, COMPARE_WITHOUT_SLOW_ROWS_MS);
   else compare();
 }
 
-// Only answers for the text that is in the box are compared.
+// Only answers for the text that is in the box are compared. The others are dimmed.
 function compare() {
   timers.compare = clearTimeout(timers.compare);
   const shown = shownRows();
@@ -56,24 +56,15 @@ function compare() {
       const state = status !== "ready" ? status : !isCurrent ? "waiting" : answer.error && "failed";
       return { label, answer, state };
     });
-    ranking.show(entries);
-    for (const panel of shown.map((row) => row.panels[side]).filter((panel) => panel.isCurrent)) {
-      panel.compareWith(shown.length > 1 ? ranking.fewest : undefined, server.most_of_it);
-    }
+    ranking.show(boxes[side].value, entries);
+    const fewest = shown.length > 1 ? ranking.fewest : undefined;
+    for (const row of shown) row.panels[side].compareWith(fewest, server.most_of_it);
   });
   // Someone else's text is no translation of our sample.
   const [first, second] = boxes.map((box, side) => box.value === server.opening[side]);
-  for (const row of shown) if (!row.waiting) row.showPremium(first === second);
-  markStaleRankings();
+  for (const row of shown) row.showPremium(first === second);
   clearTimeout(timers.saving);
   timers.saving = setTimeout(showSavings, PAUSE_IN_TYPING_MS);
-}
-
-function markStaleRankings() {
-  const ready = shownRows().filter((row) => row.status === "ready");
-  rankings.forEach((ranking, side) => {
-    ranking.markIfStale(boxes[side].value, ready.some((row) => !row.panels[side].isCurrent));
-  });
 }
 
 // A saving takes further tokenizations, so it waits for a pause. The rows with the fewest go first.
@@ -85,7 +76,6 @@ function showSavings() {
     const tokenizers = counting.toSorted((a, b) => tokensOf(a) - tokensOf(b)).map((row) => row.name);
     const answer = tokenizers.length ? await ask("/api/saving", { text, tokenizers }) : {};
     if (text === boxes[side].value) ranking.showSaving(text, answer?.saving ?? "");
-    markStaleRankings();
   });
 }
 
@@ -98,7 +88,6 @@ function refresh() {
   }
   document.body.classList.toggle("one-text", !boxes[1].value);
   for (const row of rows) row.catchUp(explain, answered);
-  markStaleRankings();
   answered();
 }
 

@@ -37,7 +37,10 @@ class Ranking {
   }
 
   // Each entry has a `label`, its latest `answer`, and a `state` to show if that is not current.
-  show(entries) {
+  show(text, entries) {
+    const isWaiting = entries.some(({ state }) => state === "waiting");
+    this.node.classList.toggle("stale", isWaiting);
+    this.saving.classList.toggle("stale", text !== this.savingText);
     const place = ({ answer, state }) => (state ? 2 : canWin(answer) ? 0 : 1);
     const sorted = entries.toSorted((a, b) => place(a) - place(b) || a.answer.tokens - b.answer.tokens);
     this.showWinners(sorted.filter((entry) => place(entry) === 0));
@@ -79,10 +82,6 @@ class Ranking {
     this.savingText = text;
     setText(this.saving, sentences);
     this.saving.tabIndex = sentences ? 0 : -1;
-  }
-
-  markIfStale(text, isWaiting) {
-    this.node.classList.toggle("stale", isWaiting);
-    this.saving.classList.toggle("stale", !isWaiting && text !== this.savingText);
+    this.saving.classList.remove("stale");
   }
 }

@@ -15,10 +15,6 @@ class Panel {
     return this.text === this.box.value;
   }
 
-  markIfStale() {
-    this.node.classList.toggle("stale", !this.isCurrent);
-  }
-
   show(text, answer) {
     Object.assign(this, { text, answer });
     this.node.querySelector("b").textContent = answer.tokens == null ? "" : counted(answer.tokens, "token");
@@ -26,12 +22,13 @@ class Panel {
     setText(this.node.querySelector(".caveat"), answer.caveat ?? "");
     this.strip.hidden = !answer.elements?.length;
     this.replaceElements(answer.elements ?? []);
-    this.markIfStale();
   }
 
   // `fewest` is the winner's answer for the same text, if there is one to compare with.
   compareWith(fewest, share) {
     const { answer } = this;
+    this.node.classList.toggle("stale", !this.isCurrent);
+    if (!this.isCurrent) return;
     const multiple = this.node.querySelector(".multiple");
     const isRanked = Boolean(fewest) && canWin(answer);
     const isFewest = isRanked && answer.tokens === fewest.tokens;
@@ -98,15 +95,13 @@ class Row {
     let premium = isWanted && first.tokens && second.tokens ? `premium ${(second.tokens / first.tokens).toFixed(2)}×` : "";
     if (premium && (first.lossy || second.lossy)) premium = "no premium, as text is lost";
     setText(this.premium, premium);
-    this.premium.classList.remove("stale");
+    this.premium.classList.toggle("stale", Boolean(this.waiting));
   }
 
   // A row has one request under way at most, always for the latest text. So its answers come in
   // order, and a slow row skips keystrokes without holding up another. `explain` resolves to
   // nothing if the request was abandoned or the server is gone.
   async catchUp(explain, answered) {
-    for (const panel of this.panels) panel.markIfStale();
-    if (this.waiting) this.premium.classList.add("stale");
     if (this.request) this.abandonIfOverdue();
     while (this.waiting && !this.request) {
       const panel = this.waiting;
