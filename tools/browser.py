@@ -22,10 +22,10 @@ def chromium() -> Iterator[Browser]:
 
 @contextmanager
 def serving(
-    *specs: object, models: Iterable[str] = ()
+    *specs: object, models: Iterable[str] = (), port: int = 0
 ) -> Iterator[tuple[str, "subprocess.Popen[str]"]]:
-    """Start the command on a free port, and yield its address and its process."""
-    command = [sys.executable, "-m", "harness", "serve", "--no-browser", "--port", "0"]
+    """Start the command on `port`, or else on a free one, and yield its address and its process."""
+    command = [sys.executable, "-m", "harness", "serve", "--no-browser", f"--port={port}"]
     command += [f"--tokenizer={spec}" for spec in specs]
     command += [f"--model={model}" for model in models]
     pipe = subprocess.PIPE

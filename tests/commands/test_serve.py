@@ -1,5 +1,7 @@
 """The server of `serve`, as a process: what it answers, what it refuses, and how it ends."""
 
+import asyncio
+import json
 import signal
 import socket
 
@@ -7,6 +9,9 @@ import pytest
 import requests
 
 import harness
+from harness.commands.serve.app import application
+from harness.commands.serve.served import start_loading
+from harness.study.option_groups import PricedOptions
 from tests.helpers import run, sample
 from tests.outside import encoding
 from tools.browser import serving
@@ -117,3 +122,17 @@ def test_it_does_not_start_on_a_port_in_use_or_with_a_trainer(tok):
     assert f"Port {port} is in use" in refused.stderr
     assert "harness train" in run("serve", "-t", "local", "--port", 0, expect=2).stderr
     assert "--port cannot be" in run("serve", "--port", 70_000, expect=2).stderr
+
+
+@pytest.mark.parametrize(("is_abandoned", "status"), [(False, 200), (True, 204)])
+def test_a_request_that_was_abandoned_is_not_worked_on(tok, is_abandoned, status):
+    app = application(start_loading(PricedOptions(tokenizers=tok)))
+    events = asyncio.Queue()
+    events.put_nowait({"type": "http.request", "body": json.dumps({"text": "tea"}).encode()})
+    if is_abandoned:
+        events.put_nowait({"type": "http.disconnect"})
+    sent = asyncio.Queue()
+    request = {"type": "http", "method": "POST", "path": "/api/explain"}
+    asyncio.run(app(request | {"headers": [(b"host", b"localhost")]}, events.get, sent.put))
+    assert sent.get_nowait()["status"] == status
+    assert (b"pieces" in sent.get_nowait()["body"]) != is_abandoned

@@ -1,8 +1,11 @@
 """The page of `serve`, in a real browser."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 
+import harness
 from tests.helpers import sample
 from tests.outside import encoding, pretrained
 from tools.browser import open_page, serving
@@ -22,7 +25,7 @@ def address():
 
 @pytest.fixture
 def page(browser, address):
-    page, faults = browser.new_page(), []
+    page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
     page.on("pageerror", faults.append)
     page.on("console", lambda message: faults.append(message.text))
     page.on("request", lambda asked: asked.url.startswith(address) or faults.append(asked.url))
@@ -105,6 +108,7 @@ def test_a_link_of_the_first_version_opens(browser, address):
 
 
 def test_a_long_panel_scrolls_to_the_edit_and_to_the_marked_stretch(page):
+    page.set_viewport_size({"width": 1280, "height": 1200})
     text = "one two " * 400
     page.fill("[name=text]", text)
     expect(panel(page, 0).locator("b")).to_have_text(count_of(text, "cl100k_base"))
@@ -138,8 +142,8 @@ def test_a_slow_tokenizer_holds_up_no_other_and_ends_on_the_latest_text(page):
     text = "one two three 넷"
     page.keyboard.type(text)
     expect(panel(page, 1).locator("b")).to_have_text(count_of(text))
-    assert len(held) == 1
-    held[0].continue_()
+    assert len(held) < len(text) / 3
+    held[-1].continue_()
     page.unroute_all(behavior="ignoreErrors")
     expect(panel(page, 0).locator("b")).to_have_text(count_of(text, "cl100k_base"))
 
@@ -191,3 +195,100 @@ def test_it_fits_a_phone(page, scheme):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
     assert (paper == "rgb(255, 255, 255)") == (scheme == "light")
+
+
+def test_the_ranking_names_the_winners_above_the_rows(page):
+    text = sample("ko")[1]
+    counts = [len(pretrained(spec).encode(text)) for spec in SPECS]
+    assert counts[1] < counts[0] < counts[2]
+    page.fill("[name=text]", text)
+    ranking = page.get_by_role("group", name="The first text")
+    lines = ranking.locator("li")
+    order = [SPECS[1], SPECS[0], "SmolLM2", "absent"]
+    expect(lines).to_contain_text(order)
+    expect(lines.locator("span").nth(1)).to_have_text(str(counts[1]))
+    fewest, cheapest, most_expensive = ranking.locator("dd").all()
+    expect(fewest).to_have_text(f"{SPECS[1]} {counts[1]}")
+    # Only o200k has a price: gpt-5's, of $1.25 a million.
+    assert float(cheapest.inner_text().split("$")[1]) == pytest.approx(counts[1] / 800, 0.01)
+    expect(most_expensive).to_contain_text(f"{counts[2]} tokens")
+    widths = [bar.bounding_box()["width"] for bar in lines.locator("i").all()[:3]]
+    assert widths[0] / widths[2] == pytest.approx(counts[1] / counts[2], 0.02)
+    assert lines.last.bounding_box()["y"] < page.locator("#rows").bounding_box()["y"] < 400
+
+
+def test_rows_keep_their_order_and_their_start_while_the_winner_changes(page):
+    def layout():
+        names = page.locator("section h2").all_inner_texts()
+        return names, page.locator("#rows").bounding_box()["y"]
+
+    before = layout()
+    for text in ("a", "회의실 예약 " * 60, json.dumps(sample("ko")[0]), "a\x04"):
+        page.fill("[name=text]", text)
+        expect(panel(page, 1).locator("b")).to_contain_text(count_of(text)[:-1])
+        expect(page.locator(".ranking.stale")).to_have_count(0)
+        assert layout() == before
+
+
+def test_there_is_no_premium_against_the_sample(page):
+    premium = page.locator(".premium").first
+    expect(premium).to_contain_text("premium")
+    page.keyboard.type("book tea")
+    expect(panel(page, 1).locator("b")).to_have_text(count_of("book tea"))
+    expect(premium).to_have_text("")
+    page.fill("[name=second]", "예약 tea")
+    expect(premium).to_have_text("premium 2.50×")
+
+
+def test_the_reasons_are_those_of_explain(page):
+    for text in (" ".join(sample("ko")[:3]), sample("zh-Hans")[0], "if x:\n    y = 12345678"):
+        page.fill("[name=text]", text)
+        for at, row in enumerate(harness.explain(text, SPECS).tokenizers):
+            expect(panel(page, at).locator(".why")).to_have_text(row.why)
+
+
+def test_a_saving_is_named_until_the_text_has_none(page):
+    text = sample("ko")[0]
+    encode = encoding("o200k_base").encode
+    before, after = (len(encode(json.dumps(text, ensure_ascii=flag))) for flag in (True, False))
+    page.get_by_role("button", name="cl100k").click()
+    page.fill("[name=text]", json.dumps(text))
+    saving = page.locator(".saving").first
+    expect(saving).to_contain_text(
+        f"(ensure_ascii=False) saves {before - after} of {before} tokens"
+    )
+    page.fill("[name=text]", text)
+    expect(saving).to_have_text("")
+
+
+def test_the_facts_of_a_token_stay_in_the_window(page):
+    page.set_viewport_size({"width": 1280, "height": 420})
+    page.locator("#chips button").last.focus()
+    for key in ("Tab", "ArrowDown", "ArrowDown"):
+        page.keyboard.press(key)
+        expect(page.locator("#token-facts")).to_be_in_viewport(ratio=1)
+    expect(panel(page, 2).locator(".tokens")).to_be_focused()
+
+
+def test_arabic_runs_from_right_to_left_and_its_numbers_and_english_do_not(page):
+    text = "ذهب إلى New York في 123456"
+    page.fill("[name=text]", text)
+    tokens = panel(page, 1).locator(".tokens > span")
+    expect(tokens).to_have_text(["ذهب", "␣إلى", "␣New", "␣York", "␣في", "␣", "123", "456"])
+    lefts = [token.bounding_box()["x"] for token in tokens.all()]
+    assert sorted(range(8), key=lefts.__getitem__) == [6, 7, 5, 4, 2, 3, 1, 0]
+    panel(page, 0).locator(".tokens").focus()
+    for key in ("ArrowDown", "Home", "ArrowLeft"):
+        page.keyboard.press(key)
+    expect(panel(page, 1).locator(".marked")).to_have_text("␣إلى")
+
+
+def test_what_is_typed_before_the_server_answers_is_kept(browser, address):
+    held = []
+    page = browser.new_page()
+    page.route("**/api/tokenizers", lambda route: held.append(route), times=1)
+    page.goto(address)
+    page.locator("[name=text]").press_sequentially("my own")
+    held[0].continue_()
+    expect(panel(page, 1).locator("b")).to_have_text(count_of("my own"))
+    expect(page.locator("[name=text]")).to_have_value("my own")

@@ -81,3 +81,12 @@ def test_the_first_screen_of_a_phone_has_the_whole_answer(browser, tmp_path):
     page.goto((tmp_path / "report.html").as_uri())
     last = page.locator("p", has_text="does with 129,280").bounding_box()
     assert last["y"] + last["height"] < 740
+
+
+def test_arabic_tokens_run_from_right_to_left(browser, tmp_path):
+    harness.explain("ذهب الولد إلى المدرسة", pretrained("tiktoken:o200k_base").name).save(tmp_path)
+    page = browser.new_page()
+    page.goto((tmp_path / "report.html").as_uri())
+    lefts = [token.bounding_box()["x"] for token in page.locator(".tokens > span").all()]
+    assert len(lefts) == 5
+    assert lefts == sorted(lefts, reverse=True)

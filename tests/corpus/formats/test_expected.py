@@ -20,7 +20,6 @@ NOTES = {
     "ko-utf16.txt": "UTF-16",
     "ko-excel.csv": "titles",
     "ko-cp949.txt": "CP949",
-    "ko-nfd.txt": "--normalize nfc",
     "zh-gb18030.txt": "GB18030",
     "zh-big5.txt": "Big5",
 }

@@ -147,7 +147,6 @@ def test_a_text_is_kept_as_it_is_and_empty_ones_are_counted(files):
     result = files.of("a.json", json.dumps([{"text": text} for text in texts], indent=0))
     assert result.texts == [text for text in texts if text]
     assert "not counted as documents (a.json:14, a.json:5)" in result.notes
-    assert "--normalize nfc" in result.notes
 
 
 def test_where_the_language_comes_from(files):

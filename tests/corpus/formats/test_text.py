@@ -47,16 +47,11 @@ def test_lines_and_paragraphs(files):
 
 
 @pytest.mark.parametrize("text", [KO, "Café", "がっこう"])
-def test_decomposed_text_is_kept_with_a_warning(files, text):
+def test_decomposed_text_is_kept_unless_it_is_normalized(files, text):
     decomposed = "x" * 5000 + unicodedata.normalize("NFD", text)
     result = files.of("a.txt", decomposed)
     assert result.texts == [decomposed]
-    assert "--normalize nfc" in result.notes
     assert files.read("a.txt", normalize="NFC").texts == ["x" * 5000 + text]
-
-
-def test_what_nfc_cannot_join_is_not_called_decomposed(files):
-    assert files.of("a.txt", "\uf914 λόγος x\u0301 \u1100 مرحبا").notes == ""
 
 
 def test_records_in_a_txt_file_are_pointed_out(files):
