@@ -39,7 +39,6 @@ from harness.study.priced import (
     with_example_prices,
 )
 from harness.study.runner import Measurement, Runner
-from harness.study.savings import saving_note
 from harness.study.shortlist import Quote, shortlist, shown
 from harness.study.study import Study
 from harness.study.tokenizers import DEFAULT_PRETRAINED, require_loaded
@@ -111,13 +110,12 @@ def cost(options: CostOptions) -> Report:
         if options.per_document and columns:
             counters = {name: priced.handle for name, priced in columns.items()}
             write_lines(document_lines(study, counters), Path(options.per_document))
-        saving = saving_note(study.executor, handles, study.dataset.passages)
         ignored = ignored_by_git(options.corpus, study.executor.scratch, options.read_options())
     report = report_of(runner, measured, wanted)
-    own_notes = [*saving, *ranking_notes, *_git_note(ignored, report), *_together_note(report)]
+    own_notes = [*ranking_notes, *_git_note(ignored, report), *_together_note(report)]
     return replace(
         report,
-        notes=(*own_notes, *report.notes),
+        notes=(*runner.saving, *own_notes, *report.notes),
         recount=partial(_recount, options, columns, report.corpus.hash),
     )
 

@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 # An escaped backslash is matched too, so that `\\u0041` is left as it is.
@@ -25,13 +26,16 @@ def unescaped(text: str) -> str:
     >>> print(unescaped(r'"\uac00\ud83d\ude00\u0022 \\uac00"'))
     "가😀\u0022 \\uac00"
     """
-    return _ESCAPES.sub(_as_characters, text) if "\\u" in text else text
+    if "\\u" not in text:
+        return text
+    return _ESCAPES.sub(lambda escapes: _as_characters(escapes[0]), text)
 
 
-def _as_characters(escapes: re.Match[str]) -> str:
-    if escapes[0] == "\\\\":
-        return escapes[0]
-    characters: str = json.loads(f'"{escapes[0]}"')
+@lru_cache(10_000)
+def _as_characters(escapes: str) -> str:
+    if escapes == "\\\\":
+        return escapes
+    characters: str = json.loads(f'"{escapes}"')
     return "".join(map(_plain_or_escaped, characters))
 
 

@@ -1,6 +1,6 @@
 """The tokens that a lossless rewrite of a text would save."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -31,11 +31,10 @@ class Saving:
 
 def savings_in(
     texts: Sequence[str], sizes_of: Sizes, least_share: float = WORTH_SAYING
-) -> tuple[Saving, ...]:
+) -> Iterator[Saving]:
     """Apply each rewrite in turn, and keep it if it saves `least_share` of the tokens left."""
     texts = list(texts)
     tokens: list[int] = []
-    savings = []
     for name, rewrite in REWRITES.items():
         rewritten = list(map(rewrite.apply, texts))
         changed = [at for at, text in enumerate(texts) if text != rewritten[at]]
@@ -47,11 +46,10 @@ def savings_in(
         after = {at: size.tokens for at, size in sizes if size.is_whole}
         saved = sum(tokens[at] - after[at] for at in after)
         if saved and saved / max(sum(tokens), 1) >= least_share:
-            savings.append(Saving(name, sum(tokens), saved))
+            yield Saving(name, sum(tokens), saved)
             for at in after:
                 texts[at] = rewritten[at]
                 tokens[at] = after[at]
-    return tuple(savings)
 
 
 def in_bytes(texts: Sequence[str]) -> list[Size]:
@@ -73,7 +71,7 @@ def saving_sentences(lead: str, savings: Sequence[Saving], unit: str = "tokens")
 
 def sample_note(passages: Sequence[Passage], sizes_of: Sizes, tokenizer: str = "") -> list[str]:
     """Say what could be saved in a sample, in a `tokenizer`'s tokens or else in bytes."""
-    savings = savings_in([passage.text for passage in passages], sizes_of)
+    savings = list(savings_in([passage.text for passage in passages], sizes_of))
     if not savings:
         return []
     rewrite = REWRITES[savings[0].change].apply

@@ -16,6 +16,7 @@ from harness.measure.premium import Premium, premium_of
 from harness.measure.tally import Tally, by_language, total_of
 from harness.study.examples import example_of, excerpt_of
 from harness.study.executor import Executor
+from harness.study.savings import saving_note
 from harness.study.study import Study
 from harness.workers import tasks
 from harness.workers.cache import entry_key
@@ -67,6 +68,8 @@ class Runner:
         self.allow_special = allow_special
         self._excerpt = excerpt_of(self.dataset, study.part) if excerpts else {}
         self._example = example_of(self.dataset, study.part)
+        self.saving: list[str] = []
+        """After a run: the note on what a rewrite of the text would save, if there is one."""
 
     def run(self) -> dict[str, Measurement | HarnessError]:
         """Measure every tokenizer. One that is not available or fails gives its error."""
@@ -78,8 +81,12 @@ class Runner:
         # On a short text, most of the time goes to loading the production vocabularies.
         loading = _LOADING_BYTES * sum(handle.spec.catalogued for handle in handles)
         self.executor.start_workers(size + loading, len(handles))
+        # It starts first, since a worker keeps only the tokenizer that it used last.
+        note = partial(saving_note, self.executor, handles, self.dataset.passages)
+        saving = self.executor.submit(note)
         with self.executor.progress("Measuring", size * len(handles)):
             results = self.executor.for_each(self._train_and_measure, handles)
+        self.saving = saving.result()
         return {handle.name: result for handle, result in zip(handles, results, strict=True)}
 
     def _train_and_measure(self, handle: Handle) -> Measurement | HarnessError:

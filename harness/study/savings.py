@@ -1,9 +1,12 @@
 """The one note on what a lossless rewrite would save, counted on a sample of a corpus."""
 
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from math import ceil
 
+from harness.base.digest import digest_of
 from harness.corpus.passages import Passage
 from harness.corpus.savings import Size, in_bytes, sample_note, savings_in
 from harness.errors import HarnessError
@@ -15,6 +18,7 @@ from harness.workers.handle import Handle
 _LEAST_SHARE_OF_BYTES = 0.005
 # The first may be one that normalises the text itself, and so saves nothing.
 _TOKENIZERS_TRIED = 2
+_CHARACTERS_IF_SLOW = 16_000
 
 
 def saving_note(
@@ -22,16 +26,36 @@ def saving_note(
 ) -> list[str]:
     """Give the note, if there is a saving. Most text has none in bytes, and is not tokenized."""
     texts = [passage.text for passage in passages]
-    if not savings_in(texts, in_bytes, _LEAST_SHARE_OF_BYTES):
+    if not any(savings_in(texts, in_bytes, _LEAST_SHARE_OF_BYTES)):
         return []
     available = [handle for handle in handles if not handle.download_error()]
     quickest_first = sorted(available, key=lambda handle: handle.is_slow)
     for handle in quickest_first[:_TOKENIZERS_TRIED]:
         with suppress(HarnessError):  # Its row reports that.
-            note = executor.call(_note_with, handle, passages)
+            if handle.is_slow:
+                note = _remembered_note(executor, handle, _thinned(passages))
+            else:
+                note = executor.call(_note_with, handle, passages)
             if note:
                 return note
     return []
+
+
+def _remembered_note(executor: Executor, handle: Handle, passages: Sequence[Passage]) -> list[str]:
+    """`count` keeps a slow tokenizer's counts, so the note should not load it either."""
+    if not handle.cache_key:
+        return executor.call(_note_with, handle, passages)
+    key = digest_of("saving", handle.cache_key, handle.name, passages)
+    entry = executor.cache.get(key)
+    if entry is None:
+        entry = {"note.json": json.dumps(executor.call(_note_with, handle, passages)).encode()}
+        executor.cache.put(key, entry)
+    return list(json.loads(entry["note.json"]))
+
+
+def _thinned(passages: Sequence[Passage]) -> list[Passage]:
+    step = ceil(sum(len(passage.text) for passage in passages) / _CHARACTERS_IF_SLOW)
+    return [Passage(place, text[:_CHARACTERS_IF_SLOW]) for place, text in passages[::step]]
 
 
 def _note_with(handle: Handle, passages: Sequence[Passage]) -> list[str]:

@@ -98,12 +98,16 @@ def count_text(
             if not has_usage:
                 raise
             return CountedText(None, {}, system, notes, [f"No text was read. {error}"])
+        saving = study.executor.submit(partial(_saving_note, study, system, str(options.system)))
         counted = _LogCounter(study, options, system, has_usage).count(groups)
-        saving = saving_note(study.executor, handles, study.dataset.passages)
-        if system and not saving:
-            start = Passage(str(options.system), system[:SAMPLE_CHARACTERS])
-            saving = saving_note(study.executor, handles, [start])
-    return CountedText(study, counted, system, [*saving, *notes])
+        return CountedText(study, counted, system, [*saving.result(), *notes])
+
+
+def _saving_note(study: Study, system: str | None, system_path: str) -> list[str]:
+    """Say what a rewrite would save in the log or, failing that, in the system prompt."""
+    note_on = partial(saving_note, study.executor, study.handles)
+    prompt = [Passage(system_path, system[:SAMPLE_CHARACTERS])] if system else []
+    return note_on(study.dataset.passages) or note_on(prompt)
 
 
 def _by_tokenizer(ways: Iterable[Way]) -> list[list[Way]]:

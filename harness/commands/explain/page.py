@@ -33,7 +33,7 @@ _START_PIECES = 20
 
 @page_of.register
 def explain_page(result: Explanation) -> Page:
-    records = [scalars(row) for row in result.tokenizers]
+    records = [scalars(row) | {"rewritten": _rewritten(row)} for row in result.tokenizers]
     rows = list(short_specs(result.tokenizers))
     ran = [row for row in rows if not row.error]
     text = result.text
@@ -94,14 +94,13 @@ def _counts(rows: Sequence[Explained], chars: int) -> Table:
         WordColumn("decoded"): lambda row: row.status if row.error else _DECODED[row.lossless],
     }
     if any(row.savings for row in rows):
-        cells["rewritten"] = _rewritten
+        cells["rewritten"] = lambda row: format_count(_rewritten(row))
     return Table.of("", rows, cells)
 
 
-def _rewritten(row: Explained) -> str:
-    if not row.savings:
-        return BLANK
-    return format_count(row.savings[-1].tokens - row.savings[-1].saved)
+def _rewritten(row: Explained) -> int | None:
+    """Give the tokens that are left after all its savings."""
+    return row.savings[-1].tokens - row.savings[-1].saved if row.savings else None
 
 
 def _saving(rows: Sequence[Explained]) -> list[Block]:

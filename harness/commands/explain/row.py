@@ -44,7 +44,7 @@ class Explainer:
         return replace(row, why=why_line(text, causes), causes=causes, savings=savings)
 
     def savings(self, text: str) -> tuple[Saving, ...]:
-        return savings_in([text], self._sizes)
+        return tuple(savings_in([text], self._sizes))
 
     def _counted(self, text: str, tokenized: Tokenization) -> Explained:
         tokenizer = self.tokenizer
