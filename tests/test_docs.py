@@ -77,6 +77,7 @@ def test_console_examples_print_what_they_show(page, tmp_path):
         pretrained(spec)
     if page.name == "README.md":
         corpus_texts("zh_wiki")
+        corpus_texts("ko_wiki")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (tmp_path / "homework.json").write_text(blocks("docs/learn-bpe.md", "json")[0])
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

@@ -18,6 +18,7 @@ def main() -> None:
         page = browser.new_page(viewport={"width": 1100, "height": 900}, device_scale_factor=1.5)
         open_page(page, f"{address}#{urlencode({'t': SHOWN}, doseq=True)}")
         expect(page.locator("[data-status=loading]")).to_have_count(0, timeout=120_000)
+        page.locator("textarea").first.press("End")
         page.locator("textarea").first.blur()
         page.locator("section:visible [data-text=second] .bytes2").nth(1).hover()
         rows = page.locator("#rows").bounding_box()
