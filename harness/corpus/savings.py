@@ -61,9 +61,8 @@ def saving_sentences(lead: str, savings: Sequence[Saving], unit: str = "tokens")
     """Name each change with what it saves. `lead` starts the first sentence."""
     sentences = []
     for saving in savings:
-        amount = (
-            f"{saving.saved:,} of {saving.tokens:,} {unit} ({saving.saved / saving.tokens:.0%})"
-        )
+        share = saving.saved / saving.tokens
+        amount = f"{saving.saved:,} of {saving.tokens:,} {unit} ({share:.0%})"
         sentences.append(f"{lead}, {REWRITES[saving.change].described} saves {amount}.")
         lead = "After that"
     return " ".join(sentences)

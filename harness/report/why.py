@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
 from math import ceil
-from operator import attrgetter
 
 import regex
 
@@ -98,17 +97,16 @@ def causes_of(text: str, tokenized: Tokenization) -> tuple[Cause, ...]:
     spelled = "".join(spellings)
     tokens: Counter[str] = Counter()
     with_bytes: Counter[str] = Counter()
-    lengths = map(len, map(attrgetter("tokens"), pieces))
-    for (kind, length), count in Counter(
-        zip(map(_kind_of, spellings), lengths, strict=True)
-    ).items():
+    lengths = [len(piece.tokens) for piece in pieces]
+    alike = Counter(zip(map(_kind_of, spellings), lengths, strict=True))
+    for (kind, length), count in alike.items():
         tokens[kind] += count
         tokens["bytes"] += count * (length - 1)
         with_bytes[kind] += count * length
     sentences = {
         "bytes": _in_bytes(spelled, tokenized.tokens) if tokens["bytes"] else "",
         "syllables": _syllables(spelled, tokens["syllables"], with_bytes["syllables"]),
-        "words": _whole_words(text, spelled, pieces) if tokens["words"] else "",
+        "words": _whole_words(text, spellings, pieces, lengths) if tokens["words"] else "",
         "digits": _digits(spelled, with_bytes["digits"]),
         "spaces": f"It spends {counted(tokens['spaces'], 'token')} on spaces that stand alone.",
         "line_ends": f"It spends {counted(tokens['line_ends'], 'token')} on line ends and tabs.",
@@ -161,13 +159,22 @@ def _word_spans(text: str) -> list[tuple[int, int]]:
     return [word.span() for word in _PATTERNS["words"].finditer(text)]
 
 
-def _whole_words(text: str, spelled: str, pieces: Sequence[Piece]) -> str:
+def _ends(text: str, spellings: Sequence[str], pieces: Sequence[Piece]) -> Iterable[int]:
+    if "".join(spellings) == text:
+        return accumulate(map(len, spellings))
+    return (end for _, end in stretches_of(text, pieces))
+
+
+def _whole_words(
+    text: str, spellings: Sequence[str], pieces: Sequence[Piece], lengths: Sequence[int]
+) -> str:
+    """A word is whole if no piece ends inside it, and its own piece is one token."""
     words = _word_spans(text)
-    if spelled == text:
-        ends = set(accumulate(map(len, spellings_of(pieces))))
-    else:
-        ends = {end for _, end in stretches_of(text, pieces)}
-    whole = sum(ends.isdisjoint(range(start + 1, end)) for start, end in words)
+    tokens_ending_at = dict(zip(_ends(text, spellings, pieces), lengths, strict=True))
+    whole = 0
+    for start, end in words:
+        is_one_piece = tokens_ending_at.keys().isdisjoint(range(start + 1, end))
+        whole += is_one_piece and tokens_ending_at.get(end, 1) == 1
     return f"It keeps {whole:,} of the {counted(len(words), 'word')} whole."
 
 

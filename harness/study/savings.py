@@ -14,7 +14,7 @@ from harness.measure.batch import Texts
 from harness.study.executor import Executor
 from harness.workers.handle import Handle
 
-# An escape takes some fifteen times as many tokens as the bytes that it adds would in prose.
+# Escapes take so many tokens that a hundredth of the bytes can be a tenth of the tokens.
 _LEAST_SHARE_OF_BYTES = 0.005
 # The first may be one that normalises the text itself, and so saves nothing.
 _TOKENIZERS_TRIED = 2

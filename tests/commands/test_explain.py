@@ -129,8 +129,8 @@ def test_it_names_the_winner_which_is_never_lossy():
     result = harness.explain(text, ["google-t5/t5-small", "tiktoken:r50k_base", O200K])
     assert result.tokenizers[0].tokens <= fewest
     assert one_line(str(result)).startswith(
-        f"The fewest tokens: {fewest}, with {O200K}. The most: {most}, or {most / fewest:.2f} "
-        "times as many, with tiktoken:r50k_base. Not ranked"
+        f"The text takes the fewest tokens with {O200K} ({fewest}), and the most with "
+        f"tiktoken:r50k_base ({most}, or {most / fewest:.2f} times as many). Rows that lose"
     )
 
 
@@ -166,3 +166,16 @@ def test_a_long_text_shows_its_counts_and_only_its_first_tokens():
     assert "last" not in str(result)
     assert "␣last" in result.render(details=True)
     assert len(result.tokenizers[0].ids) == tokens
+
+
+def test_a_word_that_is_spelled_in_bytes_is_not_whole():
+    assert len(encoding("r50k_base").encode("ж")) == 2
+    (row,) = harness.explain("ж tea", "tiktoken:r50k_base").tokenizers
+    assert "It keeps 1 of the 2 words whole." in [cause.sentence for cause in row.causes]
+
+
+@pytest.mark.parametrize("given", [{"models": "gpt-6"}, {"tokenizers": "gpt-6"}])
+def test_a_model_whose_tokenizer_is_assumed_is_an_estimate(given):
+    encoding("o200k_base")
+    (row,) = harness.explain("tea", **given).tokenizers
+    assert (row.tokens, row.estimate) == (1, True)

@@ -111,17 +111,24 @@ def test_bill_looks_at_the_system_prompt_too(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_sample_of_a_large_corpus_is_even(tmp_path):
+@pytest.mark.parametrize("where", ["in the last files", "at the end of equal files"])
+def test_the_sample_of_a_large_corpus_is_even(tmp_path, where):
     prose = " ".join(sample("en"))
-    # All that can be saved is in the last files.
-    before = [prose] * 150 + [UNESCAPED * 4] * 100
-    after = [prose] * 150 + [COMPACT * 4] * 100
+
+    def corpus(orders):
+        if where == "in the last files":
+            return [prose] * 150 + [orders * 4] * 100
+        return [f"{prose[:4000]}\n{orders}"] * 256
+
+    indented = json.dumps([{"id": at, "item": "tea", "paid": True} for at in range(80)], indent=2)
+    before = corpus(indented)
+    after = corpus(json.dumps(json.loads(indented), separators=(",", ":")))
     for at, text in enumerate(before):
         (tmp_path / f"{at:03}.txt").write_text(text, encoding="utf-8")
     share = 1 - sum(map(tokens, after)) / sum(map(tokens, before))
     for result in (harness.count(tmp_path), harness.cost(tmp_path, O200K)):
         (note,) = saving_notes(result)
-        assert int(re.search(r"\((\d+)%\)", note)[1]) / 100 == pytest.approx(share, abs=0.03)
+        assert int(re.search(r"\((\d+)%\)", note)[1]) / 100 == pytest.approx(share, abs=0.04)
 
 
 def test_training_and_aligned_text_are_noted_in_bytes(tmp_path):

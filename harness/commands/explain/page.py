@@ -72,13 +72,17 @@ def _winner(rows: Sequence[Explained]) -> list[Block]:
         return []
     fewest = min(by_count)
     most = max(by_count)
-    verdict = f"The fewest tokens: {fewest:,}, with {listed(by_count[fewest])}."
-    if most > fewest:
-        multiple = f"{most / fewest:.2f} times as many"
-        verdict += f" The most: {most:,}, or {multiple}, with {listed(by_count[most])}."
+    if fewest == most:
+        verdict = f"The text takes {counted(fewest, 'token')} with {listed(by_count[fewest])}."
+    else:
+        verdict = (
+            f"The text takes the fewest tokens with {listed(by_count[fewest])} ({fewest:,}), and "
+            f"the most with {listed(by_count[most])} ({most:,}, or {most / fewest:.2f} times as "
+            "many)."
+        )
     unranked = [row.spec for row in rows if row.tokens and not row.can_win]
     if unranked:
-        verdict += f" Not ranked, for lost text or an assumed tokenizer: {listed(unranked)}."
+        verdict += f" Rows that lose text or are estimates are not ranked: {listed(unranked)}."
     return [Text(verdict, strong=True)]
 
 

@@ -13,6 +13,7 @@ from harness.catalog.rates import input_dollars
 from harness.commands.explain.result import Explained
 from harness.commands.explain.row import Explainer, row_or_failure
 from harness.corpus.savings import saving_sentences
+from harness.errors import HarnessError
 from harness.measure.loss import loses_text
 from harness.output.token_text import marks_legend
 from harness.output.token_view import token_view
@@ -21,6 +22,7 @@ from harness.study.hosted import refuse_patterns
 from harness.study.option_groups import PricedOptions
 from harness.study.priced import PricedTokenizer, priced_tokenizers, with_example_price
 from harness.study.tokenizers import remarks, require_loaded
+from harness.workers.worker import outcome_of
 
 DEFAULT_SERVED = (GROUP, "claude-3", "claude-4.7")
 PRICED_TIMES = 1000
@@ -89,9 +91,10 @@ class Served:
 
     def saving(self, text: str) -> str:
         """Say what a lossless rewrite of a text would save, if one would."""
-        if self.loading.exception():
+        _, savings = outcome_of(lambda: self.loading.result().savings(text))
+        if isinstance(savings, HarnessError):  # Its row reports that.
             return ""
-        return saving_sentences(f"With {self._label}", self.loading.result().savings(text))
+        return saving_sentences(f"With {self._label}", savings)
 
 
 def start_loading(options: PricedOptions) -> dict[str, Served]:
