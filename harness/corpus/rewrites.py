@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 # An escaped backslash is matched too, so that `\\u0041` is left as it is.
 _ESCAPES = re.compile(r"\\\\|(?:\\u[0-9a-fA-F]{4})+")
+# Normalising a long run of marks takes quadratic time. No letter is joined across a space.
+_SHORT_PART = re.compile(r".{1,1000}(?:\s|\Z)|.{1,1000}", re.DOTALL)
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _JSON_LINE = rf"(?:[ \t\r{{}}\[\],:]++|{_STRING}|-?[0-9][0-9.eE+-]*+|true|false|null)++$"
@@ -47,7 +49,7 @@ def _plain_or_escaped(character: str) -> str:
 
 def composed(text: str) -> str:
     """Join letters and their parts, as NFC does. A text in which it only swaps some is kept."""
-    normal = unicodedata.normalize("NFC", text)
+    normal = "".join(unicodedata.normalize("NFC", part) for part in _SHORT_PART.findall(text))
     return normal if len(normal) < len(text) else text
 
 

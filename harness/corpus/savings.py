@@ -8,6 +8,8 @@ from harness.corpus.passages import Passage
 from harness.corpus.rewrites import REWRITES
 
 WORTH_SAYING = 0.1
+_LEAST_NOTED = 10
+"""Nobody who counts one short line wants a note on a few tokens."""
 
 
 class Size(NamedTuple):
@@ -71,7 +73,7 @@ def saving_sentences(lead: str, savings: Sequence[Saving], unit: str = "tokens")
 def sample_note(passages: Sequence[Passage], sizes_of: Sizes, tokenizer: str = "") -> list[str]:
     """Say what could be saved in a sample, in a `tokenizer`'s tokens or else in bytes."""
     savings = list(savings_in([passage.text for passage in passages], sizes_of))
-    if not savings:
+    if sum(saving.saved for saving in savings) < _LEAST_NOTED:
         return []
     rewrite = REWRITES[savings[0].change].apply
     example = max(passages, key=lambda passage: len(passage.text) - len(rewrite(passage.text)))

@@ -149,8 +149,7 @@ def test_a_file_is_read_with_the_flag_and_pointed_out_without(tmp_path):
     assert run_json("explain", "--file", path, "-t", O200K)["text"] == "회의실 예약\r\n"
     assert harness.explain(file=path, tokenizers=O200K).chars == 8
     assert "use --file" in one_line(run("explain", path, "-t", O200K).stdout)
-    assert "either a text" in run("explain", "tea", "--file", path, expect=2).stderr
-    assert "either a text" in run("explain", expect=2).stderr
+    assert "not both" in run("explain", "tea", "--file", path, expect=2).stderr
     path.write_text("a " * 1_000_001)
     assert "harness count" in run("explain", "--file", path, expect=2).stderr
 

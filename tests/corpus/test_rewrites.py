@@ -64,4 +64,5 @@ def test_what_is_not_json_keeps_its_layout(text):
 
 def test_only_what_nfc_joins_is_composed():
     assert composed(unicodedata.normalize("NFD", "한글 Café がっこう")) == "한글 Café がっこう"
+    assert composed(unicodedata.normalize("NFD", "한글 " * 999)) == "한글 " * 999
     assert composed("\uf914 x\u0301 \u1100") == "\uf914 x\u0301 \u1100"

@@ -42,7 +42,7 @@ class ExplainOptions(ModelOptions):
         super().__post_init__()
         if (self.text is None) == (self.file is None):
             raise InputError(
-                "Give either a text, as in `harness explain 'hello world'`, or --file PATH."
+                "Give a text, as in `harness explain 'hello world'`, or --file PATH, but not both."
             )
 
 
