@@ -25,6 +25,12 @@ def as_path(given: object, argument: str) -> str:
     return str(os.fspath(given))
 
 
+def file_name_notes(text: str) -> list[str]:
+    """Point to `--file`, if a text that was typed is a file's name."""
+    note = f"{text} is taken as written. To read that file, use --file."
+    return [note] if os.path.isfile(text) else []
+
+
 def cache_folder() -> Path:
     chosen = os.environ.get("HARNESS_CACHE")
     return Path(chosen).expanduser().absolute() if chosen else own_cache_folder()

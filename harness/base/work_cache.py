@@ -4,7 +4,7 @@ import hashlib
 import io
 import os
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -111,6 +111,14 @@ class Cache:
             self._folder = None
         else:
             self._trim()
+
+    def get_or_make(self, key: str, make: Callable[[], Files]) -> Files:
+        """Return the files under `key`, after making and storing them if there are none."""
+        files = self.get(key)
+        if files is None:
+            files = make()
+            self.put(key, files)
+        return files
 
     def _trim(self) -> None:
         """Remove the entries that were unused longest, until the rest are within the limit."""

@@ -1,7 +1,6 @@
 """`encode` and `decode`, for arguments, files and pipes. Files of any size are streamed."""
 
 import json
-import os
 import re
 import sys
 import zlib
@@ -12,6 +11,7 @@ from itertools import chain, filterfalse
 from pathlib import Path
 
 import harness
+from harness.base.files import file_name_notes
 from harness.base.job import job
 from harness.base.option import as_list, option
 from harness.base.text import visible
@@ -43,8 +43,9 @@ class StreamOptions(OneTokenizerOptions):
             raise InputError("Give arguments or --file, not both.")
         if not words or words == ["-"]:
             return read_chunks(self.file or "-", encoding)
-        if len(words) == 1 and os.path.isfile(words[0]):
-            say(f"note: {words[0]} is taken as written. To read that file, use --file.")
+        if len(words) == 1:
+            for note in file_name_notes(words[0]):
+                say(f"note: {note}")
         return [" ".join(words)]
 
 

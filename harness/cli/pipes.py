@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any, cast
 
 from harness.base import progress
-from harness.base.files import scratch_folder
 from harness.base.shell import ON_WINDOWS
 from harness.cli.console import say
 from harness.errors import InputError
@@ -42,15 +41,12 @@ def text_from_pipe(keywords: dict[str, Any]) -> None:
 def read_chunks(path: str, encoding: str | None = None) -> Iterator[str]:
     """Read a file or `-` in parts. Line ends are kept, so that decoding gives the file back."""
     from harness.corpus.document import ReadLog
-    from harness.corpus.io.read_options import ReadOptions
-    from harness.corpus.plan import stream_text
+    from harness.corpus.plan import stream_as_it_is
 
     if path == "-":
         _prompt_for_input()
-    options = ReadOptions(encoding=encoding, keep_newlines=True)
     log = ReadLog()
-    with scratch_folder() as scratch:
-        yield from stream_text(path, options, scratch, log)
+    yield from stream_as_it_is(path, encoding, log)
     for note in log.notes():
         say(f"note: {note}")
 

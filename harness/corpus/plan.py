@@ -1,10 +1,11 @@
 """Reading users' files: as shards, as aligned lines, or as one whole text."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness.base import limits
+from harness.base.files import scratch_folder
 from harness.corpus.document import ReadLog, Shard, Skipped
 from harness.corpus.formats.first_look import as_text, plan_file
 from harness.corpus.formats.plain_text import TextReader, check_and_normalize
@@ -130,6 +131,13 @@ def read_text(path: str, options: ReadOptions, scratch: Path) -> tuple[str, Read
 def stream_text(path: str, options: ReadOptions, scratch: Path, log: ReadLog) -> Iterator[str]:
     """Yield the text that `read_text` returns in chunks, with no limit on its size or its lines."""
     return text_blocks(_one_file(path, scratch), options, log, held=False)
+
+
+def stream_as_it_is(path: str, encoding: str | None, log: ReadLog) -> Generator[str, None, None]:
+    """Do as `stream_text` does, and keep the line ends."""
+    options = ReadOptions(encoding=encoding, keep_newlines=True)
+    with scratch_folder() as scratch:
+        yield from stream_text(path, options, scratch, log)
 
 
 def text_blocks(

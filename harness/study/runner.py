@@ -163,10 +163,7 @@ class Runner:
             if not description.has_files:
                 return dict(json.loads(as_json()))
             key = entry_key(handle.spec.kind, "figures", description.fingerprint, inputs)
-            entry = self.executor.cache.get(key)
-            if entry is None:
-                entry = {"figures.json": as_json()}
-                self.executor.cache.put(key, entry)
+            entry = self.executor.cache.get_or_make(key, lambda: {"figures.json": as_json()})
             return dict(json.loads(entry["figures.json"]))
 
         return self.executor.submit(figures)

@@ -43,13 +43,11 @@ def saving_note(
 
 def _remembered_note(executor: Executor, handle: Handle, passages: Sequence[Passage]) -> list[str]:
     """`count` keeps a slow tokenizer's counts, so the note should not load it either."""
+    note = partial(executor.call, _note_with, handle, passages)
     if not handle.cache_key:
-        return executor.call(_note_with, handle, passages)
+        return note()
     key = digest_of("saving", handle.cache_key, handle.name, passages)
-    entry = executor.cache.get(key)
-    if entry is None:
-        entry = {"note.json": json.dumps(executor.call(_note_with, handle, passages)).encode()}
-        executor.cache.put(key, entry)
+    entry = executor.cache.get_or_make(key, lambda: {"note.json": json.dumps(note()).encode()})
     return list(json.loads(entry["note.json"]))
 
 

@@ -87,12 +87,8 @@ def _files_hash(handle: Handle) -> str:
 
 
 def _cached_files_hash(handle: Handle) -> str:
-    cache = Cache(enabled=True)
     key = digest_of("files", handle.cache_key)
-    entry = cache.get(key)
-    if entry is None:
-        entry = {"hash": _files_hash(handle).encode()}
-        cache.put(key, entry)
+    entry = Cache(enabled=True).get_or_make(key, lambda: {"hash": _files_hash(handle).encode()})
     return entry["hash"].decode()
 
 

@@ -138,12 +138,13 @@ def test_a_slow_tokenizer_holds_up_no_other_and_ends_on_the_latest_text(page):
             held.append(route) if "cl100k" in route.request.post_data else route.fallback()
         ),
     )
+    page.evaluate("performance.now = () => 0")  # No request is overdue, however slow the machine.
     page.fill("[name=text]", "")
     text = "one two three 넷"
     page.keyboard.type(text)
     expect(panel(page, 1).locator("b")).to_have_text(count_of(text))
-    assert len(held) < len(text) / 3
-    held[-1].continue_()
+    assert len(held) == 1
+    held[0].continue_()
     page.unroute_all(behavior="ignoreErrors")
     expect(panel(page, 0).locator("b")).to_have_text(count_of(text, "cl100k_base"))
 

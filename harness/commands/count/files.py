@@ -57,7 +57,7 @@ def count_files(
     shards += [normalizing(shard, options.normalize) for shard in fetch_named(names, None)]
     size = sum(shard.size for shard in shards)
     with executor.progress("Counting", size * len(handles)):
-        by_handle = _count_rows(executor, shards, size, handles)
+        by_handle, used = _count_rows(executor, shards, size, handles)
     results = [by_handle[handle.name] for handle in handles]
     errors = [result for result in results if isinstance(result, HarnessError)]
     if len(errors) == len(results):
@@ -73,19 +73,22 @@ def count_files(
     if not counted:
         raise no_text(paths, skipped, log)
     passages = [passage for passage in log.passages if passage.place not in unread]
-    if executor.fast_engine:
-        handles = [_with_stored_engine(handle) for handle in handles]
-    return CountedFiles(counted, skipped, log, by_handle, saving_note(executor, handles, passages))
+    return CountedFiles(counted, skipped, log, by_handle, saving_note(executor, used, passages))
 
 
 def _count_rows(
     executor: Executor, shards: Sequence[Shard], size: int, handles: Sequence[Handle]
-) -> dict[str, FileTokens | HarnessError]:
-    """Count with each tokenizer: first on this process's threads, and then in workers."""
+) -> tuple[dict[str, FileTokens | HarnessError], list[Handle]]:
+    """Count with each tokenizer: first on this process's threads, and then in workers.
+
+    Also give the handles with the engines that counted, so that no library need be loaded later.
+    """
+    used = []
     in_workers = []
     results = {}
     for given in handles:
         handle = _with_engine(given, size) if executor.fast_engine else given
+        used.append(handle)
         key = given.cache_key
         if key and handle.is_slow:
             count = partial(count_remembering, executor, shards, handle, key)
@@ -99,7 +102,8 @@ def _count_rows(
         executor.start_workers(size, len(in_workers))
     counts = [partial(count_shards, executor, shards, handle) for handle in in_workers]
     names = [handle.name for handle in in_workers]
-    return results | dict(zip(names, executor.for_each(_or_error, counts), strict=True))
+    results |= zip(names, executor.for_each(_or_error, counts), strict=True)
+    return results, used
 
 
 def _with_engine(handle: Handle, size: int) -> Handle:
@@ -112,12 +116,6 @@ def _with_engine(handle: Handle, size: int) -> Handle:
         if not fast.meter().encoder.engine:
             return handle
     return fast
-
-
-def _with_stored_engine(handle: Handle) -> Handle:
-    """Spare a short count the loading of the library, if the cache has the engine."""
-    use = engine_use(handle, size=0)
-    return replace(handle, engine=use._replace(sampled=False)) if use else handle
 
 
 def _is_light(handles: Sequence[Handle], size: int) -> bool:

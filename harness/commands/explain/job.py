@@ -1,10 +1,10 @@
 """The options of `explain`, its text and its tokenizers."""
 
-import os
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
-from harness.base.files import scratch_folder
+from harness.base.files import file_name_notes
 from harness.base.job import job
 from harness.base.option import option
 from harness.base.text import require_unicode
@@ -70,32 +70,26 @@ def explain(options: ExplainOptions) -> Explanation:
     rows = []
     for name, handle in by_name.items():
         estimate = name in assumed or _names_an_assumed_model(handle)
-        work = partial(_explained, handle, estimate, text, options.show_merges)
-        rows.append(row_or_failure(name, work))
+        work = partial(_explained, handle, text, options.show_merges)
+        rows.append(row_or_failure(name, estimate, work))
     notes = [*text_notes, *model_notes, *remarks(handles)]
     return explanation(text, rows, notes, all_needed=is_chosen)
 
 
 def _text_of(options: ExplainOptions) -> tuple[str, list[str]]:
     """Give the text, and the notes on it."""
-    text = options.text
-    if text is None:
+    if options.text is None:
         return _read(str(options.file), options.encoding)
-    if os.path.isfile(text):
-        return text, [f"{text} is taken as written. To read that file, use --file."]
-    return text, []
+    return options.text, file_name_notes(options.text)
 
 
 def _read(path: str, encoding: str | None) -> tuple[str, list[str]]:
-    # The readers take a while to import.
-    from harness.corpus.io.read_options import ReadOptions
-    from harness.corpus.plan import stream_text
+    from harness.corpus.plan import stream_as_it_is  # The readers take a while to import.
 
-    options = ReadOptions(encoding=encoding, keep_newlines=True)
     log = ReadLog()
     text = ""
-    with scratch_folder() as scratch:
-        for chunk in stream_text(path, options, scratch, log):
+    with closing(stream_as_it_is(path, encoding, log)) as chunks:
+        for chunk in chunks:
             text += chunk
             if len(text) > _LONGEST_FILE:
                 raise InputError(
@@ -137,7 +131,7 @@ def _names_an_assumed_model(handle: Handle) -> bool:
     return bool(model and model.assumed)
 
 
-def _explained(handle: Handle, estimate: bool, text: str, show_merges: bool) -> Explained:
-    explainer = Explainer(handle, estimate)
+def _explained(handle: Handle, text: str, show_merges: bool) -> Explained:
+    explainer = Explainer(handle)
     row = explainer.row(text)
     return with_merges(row, explainer.tokenizer, text) if show_merges else row

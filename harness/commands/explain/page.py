@@ -136,8 +136,8 @@ def _row_blocks(row: Explained, text: str) -> Iterator[Block]:
         caveat = "This is one possible tokenization. Only the count is known, and there are no ids."
         yield Text(" ".join([caveat, *marks_legend(row.pieces)]))
     if row.loss:
-        facts = [lost_sentence(row.loss), *most_affected(row.loss)]
-        facts.insert(0, f"Decodes as {_quoted(row.decoded or '')}")
+        decoded = _quoted(row.decoded or "")
+        facts = [f"Decodes as {decoded}", lost_sentence(row.loss), *most_affected(row.loss)]
         if row.normalized is not None:
             facts.insert(0, f"Normalised to {_quoted(row.normalized)}")
         yield Bullets(facts)

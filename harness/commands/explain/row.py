@@ -16,21 +16,21 @@ from harness.workers.handle import Handle
 from harness.workers.worker import outcome_of
 
 
-def row_or_failure(name: str, work: Callable[[], Explained]) -> Explained:
+def row_or_failure(name: str, estimate: bool, work: Callable[[], Explained]) -> Explained:
     """Give the row that `work` makes, or one that says why it could not."""
     _, outcome = outcome_of(work)
     if isinstance(outcome, HarnessError):
         return Explained(spec=name).with_error(outcome)
     row: Explained = outcome
-    return replace(row, spec=name)
+    return replace(row, spec=name, estimate=estimate)
 
 
 class Explainer:
     """Holds one loaded tokenizer, to explain one text after another."""
 
-    def __init__(self, handle: Handle, estimate: bool) -> None:
+    def __init__(self, handle: Handle) -> None:
+        self.name = handle.name
         self.tokenizer = handle.load()
-        self._blank = Explained(spec=handle.name, estimate=estimate)
         self._finder = PieceFinder(self.tokenizer)
 
     def row(self, text: str, with_savings: bool = True) -> Explained:
@@ -50,7 +50,9 @@ class Explainer:
         tokenizer = self.tokenizer
         if isinstance(tokenizer, TokenCounter):
             tokens = len(tokenized.tokens) or tokenizer.count(text)
-            return replace(self._blank, tokens=tokens, pieces=tokenized.pieces, unk_tokens=None)
+            return Explained(
+                spec=self.name, tokens=tokens, pieces=tokenized.pieces, unk_tokens=None
+            )
         decoded = tokenizer.decode(list(tokenized.ids))
         normalized = tokenizer.normalize(text)
         unk_tokens = tokenized.ids.count(tokenizer.unk_id)
@@ -58,8 +60,8 @@ class Explainer:
         if text and decoded != text:
             document = Document(text, "und", "the text", spans_lines=True)
             loss = loss_report(LossFinder(tokenizer).find(document, decoded, unk_tokens > 0))
-        return replace(
-            self._blank,
+        return Explained(
+            spec=self.name,
             tokens=len(tokenized.ids),
             ids=tokenized.ids,
             pieces=tokenized.pieces,

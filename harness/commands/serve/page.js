@@ -74,8 +74,9 @@ function showSavings() {
     const tokensOf = (row) => row.panels[side].answer.tokens;
     const counting = shownRows().filter(({ panels }) => panels[side].isCurrent && canWin(panels[side].answer));
     const tokenizers = counting.toSorted((a, b) => tokensOf(a) - tokensOf(b)).map((row) => row.name);
+    if (ranking.hasSavingFor(text, tokenizers)) return;
     const answer = tokenizers.length ? await ask("/api/saving", { text, tokenizers }) : {};
-    if (text === boxes[side].value) ranking.showSaving(text, answer?.saving ?? "");
+    if (answer && text === boxes[side].value) ranking.showSaving(text, tokenizers, answer.saving ?? "");
   });
 }
 

@@ -78,8 +78,13 @@ class Ranking {
     line.className = remark ? "unranked" : answer.tokens === this.fewest?.tokens ? "fewest" : "";
   }
 
-  showSaving(text, sentences) {
+  hasSavingFor(text, tokenizers) {
+    return text === this.savingText && String(tokenizers) === this.savingTokenizers;
+  }
+
+  showSaving(text, tokenizers, sentences) {
     this.savingText = text;
+    this.savingTokenizers = String(tokenizers);
     setText(this.saving, sentences);
     this.saving.tabIndex = sentences ? 0 : -1;
     this.saving.classList.remove("stale");

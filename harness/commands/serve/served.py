@@ -62,7 +62,10 @@ class Served:
 
     def row(self, text: str, with_savings: bool = True) -> Explained:
         """Explain a text, after waiting for the tokenizer if need be."""
-        return row_or_failure(self.name, lambda: self.loading.result().row(text, with_savings))
+        estimate = self._priced.estimate
+        return row_or_failure(
+            self.name, estimate, lambda: self.loading.result().row(text, with_savings)
+        )
 
     def view(self, text: str) -> dict[str, Any]:
         """Give the row as the page draws it."""
@@ -115,6 +118,6 @@ def _name_of(priced: PricedTokenizer) -> str:
 
 def _warmed_up(priced: PricedTokenizer) -> Explainer:
     """Some libraries finish loading only with their first text."""
-    explainer = Explainer(priced.handle, priced.estimate)
+    explainer = Explainer(priced.handle)
     explainer.row("a 가")
     return explainer
